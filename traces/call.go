@@ -1,0 +1,61 @@
+package traces
+
+import "time"
+
+// A Call is one request to a model, with its reply.
+type Call struct {
+	Seq int `json:"seq"` // order of arrival within the trial, from 1
+	// Agent is set where the source names the caller. Otherwise the config's
+	// agents decide, each time the record is scored.
+	Agent   string            `json:"agent,omitempty"`
+	API     string            `json:"api,omitempty"`
+	Model   string            `json:"model,omitempty"`
+	Tools   []string          `json:"tools,omitempty"`   // names of the tools offered
+	Headers map[string]string `json:"headers,omitempty"` // only those that the config's agents name
+	Stream  bool              `json:"stream,omitempty"`
+	Start   time.Time         `json:"start"`
+	End     time.Time         `json:"end,omitzero"` // zero while the call is in flight
+
+	// Context is all that the model was given, system prompt included, after any edits.
+	Context []Message `json:"-"`
+	Output  []Message `json:"-"`
+	// Edits were applied to the client's request before it was forwarded.
+	Edits []Edit `json:"edits,omitempty"`
+
+	// Incomplete says why Context may lack something that the model had. An item
+	// that is absent from such a context is undecided, not missing.
+	Incomplete string `json:"incomplete,omitempty"`
+	// OutputIncomplete says the same of Output.
+	OutputIncomplete string `json:"output_incomplete,omitempty"`
+	// Opaque says that the history is a reference or blob that could not be read.
+	Opaque bool `json:"opaque,omitempty"`
+	// Stateful says that the call changes state on the server, so it cannot be replayed.
+	Stateful bool `json:"stateful,omitempty"`
+	// Cut says that the reply stopped at its token limit.
+	Cut bool `json:"cut,omitempty"`
+	// Error is why the call gave no usable reply.
+	Error string `json:"error,omitempty"`
+
+	InputTokens  int    `json:"input_tokens,omitempty"`
+	OutputTokens int    `json:"output_tokens,omitempty"`
+	Reply        *Reply `json:"reply,omitempty"`
+	Replayed     bool   `json:"replayed,omitempty"` // Reply came from the observed trial, not the model
+}
+
+// A Reply is a response as it came over the wire.
+type Reply struct {
+	Status      int    `json:"status"`
+	ContentType string `json:"content_type,omitempty"`
+	Body        string `json:"body,omitempty"`
+}
+
+// A Visit is one agent's stretch of work, from gaining control until it passes it on.
+type Visit struct {
+	Agent   string
+	Number  int // counts this agent's visits in the trial, from 1
+	Calls   []*Call
+	Senders []*Visit
+}
+
+// Last returns the visit's latest call.
+func (v *Visit) Last() *Call { return v.Calls[len(v.Calls)-1] }

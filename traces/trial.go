@@ -1,0 +1,113 @@
+package traces
+
+import (
+	"strings"
+	"time"
+)
+
+// An Edge is a sender and a receiver. Its text form is "planner->builder".
+type Edge struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+func (e Edge) String() string { return e.From + "->" + e.To }
+
+// Covers reports whether e is other, taking "*" on either side of e as any agent.
+func (e Edge) Covers(other Edge) bool {
+	return (e.From == "*" || e.From == other.From) && (e.To == "*" || e.To == other.To)
+}
+
+// ParseEdge reads "planner->builder" or "planner:builder".
+func ParseEdge(s string) (Edge, bool) {
+	for _, arrow := range []string{"->", "→", ":"} {
+		if from, to, ok := strings.Cut(s, arrow); ok {
+			e := Edge{strings.TrimSpace(from), strings.TrimSpace(to)}
+			return e, e.From != "" && e.To != "" && !strings.Contains(to, arrow)
+		}
+	}
+	return Edge{}, false
+}
+
+// A Handoff is one crossing of an edge. Held or Sent is nil where it was not seen.
+type Handoff struct {
+	Edge
+	At time.Time `json:"at"`
+	// Via names the way in that saw it: "model", "tap", "episode", "a2a" or "log".
+	Via string `json:"via"`
+
+	Held     []Message `json:"-"`
+	Sent     []Message `json:"-"`
+	Received []Message `json:"-"`
+
+	// Incomplete says why Received may lack something that did arrive.
+	Incomplete string `json:"incomplete,omitempty"`
+	// Untaken marks a transfer that no work of the receiver followed.
+	Untaken bool `json:"untaken,omitempty"`
+	// Stopped marks a handoff that the guard refused.
+	Stopped bool `json:"stopped,omitempty"`
+
+	// Sender and Receiver are set where the handoff was inferred from model calls.
+	Sender   *Visit `json:"-"`
+	Receiver *Visit `json:"-"`
+}
+
+// An Output is something that an agent said or did, other than in a model call.
+type Output struct {
+	Agent string    `json:"agent"`
+	Text  string    `json:"text"`
+	At    time.Time `json:"at"`
+	// Notice says that the agent reports something missing; Item names it, if it did.
+	Notice bool   `json:"notice,omitempty"`
+	Item   string `json:"item,omitempty"`
+}
+
+// Arm says what was done to a trial.
+type Arm string
+
+// The arms of a run.
+const (
+	Observed Arm = "observed"
+	Injected Arm = "injected"
+	Guarded  Arm = "guarded"
+)
+
+// A Trial is one run of the workflow.
+type Trial struct {
+	Number int   `json:"number"` // from 1; a twin shares its observed trial's
+	Arm    Arm   `json:"arm"`
+	Seed   int64 `json:"seed"`
+	// Case names the case, and Values are its columns. A trace's trials have a Source instead.
+	Case   string            `json:"case,omitempty"`
+	Values map[string]string `json:"values,omitempty"`
+	Source string            `json:"source,omitempty"`
+	Start  time.Time         `json:"start"`
+	End    time.Time         `json:"end"`
+
+	Calls []*Call `json:"-"`
+	// Handoffs are those seen directly. The rest are inferred from Calls.
+	Handoffs []Handoff `json:"-"`
+	Outputs  []Output  `json:"outputs,omitempty"`
+	Stdout   string    `json:"stdout,omitempty"`
+	Stderr   string    `json:"stderr,omitempty"` // kept for failed trials only
+
+	// Failure says how the workflow failed or timed out.
+	Failure string `json:"failure,omitempty"`
+	// Unread describes traffic that may have been a model call and could not be read.
+	Unread    []string   `json:"unread,omitempty"`
+	Injection *Injection `json:"injection,omitempty"`
+}
+
+// An Injection is the fault that an injected trial was to get, and what became of it.
+type Injection struct {
+	Edge  Edge   `json:"edge"`
+	Item  string `json:"item"`
+	Fault string `json:"fault"`
+	// At is when the handoff crossed, and zero if the trial never reached the edge.
+	At time.Time `json:"at,omitzero"`
+	// Before is what the receiver would have got. Edits refer to it.
+	Before []Message `json:"-"`
+	Edits  []Edit    `json:"edits,omitempty"`
+	// Void is why the fault could not be applied.
+	Void string `json:"void,omitempty"`
+}
