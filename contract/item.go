@@ -1,0 +1,119 @@
+// Package contract says what a receiver must know, and finds out whether a message holds it.
+package contract
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// An Item is one thing that a receiver must know. It is present if any of its
+// rules finds it. An item with no rule is read for its claim by a judge.
+type Item struct {
+	Name  string `json:"name"`
+	Claim string `json:"claim,omitempty"`
+
+	// Match lists phrases, found however case, spacing, numbers, money and dates are spelled.
+	Match []string `json:"match,omitempty"`
+	// Pattern is an RE2 expression.
+	Pattern string `json:"pattern,omitempty"`
+	// Path is a JSONPath whose value must not be empty, or must equal the JSON value in Equals.
+	Path   string          `json:"path,omitempty"`
+	Equals json.RawMessage `json:"equals,omitempty"`
+	// Attachment is a media type such as image/png or image/*.
+	Attachment string `json:"attachment,omitempty"`
+
+	// Noticed is an RE2 expression for output that shows the item was missed.
+	Noticed string `json:"noticed,omitempty"`
+	// Assumed marks a claim that is unverified, and must arrive marked as such.
+	Assumed bool `json:"assumed,omitempty"`
+}
+
+// HasRule reports whether the item is decided without a judge.
+func (it Item) HasRule() bool {
+	return len(it.Match) > 0 || it.Pattern != "" || it.Path != "" || it.Attachment != ""
+}
+
+// ClaimOnly returns the item without its rules.
+func (it Item) ClaimOnly() Item {
+	return Item{Name: it.Name, Claim: it.Claim, Noticed: it.Noticed, Assumed: it.Assumed}
+}
+
+// A FieldError is a fault in one field of an item, named as in fumble.yaml.
+type FieldError struct {
+	Field string
+	Err   error
+}
+
+func (e *FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
+
+func (e *FieldError) Unwrap() error { return e.Err }
+
+// Validate returns a *FieldError for the first rule that cannot work.
+func (it Item) Validate() error {
+	if it.Claim == "" && !it.HasRule() {
+		return &FieldError{"claim", errors.New("say what the receiver must know, as a sentence")}
+	}
+	for _, phrase := range it.Match {
+		if len(newPhrase(phrase)) == 0 {
+			return &FieldError{"match", fmt.Errorf("%q has no word or number to look for; use `pattern` for punctuation", phrase)}
+		}
+	}
+	for _, rule := range [][2]string{{"pattern", it.Pattern}, {"noticed", it.Noticed}} {
+		if rule[1] == "" {
+			continue
+		}
+		if _, err := compilePattern(rule[1]); err != nil {
+			return &FieldError{rule[0], err}
+		}
+	}
+	if it.Path != "" {
+		if _, err := compilePath(it.Path); err != nil {
+			return &FieldError{"path", err}
+		}
+	} else if it.Equals != nil {
+		return &FieldError{"equals", errors.New("add a `path` that says which value to compare")}
+	}
+	if it.Attachment != "" && strings.Count(it.Attachment, "/") != 1 {
+		return &FieldError{"attachment", errors.New("write a media type, such as image/png or image/*")}
+	}
+	return nil
+}
+
+var placeholder = regexp.MustCompile(`\{\{\s*([^{}]+?)\s*\}\}`)
+
+// Fill puts a case's values in place of each {{name}}. It also returns the names
+// that have no value; with any of those, the item is not required in that case.
+func (it Item) Fill(values map[string]string) (filled Item, empty []string) {
+	fill := func(text string, escape func(string) string) string {
+		if !strings.Contains(text, "{{") {
+			return text
+		}
+		return placeholder.ReplaceAllStringFunc(text, func(found string) string {
+			name := placeholder.FindStringSubmatch(found)[1]
+			value := strings.TrimSpace(values[name])
+			if value == "" && !slices.Contains(empty, name) {
+				empty = append(empty, name)
+			}
+			return escape(value)
+		})
+	}
+	plain := func(s string) string { return s }
+	inString := func(s string) string {
+		quoted, _ := json.Marshal(s)
+		return string(quoted[1 : len(quoted)-1])
+	}
+	it.Claim, it.Path, it.Attachment = fill(it.Claim, plain), fill(it.Path, plain), fill(it.Attachment, plain)
+	it.Pattern, it.Noticed = fill(it.Pattern, regexp.QuoteMeta), fill(it.Noticed, regexp.QuoteMeta)
+	it.Match = slices.Clone(it.Match)
+	for i, phrase := range it.Match {
+		it.Match[i] = fill(phrase, plain)
+	}
+	if it.Equals != nil {
+		it.Equals = json.RawMessage(fill(string(it.Equals), inString))
+	}
+	return it, empty
+}

@@ -1,0 +1,57 @@
+package contract
+
+import (
+	"context"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A Verdict says whether messages hold what was looked for.
+type Verdict string
+
+// The verdicts.
+const (
+	Present   Verdict = "present"
+	Missing   Verdict = "missing"
+	Undecided Verdict = "undecided"
+)
+
+// A Finding is a verdict with its evidence.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	// Spans are all the places that hold the item.
+	Spans []traces.Span `json:"spans,omitempty"`
+	// By names who decided: "rule", "offline", or a model judge.
+	By     string `json:"by"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// A Judge finds an item in messages. A judge that fails says Undecided, never
+// Missing. It must be safe for concurrent use.
+type Judge interface {
+	Find(ctx context.Context, item Item, messages []traces.Message) Finding
+}
+
+// ByRule is Finding.By for an item's own rules.
+const ByRule = "rule"
+
+// Rules is the judge that applies an item's rules. Rules do not see negation.
+type Rules struct {
+	// Claims reads the items that have no rule. Nil means Offline.
+	Claims Judge
+}
+
+// Find implements Judge.
+func (r Rules) Find(ctx context.Context, item Item, messages []traces.Message) Finding {
+	if !item.HasRule() {
+		if r.Claims == nil {
+			return Offline{}.Find(ctx, item, messages)
+		}
+		return r.Claims.Find(ctx, item, messages)
+	}
+	rules, err := compile(item)
+	if err != nil {
+		return Finding{Verdict: Undecided, By: ByRule, Reason: err.Error()}
+	}
+	return rules.find(messages)
+}

@@ -1,0 +1,146 @@
+package contract
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/words"
+)
+
+// A phrase is one entry of a `match` rule.
+type phrase []words.Token
+
+func newPhrase(text string) phrase {
+	tokens := significant(strings.TrimRight(text, ".!? "))
+	for _, t := range tokens {
+		if t.Kind != words.Symbol {
+			return tokens
+		}
+	}
+	return nil
+}
+
+// significant drops the punctuation that only spaces, quotes or emphasises words.
+func significant(text string) []words.Token {
+	tokens := words.Split(text)
+	kept := tokens[:0]
+	for _, t := range tokens {
+		if t.Kind != words.Symbol || !strings.Contains("-_,:'\"`*\\", t.Text) {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
+func matchRule(texts []string) rule {
+	phrases := make([]phrase, len(texts))
+	for i, text := range texts {
+		phrases[i] = newPhrase(text)
+	}
+	return func(l *layers.Layer) []hit {
+		var hits []hit
+		tokens := significant(l.Text)
+		for i := range tokens {
+			for _, p := range phrases {
+				// What lies inside a string is found, decoded, in that string's own layer.
+				if h, ok := p.at(l, tokens[i:]); ok && l.Within(h.start, h.end) == nil && standsAlone(l.Text, h) {
+					hits = append(hits, h)
+				}
+			}
+		}
+		return hits
+	}
+}
+
+func (p phrase) at(l *layers.Layer, tokens []words.Token) (hit, bool) {
+	h := hit{start: tokens[0].Start}
+	for len(p) > 0 {
+		if len(tokens) == 0 {
+			return h, false
+		}
+		wanted, found := 1, 1
+		if same, doubt := sameToken(l, p[0], tokens[0]); doubt != "" {
+			h.doubt = doubt
+		} else if !same {
+			if wanted, found = respaced(p, tokens); wanted == 0 {
+				return h, false
+			}
+		}
+		h.end = tokens[found-1].End
+		p, tokens = p[wanted:], tokens[found:]
+	}
+	return h, h.end > h.start
+}
+
+// respaced matches "cron job" with "cronjob" and "INV-2041" with "INV2041",
+// either way round, and returns how many tokens that takes of each.
+func respaced(p phrase, tokens []words.Token) (wanted, found int) {
+	joins := func(pair []words.Token, whole words.Token) bool {
+		if len(pair) < 2 || whole.Kind != words.Word || pair[0].Kind != words.Word || words.Common(pair[0].Text) {
+			return false
+		}
+		rest, ok := strings.CutPrefix(whole.Text, pair[0].Text)
+		return ok && rest == pair[1].Text
+	}
+	switch {
+	case joins(p, tokens[0]):
+		return 2, 1
+	case joins(tokens, p[0]):
+		return 1, 2
+	}
+	return 0, 0
+}
+
+func sameToken(l *layers.Layer, want, got words.Token) (same bool, doubt string) {
+	switch {
+	case want.Kind == words.Date && got.Kind == words.Date:
+		return sameDate(want, got)
+	case want.Text != got.Text:
+		return false, ""
+	case want.Kind == words.Money && got.Kind == words.Money:
+		return words.SameCurrency(want.Currency, got.Currency), ""
+	case want.Kind == words.Money:
+		return got.Kind == words.Number && isJSONNumber(l, got), ""
+	}
+	return true, ""
+}
+
+func sameDate(want, got words.Token) (same bool, doubt string) {
+	const day = len(words.NoYear)
+	for _, w := range []string{want.Text, want.Other} {
+		for _, g := range []string{got.Text, got.Other} {
+			switch {
+			case w == "" || g == "" || w[day:] != g[day:]:
+			case w != g && w[:day] != words.NoYear && g[:day] != words.NoYear:
+			case w != g && g[:day] == words.NoYear:
+				doubt = "the date is there without its year"
+			case want.Other != got.Other:
+				doubt = "the date can be read day first or month first"
+			default:
+				return want.Text[day:] == got.Text[day:], ""
+			}
+		}
+	}
+	return false, doubt
+}
+
+// isJSONNumber also accepts a number after a quoted key, as in JSON that was cut off.
+func isJSONNumber(l *layers.Layer, t words.Token) bool {
+	if n := l.NodeAt(t.Start, t.End); n != nil {
+		return n.Kind == layers.Number && t.Start >= n.Start
+	}
+	before := strings.TrimRight(l.Text[:t.Start], " ")
+	return strings.HasSuffix(before, `":`) || strings.HasSuffix(before, `':`) ||
+		l.Parent == nil && strings.TrimSpace(l.Text) == l.Text[t.Start:t.End]
+}
+
+// standsAlone keeps a phrase from matching part of a name such as vendor_prices_v2.
+func standsAlone(text string, h hit) bool {
+	before, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(text[:h.start], "_"))
+	after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(text[h.end:], "_"))
+	joined := func(r rune) bool { return r < 0x0e00 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+	inName := joined(before) && text[h.start-1] == '_' || joined(after) && text[h.end] == '_'
+	return !inName
+}

@@ -1,0 +1,44 @@
+// Package inject damages one item at one handoff, and keeps it damaged for the rest of the trial.
+package inject
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A Target is an item and where it sits in what a receiver is about to get.
+type Target struct {
+	Item     contract.Item
+	Messages []traces.Message
+	Spans    []traces.Span
+	// Keep holds the other required items, which a fault should leave alone if it can.
+	Keep []traces.Span
+	// Rand starts from the same state each time within a trial, so that every copy is damaged alike.
+	Rand *rand.Rand
+}
+
+// A Fault decides how to damage an item.
+type Fault interface {
+	// Name is the fault's value for --fault.
+	Name() string
+	// Edits returns the changes to make, or why there are none to make.
+	Edits(Target) ([]traces.Edit, error)
+	// Void returns why the result does not count as this fault, or "" if it does.
+	Void(context.Context, Result) string
+}
+
+// A Result is what a receiver got once a fault's edits were applied.
+type Result struct {
+	Item contract.Item
+	// Others are the edge's other required items.
+	Others        []contract.Item
+	Before, After []traces.Message
+	// Rules decides items, and Claims reads for an item's claim alone.
+	Rules, Claims contract.Judge
+}
+
+// Faults returns the built-in faults. The first is the default.
+func Faults() []Fault { return []Fault{Delete{}} }

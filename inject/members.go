@@ -1,0 +1,82 @@
+package inject
+
+import "github.com/fumbleprof/fumble/internal/layers"
+
+// members collects JSON members to remove. They are cut together, because which
+// comma goes with a member depends on whether its neighbours stay.
+type members struct {
+	doomed     map[*layers.Node]bool
+	containers []container
+	emptied    []cut
+}
+
+type container struct {
+	layer *layers.Layer
+	node  *layers.Node
+}
+
+// add marks the member n, or those of its children that [start, end) reaches into.
+func (m *members) add(l *layers.Layer, n *layers.Node, start, end int) {
+	if m.doomed == nil {
+		m.doomed = map[*layers.Node]bool{}
+	}
+	reached := false
+	if partial := start >= n.Start && (start > n.Start || end < n.End); partial || n.Parent == nil {
+		for _, child := range n.Children {
+			if child.MemberStart < end && start < child.End {
+				m.add(l, child, child.MemberStart, child.End)
+				reached = true
+			}
+		}
+	}
+	switch {
+	case reached:
+	case n.Parent == nil || isContent(n) && n.Parent.Parent == nil:
+		if n.Kind == layers.String {
+			m.emptied = append(m.emptied, cut{start: l.Raw(n.Start + 1), end: l.Raw(n.End - 1)})
+		}
+	default:
+		if isContent(n) {
+			n = n.Parent
+		}
+		if !m.doomed[n] {
+			m.doomed[n] = true
+			m.containers = append(m.containers, container{l, n.Parent})
+		}
+	}
+}
+
+// isContent reports whether n is the text of a chat message or block, which is not valid without it.
+func isContent(n *layers.Node) bool {
+	return n.Kind == layers.String && (n.Key == "content" && n.Parent.Member("role") != nil ||
+		n.Key == "text" && (n.Parent.Member("type") != nil || n.Parent.Member("kind") != nil))
+}
+
+func (m *members) cuts() []cut {
+	cuts := m.emptied
+	done := map[*layers.Node]bool{}
+	for _, c := range m.containers {
+		if done[c.node] {
+			continue
+		}
+		done[c.node] = true
+		children := c.node.Children
+		for i := 0; i < len(children); i++ {
+			if !m.doomed[children[i]] {
+				continue
+			}
+			first := i
+			for i+1 < len(children) && m.doomed[children[i+1]] {
+				i++
+			}
+			start, end := c.node.Start+1, c.node.End-1
+			if i+1 < len(children) {
+				start, end = children[first].MemberStart, children[i+1].MemberStart
+			} else if first > 0 {
+				start, end = children[first-1].End, children[i].End
+			}
+			cuts = append(cuts, cut{start: c.layer.Raw(start), end: c.layer.Raw(end)})
+		}
+	}
+	return cuts
+}

@@ -1,0 +1,32 @@
+package inject
+
+import (
+	"context"
+
+	"github.com/fumbleprof/fumble/contract"
+)
+
+// survived returns why the item may still be there, or "". A paraphrase can outlive a rule's match.
+func (r Result) survived(ctx context.Context) string {
+	switch r.Rules.Find(ctx, r.Item, r.After).Verdict {
+	case contract.Present:
+		return "the item survived"
+	case contract.Undecided:
+		return "the judge could not confirm that the item was gone"
+	}
+	if r.Item.HasRule() && r.Item.Claim != "" && r.Claims.Find(ctx, r.Item.ClaimOnly(), r.After).Verdict == contract.Present {
+		return "a paraphrase of the item survived"
+	}
+	return ""
+}
+
+// collateral names another item that was there before and is not now, or returns "".
+func (r Result) collateral(ctx context.Context) string {
+	for _, other := range r.Others {
+		if r.Rules.Find(ctx, other, r.Before).Verdict == contract.Present &&
+			r.Rules.Find(ctx, other, r.After).Verdict != contract.Present {
+			return "it took " + other.Name + " with it"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,195 @@
+package config
+
+import (
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Keys lists the keys that each section of the config allows. The top level is "".
+var Keys = map[string][]string{
+	"":         {"version", "workflow", "agents", "items", "edges", "judge", "notice", "upstream", "redact"},
+	"workflow": {"command", "timeout", "cases", "cluster", "workspace", "episodes", "handover", "scripted"},
+	"episode":  {"agent", "command"},
+	"agent":    {"prompt", "tools", "model", "header", "helper", "a2a"},
+	"a2a":      {"url", "env", "caller"},
+	"item":     {"claim", "match", "pattern", "path", "equals", "attachment", "noticed", "status"},
+	"edge":     {"requires", "max_loss", "min_detection", "carries", "window", "restate"},
+	"judge":    {"model", "base_url", "provider", "key_env", "jobs"},
+	"notice":   {"tools"},
+	"upstream": {"openai", "anthropic", "gemini", "azure"},
+}
+
+const defaultTimeout = 5 * time.Minute
+
+// Parse reads a config's text. Name is for messages, and dir is where its paths start.
+func Parse(name, dir, text string) (*Config, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Config{Name: name, Dir: dir, Text: text, Workflow: Workflow{Timeout: defaultTimeout}, lines: map[string]int{}}
+	r := &reader{name: name}
+	root := r.document(text)
+	if r.err != nil {
+		return nil, r.err
+	}
+	r.version(root)
+	top := r.fields(root, Keys[""])
+	for _, section := range []struct {
+		key  string
+		read func(*Config, *yaml.Node)
+	}{
+		{"workflow", r.workflow}, {"agents", r.agents}, {"items", r.items}, {"edges", r.edges},
+		{"judge", r.judge}, {"notice", r.notice}, {"upstream", r.upstream}, {"redact", r.redact},
+	} {
+		if n := top[section.key]; n != nil {
+			section.read(c, n)
+		}
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return c, nil
+}
+
+// version is read before any other key, since a newer file may have keys that this build does not know.
+func (r *reader) version(root *yaml.Node) {
+	r.entries(root, func(key, value *yaml.Node) {
+		if key.Value != "version" || r.text(value) == "1" {
+			return
+		}
+		if n, _ := strconv.Atoi(value.Value); n > 1 {
+			r.fail(value, "version %d is newer than this fumble reads; upgrade fumble", n)
+		}
+		r.fail(value, "unknown version %q; write `version: 1`", value.Value)
+	})
+}
+
+func (r *reader) workflow(c *Config, n *yaml.Node) {
+	f, w := r.fields(n, Keys["workflow"]), &c.Workflow
+	w.Command, w.Cases, w.Workspace = r.command(f["command"]), r.text(f["cases"]), r.text(f["workspace"])
+	w.Handover, w.Scripted = r.text(f["handover"]), r.flag(f["scripted"])
+	if w.ClusterByCase = r.choice(f["cluster"], "trial", "case") == "case"; w.ClusterByCase && w.Cases == "" {
+		r.fail(f["cluster"], "there are no cases to cluster by; add `cases: FILE`")
+	}
+	if at := f["timeout"]; at != nil {
+		var err error
+		if w.Timeout, err = time.ParseDuration(strings.ReplaceAll(r.text(at), " ", "")); err != nil || w.Timeout <= 0 {
+			r.fail(at, "%q is not a length of time; give a unit, as in 90s or 5m", at.Value)
+		}
+	}
+	episodes := f["episodes"]
+	switch {
+	case episodes == nil && w.Handover != "":
+		r.fail(f["handover"], "a handover file needs `episodes` to pass between")
+	case episodes == nil:
+	case !w.Command.Empty():
+		r.fail(episodes, "each episode has its own command; remove `workflow.command`")
+	case episodes.Kind != yaml.SequenceNode || len(episodes.Content) < 2:
+		r.fail(episodes, "list at least two episodes, each as `- {agent: NAME, command: COMMAND}`")
+	case w.Handover == "":
+		r.fail(episodes, "name the file that passes between episodes, as in `handover: PROGRESS.md`")
+	case !filepath.IsLocal(w.Handover):
+		r.fail(f["handover"], "the handover file must lie inside the workspace; give a relative path without ..")
+	default:
+		for _, element := range episodes.Content {
+			e := r.fields(element, Keys["episode"])
+			if e["agent"] == nil || e["command"] == nil {
+				r.fail(element, "an episode needs both `agent` and `command`")
+			}
+			w.Episodes = append(w.Episodes, Episode{r.agentName(e["agent"]), r.command(e["command"])})
+		}
+	}
+}
+
+func (r *reader) command(n *yaml.Node) Command {
+	if n == nil || n.Kind != yaml.SequenceNode {
+		return Command{Shell: r.text(n)}
+	}
+	var c Command
+	for _, arg := range n.Content {
+		if arg.Kind != yaml.ScalarNode || len(c.Args) == 0 {
+			r.text(arg)
+		}
+		c.Args = append(c.Args, arg.Value)
+	}
+	return c
+}
+
+func (r *reader) judge(c *Config, n *yaml.Node) {
+	f := r.fields(n, Keys["judge"])
+	c.Judge = &Judge{
+		Provider: r.choice(f["provider"], "openai", "anthropic"), Model: r.text(f["model"]),
+		BaseURL: r.address(f["base_url"]), KeyEnv: r.variable(f["key_env"]),
+	}
+	if c.Judge.Provider == "" {
+		c.Judge.Provider = "openai"
+	}
+	if c.Judge.Model == "" {
+		r.fail(n, "name the judge's `model`, or remove `judge` to use the offline one")
+	}
+	if at := f["jobs"]; at != nil {
+		if c.Judge.Jobs, _ = strconv.Atoi(r.text(at)); c.Judge.Jobs < 1 {
+			r.fail(at, "`jobs` must be a whole number, 1 or more")
+		}
+	}
+}
+
+func (r *reader) notice(c *Config, n *yaml.Node) {
+	c.NoticeTools = r.list(r.fields(n, Keys["notice"])["tools"])
+}
+
+// upstream takes an address for each provider. One address alone is OpenAI's.
+func (r *reader) upstream(c *Config, n *yaml.Node) {
+	if n.Kind == yaml.ScalarNode {
+		c.Upstream = map[string]string{"openai": r.address(n)}
+		return
+	}
+	c.Upstream = map[string]string{}
+	f := r.fields(n, Keys["upstream"])
+	for _, provider := range Keys["upstream"] {
+		if f[provider] != nil {
+			c.Upstream[provider] = r.address(f[provider])
+		}
+	}
+}
+
+func (r *reader) redact(c *Config, n *yaml.Node) {
+	for _, expression := range r.list(n) {
+		pattern, err := regexp.Compile(expression)
+		if err != nil {
+			r.fail(n, "%v; write RE2", err)
+		} else if pattern.MatchString("") {
+			r.fail(n, "`%s` matches empty text; require at least one character", expression)
+		}
+		c.Redact = append(c.Redact, pattern)
+	}
+}
+
+// address refuses credentials, because the config is copied into every run's manifest.
+func (r *reader) address(n *yaml.Node) string {
+	text := r.text(n)
+	if n == nil {
+		return ""
+	}
+	if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		r.fail(n, "this is not an address; write it as http://localhost:8080/v1")
+	} else if u.User != nil {
+		r.fail(n, "the config is stored with each run, so keep credentials out of it; set them in the environment")
+	}
+	return text
+}
+
+func (r *reader) variable(n *yaml.Node) string {
+	text := r.text(n)
+	if n != nil && !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(text) {
+		r.fail(n, "give the name of an environment variable here, not its value")
+	}
+	return text
+}

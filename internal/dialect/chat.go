@@ -1,0 +1,157 @@
+package dialect
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"iter"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// chat is OpenAI's Chat Completions API.
+type chat struct{}
+
+func (chat) Name() string { return "chat" }
+
+func (chat) Serves(path string) bool { return strings.HasSuffix(path, "/chat/completions") }
+
+func (chat) Request(call *traces.Call, _ string, body gjson.Result) error {
+	messages := body.Get("messages")
+	if !messages.IsArray() {
+		return errors.New("the body has no messages")
+	}
+	call.Model, call.Stream, call.Tools, call.Context = body.Get("model").String(), body.Get("stream").Bool(), nil, nil
+	for _, tool := range append(body.Get("tools").Array(), body.Get("functions").Array()...) {
+		call.Tools = append(call.Tools, cmp.Or(tool.Get("function.name").Str, tool.Get("custom.name").Str, tool.Get("name").Str))
+	}
+	for i, message := range messages.Array() {
+		call.Context = append(call.Context, chatMessage(message, at("messages", i)))
+	}
+	return nil
+}
+
+func chatMessage(message gjson.Result, address string) traces.Message {
+	fields := message.Map()
+	m := traces.Message{Role: roleOf(fields["role"].Str), Name: fields["name"].Str}
+	if m.Role == traces.Tool {
+		m.Parts = openAIContent(traces.ToolResult, fields["content"], at(address, "content"))
+		if m.Parts == nil {
+			m.Parts = []traces.Part{{Kind: traces.ToolResult}}
+		}
+		for i := range m.Parts {
+			m.Parts[i].CallID, m.Parts[i].Tool = fields["tool_call_id"].Str, m.Name
+		}
+		return m
+	}
+	if thought := fields["reasoning_content"]; thought.Str != "" {
+		m.Parts = append(m.Parts, textPart(traces.Thinking, thought, at(address, "reasoning_content")))
+	}
+	m.Parts = append(m.Parts, openAIContent(traces.Text, fields["content"], at(address, "content"))...)
+	m.Parts = append(m.Parts, openAIContent(traces.Text, fields["refusal"], at(address, "refusal"))...)
+	for i, tool := range fields["tool_calls"].Array() {
+		name, arguments := "function.name", "function.arguments"
+		if tool.Get("type").Str == "custom" {
+			name, arguments = "custom.name", "custom.input"
+		}
+		part := textPart(traces.ToolCall, tool.Get(arguments), at(at(at(address, "tool_calls"), i), arguments))
+		part.Tool, part.CallID = tool.Get(name).Str, tool.Get("id").Str
+		m.Parts = append(m.Parts, part)
+	}
+	if legacy := fields["function_call"]; legacy.IsObject() {
+		part := textPart(traces.ToolCall, legacy.Get("arguments"), at(address, "function_call.arguments"))
+		part.Tool = legacy.Get("name").Str
+		m.Parts = append(m.Parts, part)
+	}
+	return m
+}
+
+func (chat) Response(call *traces.Call, body gjson.Result) error {
+	chatUsage(call, body)
+	choice := body.Get("choices.0")
+	if !choice.Get("message").IsObject() {
+		return errNoReply
+	}
+	reply := chatMessage(choice.Get("message"), "")
+	reply.Role = traces.Assistant
+	call.Output, call.Cut = []traces.Message{reply}, choice.Get("finish_reason").Str == "length"
+	return nil
+}
+
+func chatUsage(call *traces.Call, body gjson.Result) {
+	if usage := body.Get("usage"); usage.IsObject() {
+		call.InputTokens, call.OutputTokens = int(usage.Get("prompt_tokens").Int()), int(usage.Get("completion_tokens").Int())
+	}
+}
+
+func (c chat) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
+	var reply pieces
+	finished := c.Ended([]byte(call.Reply.Body[max(len(call.Reply.Body)-64, 0):]))
+	for event := range events {
+		if event.Get("error").IsObject() {
+			return errors.New("the stream reported an error")
+		}
+		chatUsage(call, event)
+		for _, choice := range event.Get("choices").Array() {
+			if choice.Get("index").Int() != 0 {
+				continue
+			}
+			delta := choice.Get("delta")
+			reply.add("thinking", traces.Part{Kind: traces.Thinking, Text: delta.Get("reasoning_content").Str})
+			reply.add("text", traces.Part{Text: delta.Get("content").Str + delta.Get("refusal").Str})
+			for _, tool := range delta.Get("tool_calls").Array() {
+				reply.add(cmp.Or(tool.Get("index").Raw, tool.Get("id").Str), traces.Part{
+					Kind: traces.ToolCall, Text: tool.Get("function.arguments").Str, Tool: tool.Get("function.name").Str, CallID: tool.Get("id").Str,
+				})
+			}
+			if reason := choice.Get("finish_reason").Str; reason != "" {
+				finished, call.Cut = true, reason == "length"
+			}
+		}
+	}
+	if call.Output = reply.messages(); !finished {
+		return errStreamCut
+	}
+	return nil
+}
+
+func (chat) Ended(tail []byte) bool {
+	return bytes.HasSuffix(bytes.TrimSpace(tail), []byte("[DONE]"))
+}
+
+func (chat) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error) {
+	return rewriteParts(call.Context, body, edits)
+}
+
+// pieces joins a streamed reply's deltas into parts.
+type pieces struct {
+	index map[string]int
+	parts []traces.Part
+	texts [][]byte
+}
+
+func (p *pieces) add(key string, delta traces.Part) {
+	if delta.Text == "" && delta.Tool == "" && delta.CallID == "" {
+		return
+	}
+	i, ok := p.index[key]
+	if !ok {
+		if p.index == nil {
+			p.index = map[string]int{}
+		}
+		i, p.index[key] = len(p.parts), len(p.parts)
+		p.parts, p.texts = append(p.parts, delta), append(p.texts, nil)
+	}
+	p.parts[i].Tool, p.parts[i].CallID = cmp.Or(p.parts[i].Tool, delta.Tool), cmp.Or(p.parts[i].CallID, delta.CallID)
+	p.texts[i] = append(p.texts[i], delta.Text...)
+}
+
+func (p *pieces) messages() []traces.Message {
+	for i := range p.parts {
+		p.parts[i].Text = string(p.texts[i])
+	}
+	return []traces.Message{{Role: traces.Assistant, Parts: p.parts}}
+}

@@ -1,0 +1,122 @@
+// Package proxy is the loopback server between a workflow and its models. Each
+// trial gets a path of its own, which records its calls and may rewrite them.
+package proxy
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fumbleprof/fumble/internal/dialect"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// MaxBody is the largest request that is read. Providers refuse bodies well under it.
+const MaxBody = 128 << 20
+
+// A Meter rations the calls that go to a model.
+type Meter interface {
+	// Admit waits until a call may go, or returns why it may not.
+	Admit(context.Context) error
+	// Done is told of each admitted call once its reply has been read.
+	Done(*traces.Call)
+}
+
+// Options configure a Server.
+type Options struct {
+	// Upstream overrides the inherited address of each provider.
+	Upstream map[string]string
+	// Headers names the request headers to record.
+	Headers []string
+	Meter   Meter
+}
+
+// A Server serves all the trials of a run.
+type Server struct {
+	Options
+	url       string
+	routes    []route
+	http      *http.Server
+	transport *http.Transport
+	sessions  sync.Map // token to *Session
+}
+
+// The standard server and proxy would log request URLs, which can hold a key.
+var silent = log.New(io.Discard, "", 0)
+
+// Start listens on a free loopback port.
+func Start(options Options) (*Server, error) {
+	routes, err := routes(options.Upstream, os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Options: options, url: "http://" + listener.Addr().String(), routes: routes}
+	s.transport = http.DefaultTransport.(*http.Transport).Clone()
+	s.transport.MaxIdleConns, s.transport.MaxIdleConnsPerHost = 256, 256
+	s.http = &http.Server{Handler: s, ErrorLog: silent, ReadHeaderTimeout: time.Minute}
+	go s.http.Serve(listener) //nolint:errcheck // it ends with Close
+	return s, nil
+}
+
+// Close stops the server and drops its connections.
+func (s *Server) Close() {
+	_ = s.http.Close()
+	s.transport.CloseIdleConnections()
+}
+
+// Open starts a trial's session. The hook may be nil. Requests to the session's
+// own URL that are for no provider go to other.
+func (s *Server) Open(hook Hook, other http.Handler) *Session {
+	session := &Session{server: s, token: rand.Text(), hook: hook, other: other, dialects: dialect.NewSet(), began: time.Now()}
+	session.ctx, session.cancel = context.WithCancel(context.Background())
+	s.sessions.Store(session.token, session)
+	return session
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	token, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/t/"), "/")
+	found, _ := s.sessions.Load(token)
+	session, _ := found.(*Session)
+	if session == nil || !session.enter() {
+		Refuse(w, http.StatusNotFound, "this address is not that of a running trial")
+		return
+	}
+	defer session.requests.Done()
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(session.ctx, func() {
+		cancel()
+		// A handler may be blocked on a client that outlived its trial.
+		control := http.NewResponseController(w)
+		_, _ = control.SetReadDeadline(time.Now()), control.SetWriteDeadline(time.Now())
+	})()
+	r = r.WithContext(ctx)
+
+	name, path, _ := strings.Cut(rest, "/")
+	for _, route := range s.routes {
+		if route.name == name {
+			session.forward(w, r, route, strings.TrimPrefix("/"+path, route.suffix))
+			return
+		}
+	}
+	http.StripPrefix("/t/"+token, session.other).ServeHTTP(w, r)
+}
+
+// Refuse answers with an error in the shape that model clients show to their users.
+func Refuse(w http.ResponseWriter, status int, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(map[string]any{"error": map[string]string{"type": "fumble", "message": "fumble: " + message}})
+}

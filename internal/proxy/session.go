@@ -1,0 +1,125 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fumbleprof/fumble/internal/dialect"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A Hook sees each model call before it is forwarded, one at a time.
+type Hook func(context.Context, *traces.Call) Action
+
+// An Action is what a hook wants done with a call. The zero value forwards it untouched.
+type Action struct {
+	Edits []traces.Edit
+	// Reply is served in place of the model's.
+	Reply *traces.Reply
+	// Refusal is sent as an error in place of forwarding the call.
+	Refusal string
+}
+
+// A Recording is what a session saw.
+type Recording struct {
+	Calls  []*traces.Call
+	Unread []string
+	// Secrets are the credentials that requests carried, so that they can be kept out of the record.
+	Secrets []string
+	// Refused says that the meter turned a call away, so the trial did not run its course.
+	Refused bool
+}
+
+// A Session is one trial's path on the server.
+//
+// Parsing is queued, in the order that things happened, and done off the
+// request's path. Only a hook has to wait for it.
+type Session struct {
+	server   *Server
+	token    string
+	hook     Hook
+	other    http.Handler
+	dialects dialect.Set
+	ctx      context.Context
+	cancel   context.CancelFunc
+	requests sync.WaitGroup
+
+	mu      sync.Mutex // guards the fields down to queue
+	closed  bool
+	began   time.Time
+	elapsed time.Duration
+	queue   []func()
+
+	working   sync.Mutex // held while the queue runs; guards recording
+	recording Recording
+}
+
+// URL returns the session's own address.
+func (s *Session) URL() string { return s.server.url + "/t/" + s.token }
+
+// Env returns the variables that point model clients at the session.
+func (s *Session) Env() []string {
+	env := make([]string, len(s.server.routes))
+	for i, r := range s.server.routes {
+		env[i] = r.variable + "=" + s.URL() + "/" + r.name + r.suffix
+	}
+	return env
+}
+
+// Do runs work once all that happened before has been read, and never beside a
+// hook. Its time is on the session's clock, which only moves forward.
+func (s *Session) Do(work func(now time.Time)) {
+	s.later(work)
+	s.catchUp()
+}
+
+// Close refuses further requests, ends those in flight, and returns the recording.
+func (s *Session) Close() Recording {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	s.server.sessions.Delete(s.token)
+	s.cancel()
+	s.requests.Wait()
+	s.catchUp()
+	return s.recording
+}
+
+func (s *Session) enter() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.requests.Add(1)
+	}
+	return !s.closed
+}
+
+func (s *Session) later(work func(now time.Time)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.elapsed = max(time.Since(s.began), s.elapsed+1)
+	now := s.began.Add(s.elapsed).UTC()
+	s.queue = append(s.queue, func() { work(now) })
+}
+
+func (s *Session) catchUp() {
+	s.working.Lock()
+	defer s.working.Unlock()
+	s.mu.Lock()
+	queue := s.queue
+	s.queue = nil
+	s.mu.Unlock()
+	for _, work := range queue {
+		work()
+	}
+}
+
+// unread notes traffic that could not be read. Call it from the queue.
+func (s *Session) unread(what string) {
+	if !slices.Contains(s.recording.Unread, what) {
+		s.recording.Unread = append(s.recording.Unread, what)
+	}
+}

@@ -1,0 +1,181 @@
+// Package store keeps a run in a folder: a versioned manifest, and trials appended as they end.
+package store
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/fumbleprof/fumble/internal/textfile"
+)
+
+// The name and version that a manifest starts with.
+const (
+	Format  = "fumble-run"
+	Version = 1
+)
+
+// Root is where runs go by default, from the working folder.
+var Root = filepath.Join(".fumble", "runs")
+
+const (
+	manifestFile = "manifest.json"
+	trialsFile   = "trials.jsonl"
+	lockFile     = "lock"
+)
+
+// NewDir returns an unused folder name under root. Names sort by time.
+func NewDir(root string) string {
+	return filepath.Join(root, time.Now().UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:4]))
+}
+
+// IsRun reports whether dir holds a run.
+func IsRun(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, manifestFile))
+	return err == nil
+}
+
+// List returns the runs under root, oldest first.
+func List(root string) []string {
+	entries, _ := os.ReadDir(root) // no folder means no runs
+	var dirs []string
+	started := map[string]time.Time{}
+	for _, entry := range entries {
+		var manifest struct{ Started time.Time }
+		if dir := filepath.Join(root, entry.Name()); IsRun(dir) {
+			_ = ReadManifest(dir, &manifest) // a damaged run sorts first, and says so when opened
+			dirs, started[dir] = append(dirs, dir), manifest.Started
+		}
+	}
+	slices.SortStableFunc(dirs, func(a, b string) int { return started[a].Compare(started[b]) })
+	return dirs
+}
+
+// ReadManifest decodes dir's manifest, after checking its format and version.
+func ReadManifest(dir string, manifest any) error {
+	path := filepath.Join(dir, manifestFile)
+	text, err := textfile.Read(path, 64<<20)
+	if err != nil {
+		if info, statErr := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || statErr == nil && !info.IsDir() {
+			return fmt.Errorf("%s is not a run folder: it has no %s. `fumble runs` lists the stored runs", dir, manifestFile)
+		}
+		return err
+	}
+	var header struct {
+		Format  string
+		Version int
+	}
+	switch err := json.Unmarshal([]byte(text), &header); {
+	case err != nil:
+		return fmt.Errorf("%s is damaged: %w; restore it from a copy", path, err)
+	case header.Format != Format || header.Version < 1:
+		return fmt.Errorf("%s is not the manifest of a fumble run", path)
+	case header.Version > Version:
+		return fmt.Errorf("%s has run format version %d, which is newer than this fumble reads (%d); upgrade fumble", path, header.Version, Version)
+	}
+	if err := json.Unmarshal([]byte(text), manifest); err != nil {
+		return fmt.Errorf("%s is damaged: %w; restore it from a copy", path, err)
+	}
+	return nil
+}
+
+// Create starts a run in dir, which must be new or empty.
+func Create(dir string, manifest any) (*Run, error) {
+	if entries, _ := os.ReadDir(dir); !IsRun(dir) && slices.ContainsFunc(entries, isForeign) {
+		return nil, fmt.Errorf("%s is not empty; name a new folder with --run-dir", dir)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := acquire(dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Dir: dir, lock: lock}
+	if IsRun(dir) {
+		err = fmt.Errorf("%s holds a run already; go on with it by --resume %s, or name a new folder", dir, dir)
+	} else {
+		// A workflow's messages can be private, so only the user can read them and git does not see them.
+		err = errors.Join(os.Chmod(dir, 0o700), os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600),
+			r.open(os.O_RDWR|os.O_CREATE), r.WriteManifest(manifest))
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// isForeign allows what a start that was killed may have left.
+func isForeign(entry os.DirEntry) bool {
+	if info, err := entry.Info(); err == nil && entry.Name() == trialsFile {
+		return info.Size() > 0
+	}
+	return !slices.Contains([]string{lockFile, ".gitignore", manifestFile + ".new"}, entry.Name())
+}
+
+// Open opens a run for reading.
+func Open(dir string, manifest any) (*Run, error) {
+	if err := ReadManifest(dir, manifest); err != nil {
+		return nil, err
+	}
+	r := &Run{Dir: dir}
+	if err := r.open(os.O_RDONLY); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// Resume opens a run for more trials, and drops a last line that was cut off.
+func Resume(dir string, manifest any) (*Run, error) {
+	if err := ReadManifest(dir, manifest); err != nil {
+		return nil, err
+	}
+	lock, err := acquire(dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Dir: dir, lock: lock}
+	if err = r.open(os.O_RDWR | os.O_CREATE); err == nil {
+		err = r.mend()
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// acquire takes a lock that the system releases when the process ends, however it ends.
+func acquire(dir string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(dir, lockFile))
+	if held, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
+	} else if !held {
+		return nil, fmt.Errorf("another fumble process is writing %s; wait for it, or name another folder", dir)
+	}
+	return lock, nil
+}
+
+// WriteManifest replaces the manifest in one step, so that it is never seen half written.
+func (r *Run) WriteManifest(manifest any) error {
+	path := filepath.Join(r.Dir, manifestFile)
+	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(f)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := errors.Join(encoder.Encode(manifest), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

@@ -1,0 +1,36 @@
+package trial
+
+import (
+	"context"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/windows"
+)
+
+func shell(line string) *exec.Cmd {
+	cmd := exec.Command("cmd.exe")
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /d /s /c "` + line + `"`}
+	return cmd
+}
+
+// runTree puts the command in a job object, so that all it starts can be ended as one.
+func runTree(ctx context.Context, cmd *exec.Cmd) error {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.CreationFlags = windows.CREATE_NEW_PROCESS_GROUP // keeps Ctrl-C from it
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return err
+	}
+	defer windows.CloseHandle(job) //nolint:errcheck // nothing to do about it
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	_ = cmd.Process.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
+	kill := func() { _, _ = windows.TerminateJobObject(job, 1), cmd.Process.Kill() }
+	defer kill()
+	defer context.AfterFunc(ctx, kill)()
+	return cmd.Wait()
+}

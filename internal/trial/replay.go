@@ -1,0 +1,54 @@
+package trial
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A prefix serves a twin its observed trial's responses, so that the two differ by
+// the fault alone and the calls before the edge cost nothing.
+type prefix struct {
+	recorded []*traces.Call
+}
+
+// take returns the recorded reply to the same request, once. Parallel calls may come in any order.
+func (p *prefix) take(call *traces.Call) *traces.Reply {
+	if call.Stateful {
+		return nil
+	}
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, sameButForNoise} {
+		if i := slices.IndexFunc(p.recorded, func(r *traces.Call) bool { return usable(r) && sameRequest(r, call, same) }); i >= 0 {
+			reply := p.recorded[i].Reply
+			p.recorded = slices.Delete(p.recorded, i, i+1)
+			return reply
+		}
+	}
+	return nil
+}
+
+func usable(r *traces.Call) bool { return r.Error == "" && r.Reply != nil && r.Reply.Body != "" }
+
+func sameRequest(a, b *traces.Call, sameText func(a, b string) bool) bool {
+	// Two contexts that could not be read in full may differ in what was not read.
+	return a.Incomplete == "" && b.Incomplete == "" && a.API == b.API && a.Model == b.Model && a.Stream == b.Stream &&
+		slices.Equal(a.Tools, b.Tools) && maps.Equal(a.Headers, b.Headers) &&
+		slices.EqualFunc(a.Context, b.Context, func(m, n traces.Message) bool {
+			return m.Role == n.Role && slices.EqualFunc(m.Parts, n.Parts, func(p, q traces.Part) bool {
+				return p.Kind == q.Kind && p.Tool == q.Tool && p.Media == q.Media && sameText(p.Text, q.Text)
+			})
+		})
+}
+
+// noise is what differs between two runs of the same code: ids that the client made, clocks, and the trial's own folder.
+var noise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b` +
+		`|\d\d:\d\d:\d\d(?:\.\d+)?|\b1\d{9}(?:\d{3}|\.\d+)\b|\bfumble-\d+`)
+})
+
+func sameButForNoise(a, b string) bool {
+	return a == b || noise().ReplaceAllString(a, "") == noise().ReplaceAllString(b, "")
+}

@@ -1,0 +1,5 @@
+"""Clients for fumble. Use ``from fumble import tap``."""
+
+from fumble import tap
+
+__all__ = ["tap"]
