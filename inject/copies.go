@@ -3,7 +3,6 @@ package inject
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/fumbleprof/fumble/internal/layers"
 	"github.com/fumbleprof/fumble/traces"
@@ -45,7 +44,7 @@ func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces
 	for _, s := range spans {
 		l, start, end := layers.Read(messages[s.Message].Parts[s.Part].Text)[0].Deepest(s.Start, s.End)
 		o.passages = append(o.passages, passage{
-			surroundings(l, start, end), squeeze(l.Text[start:end]), messages[s.Message].Role, index[[2]int{s.Message, s.Part}] - 1,
+			surroundings(l, start, end), layers.Squeeze(l.Text[start:end]), messages[s.Message].Role, index[[2]int{s.Message, s.Part}] - 1,
 		})
 	}
 	for _, m := range messages {
@@ -58,12 +57,12 @@ func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces
 
 // surroundings returns the span's line with the line above, and with the line below.
 func surroundings(l *layers.Layer, start, end int) []string {
-	if l.Node != nil && l.Node.Parent != nil && len(squeeze(l.Text))-len(squeeze(l.Text[start:end])) < 12 {
+	if l.Node != nil && l.Node.Parent != nil && len(layers.Squeeze(l.Text))-len(layers.Squeeze(l.Text[start:end])) < 12 {
 		object := l.Node.Parent // a bare value says too little by itself
-		return []string{squeeze(l.Parent.Text[object.Start:object.End])}
+		return []string{layers.Squeeze(l.Parent.Text[object.Start:object.End])}
 	}
 	before, after := strings.Split(l.Text[:start], "\n"), strings.Split(l.Text[end:], "\n")
-	line := squeeze(before[len(before)-1] + l.Text[start:end] + after[0])
+	line := layers.Squeeze(before[len(before)-1] + l.Text[start:end] + after[0])
 	var ways []string
 	slices.Reverse(before)
 	if above := firstText(before[1:]); above != "" {
@@ -80,21 +79,11 @@ func surroundings(l *layers.Layer, start, end int) []string {
 
 func firstText(lines []string) string {
 	for _, line := range lines {
-		if text := squeeze(line); text != "" {
+		if text := layers.Squeeze(line); text != "" {
 			return text
 		}
 	}
 	return ""
-}
-
-// squeeze keeps letters and digits, which reformatting does not change.
-func squeeze(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, text)
 }
 
 // A copyFinder looks for the originals in one list of messages.
@@ -146,7 +135,7 @@ func (f copyFinder) among(spans []traces.Span) []traces.Span {
 		l, start, end := layers.Read(part.Text)[0].Deepest(s.Start, s.End)
 		return !slices.ContainsFunc(f.passages, func(p passage) bool {
 			switch {
-			case p.text != squeeze(l.Text[start:end]):
+			case p.text != layers.Squeeze(l.Text[start:end]):
 				return false
 			case p.role == traces.System && message.Role == traces.System:
 				return true // the same prompt, perhaps with another clock in it
@@ -160,7 +149,7 @@ func (f copyFinder) among(spans []traces.Span) []traces.Span {
 
 func (p passage) in(l *layers.Layer) bool {
 	for ; l != nil; l = l.Parent {
-		text := squeeze(l.Text)
+		text := layers.Squeeze(l.Text)
 		if slices.ContainsFunc(p.surroundings, func(way string) bool { return strings.Contains(text, way) }) {
 			return true
 		}

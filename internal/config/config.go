@@ -188,3 +188,6 @@ func ParseRate(text string) (float64, error) {
 	}
 	return 0, fmt.Errorf("%q is not a rate; write it as 5%% or 0.05", text)
 }
+
+// File returns the config's absolute path.
+func (c *Config) File() string { return filepath.Join(c.Dir, filepath.Base(c.Name)) }

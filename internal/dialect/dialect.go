@@ -5,6 +5,7 @@ package dialect
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"iter"
 	"net/http"
 	"strings"
@@ -63,7 +64,7 @@ func ReadReply(d Dialect, call *traces.Call) {
 	var err error
 	switch reply := call.Reply; {
 	case reply.Status >= 300:
-		call.Error = "HTTP " + http.StatusText(reply.Status)
+		call.Error = fmt.Sprintf("HTTP %d %s", reply.Status, http.StatusText(reply.Status))
 	case gjson.Valid(reply.Body):
 		err = d.Response(call, gjson.Parse(reply.Body))
 	default:

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"sort"
 	"strings"
+	"unicode"
 )
 
 // maxNesting bounds strings within strings. Escaping doubles at each level, so real text stays far below.
@@ -176,4 +177,14 @@ func (l *Layer) Escape(s string) string {
 		s = quoted.String()[1 : quoted.Len()-2]
 	}
 	return s
+}
+
+// Squeeze keeps letters and digits, which reformatting does not change.
+func Squeeze(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, text)
 }

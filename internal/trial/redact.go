@@ -37,15 +37,20 @@ func EnvironmentSecrets() []string {
 	return secrets
 }
 
-// Text returns text with the same taken out, also where JSON escapes hide it.
-func (r Redactor) Text(text string) string {
+// Secret returns text without the credentials.
+func (r Redactor) Secret(text string) string {
 	for _, secret := range r.Secrets {
 		// A key has more than letters in it; "placeholder" is not one.
 		if len(secret) >= minSecret && strings.Contains(text, secret) && (len(secret) > 15 || strings.Trim(secret, "abcdefghijklmnopqrstuvwxyz") != "") {
 			text = strings.ReplaceAll(text, secret, Redacted)
 		}
 	}
-	if len(r.Patterns) == 0 {
+	return text
+}
+
+// Text returns text without the credentials or the patterns' matches, also where JSON escapes hide them.
+func (r Redactor) Text(text string) string {
+	if text = r.Secret(text); len(r.Patterns) == 0 {
 		return text
 	}
 	var edits []traces.Edit

@@ -22,7 +22,7 @@ import (
 var ErrRefused = errors.New("a model call was refused")
 
 // A Func is a workflow that runs in this process. Env has what a command would find in its environment.
-type Func func(ctx context.Context, env []string) error
+type Func func(ctx context.Context, spec Spec, env []string) error
 
 // A Runner runs trials of one workflow. It is safe for concurrent use.
 type Runner struct {
@@ -94,7 +94,7 @@ func (r *Runner) perform(ctx context.Context, w *watcher, env []string) error {
 	}
 	env = append(env, "FUMBLE_WORKDIR="+workdir)
 	if r.Func != nil {
-		w.trial.Failure = runFunc(ctx, r.Func, append(env, "PWD="+dir))
+		w.trial.Failure = runFunc(ctx, r.Func, w.spec, append(env, "PWD="+dir))
 		return nil
 	}
 	result := runCommand(ctx, r.Config.Workflow.Command, dir, env)
@@ -123,7 +123,7 @@ func environment(session *proxy.Session, spec Spec) []string {
 }
 
 // runFunc does not wait for a function that ignores its context, since nothing can end it.
-func runFunc(ctx context.Context, workflow Func, env []string) (failure string) {
+func runFunc(ctx context.Context, workflow Func, spec Spec, env []string) (failure string) {
 	done := make(chan string, 1)
 	go func() {
 		failure := "the workflow's goroutine exited"
@@ -133,7 +133,7 @@ func runFunc(ctx context.Context, workflow Func, env []string) (failure string) 
 			}
 			done <- failure
 		}()
-		if err := workflow(ctx, env); err != nil {
+		if err := workflow(ctx, spec, env); err != nil {
 			failure = "error: " + err.Error()
 		} else {
 			failure = ""

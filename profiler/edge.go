@@ -1,0 +1,152 @@
+package profiler
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// An edgeTally gathers one real pair's handoffs and twins.
+type edgeTally struct {
+	pair     traces.Edge
+	declared config.Edge
+	counts   EdgeReport
+	// reached counts the trials with a handoff here, and reachedFailed those of them that failed.
+	reached, reachedFailed int
+	seen                   int
+	loss, own              tally
+	cases                  map[string]*tally
+	items                  map[string]*itemTally
+	detection              detectionTally
+}
+
+type itemTally struct {
+	counts    ItemReport
+	loss      tally
+	detection detectionTally
+}
+
+func newEdgeTally(pair traces.Edge, declared config.Edge) *edgeTally {
+	e := &edgeTally{pair: pair, declared: declared, cases: map[string]*tally{}, items: map[string]*itemTally{}}
+	e.counts.Causes = map[Cause]int{}
+	for _, name := range declared.Requires {
+		e.items[name] = &itemTally{counts: ItemReport{Item: name, Causes: map[Cause]int{}, DecidedBy: map[string]int{}}}
+	}
+	return e
+}
+
+// add takes one trial's handoffs on this edge.
+func (e *edgeTally) add(t *traces.Trial, cluster string, handoffs []ScoredHandoff) {
+	e.reached++
+	e.reachedFailed += oneIf(t.Failure != "")
+	e.seen += len(handoffs)
+	var loss, own count
+	items := map[string]count{}
+	for _, h := range handoffs {
+		if h.Verdict == "" {
+			e.counts.NotRequired += oneIf(len(e.items) > 0)
+			continue
+		}
+		loss.add(one(h.Verdict, contract.Missing))
+		own.add(e.addHandoff(h))
+		for _, si := range h.Items {
+			c := items[si.Item.Name]
+			c.add(one(si.Verdict, contract.Missing))
+			items[si.Item.Name] = c
+			e.items[si.Item.Name].add(si)
+		}
+	}
+	e.loss.add(cluster, loss)
+	e.own.add(cluster, own)
+	for name, c := range items {
+		e.items[name].loss.add(cluster, c)
+	}
+	if t.Case != "" {
+		if e.cases[t.Case] == nil {
+			e.cases[t.Case] = &tally{}
+		}
+		e.cases[t.Case].add("", loss)
+	}
+}
+
+// addHandoff counts what is particular to a handoff, and returns whether the edge itself lost anything.
+func (e *edgeTally) addHandoff(h ScoredHandoff) count {
+	some := func(holds func(ScoredItem) bool) bool { return slices.ContainsFunc(h.Items, holds) }
+	for _, si := range h.Items {
+		if si.Cause != "" {
+			e.counts.Causes[si.Cause]++
+		}
+	}
+	e.counts.Late += oneIf(some(func(si ScoredItem) bool { return si.Late }))
+	e.counts.NotCarried += oneIf(some(func(si ScoredItem) bool { return si.NotCarried }))
+	e.counts.Unnoticed += oneIf(h.Verdict == contract.Missing &&
+		!some(func(si ScoredItem) bool { return si.Verdict == contract.Missing && si.Noticed != contract.Missing }))
+	switch {
+	case some(func(si ScoredItem) bool { return si.Cause == Transit || si.Cause == Withheld }):
+		return count{yes: 1, n: 1}
+	case some(func(si ScoredItem) bool { return si.Cause == Unknown }):
+		e.counts.UnknownCause++
+		return count{maybe: 1, n: 1}
+	}
+	return count{maybe: oneIf(some(func(si ScoredItem) bool { return si.Verdict == contract.Undecided })), n: 1}
+}
+
+func (it *itemTally) add(si ScoredItem) {
+	c := &it.counts
+	c.Late += oneIf(si.Late)
+	c.NotCarried += oneIf(si.NotCarried)
+	if si.Verdict == contract.Undecided {
+		countReason(&c.UndecidedReasons, cmp.Or(si.Reason, "the judge could not tell"))
+		return
+	}
+	c.DecidedBy[si.By]++
+	if si.Cause != "" {
+		c.Causes[si.Cause]++
+	}
+	if si.DroppedAt != "" {
+		increment(&c.DroppedAt, si.DroppedAt)
+	}
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (e *edgeTally) report(p *plan, trials TrialCounts) EdgeReport {
+	r := e.counts
+	r.Edge, r.From, r.To = e.pair.String(), e.pair.From, e.pair.To
+	r.NotReached, r.FailedBefore = trials.Observed-e.reached, trials.Failed-e.reachedFailed
+	r.Loss, r.Items = e.loss.loss(p.Confidence), []ItemReport{}
+	if len(e.items) == 0 {
+		r.Handoffs = e.seen
+		return r
+	}
+	r.Own, r.Detection = new(e.own.loss(p.Confidence)), e.detection.report(p.Confidence)
+	for _, name := range e.declared.Requires {
+		it := e.items[name]
+		item, _ := p.config.Item(name)
+		ir, loss := it.counts, it.loss.loss(p.Confidence)
+		ir.Claim, ir.Handoffs, ir.Missing, ir.Undecided = item.Claim, loss.Handoffs, loss.Lost, loss.Undecided
+		ir.LossRate, ir.LossRateMax, ir.Wilson, ir.ClopperPearson = loss.LossRate, loss.LossRateMax, loss.Wilson, loss.ClopperPearson
+		ir.Detection = it.detection.report(p.Confidence)
+		r.Items = append(r.Items, ir)
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(e.cases), byNumberOrName) {
+		r.Cases = append(r.Cases, CaseReport{name, e.cases[name].loss(p.Confidence)})
+	}
+	return r
+}
+
+func byNumberOrName(a, b string) int {
+	m, _ := strconv.Atoi(a)
+	n, _ := strconv.Atoi(b)
+	return cmp.Or(cmp.Compare(m, n), cmp.Compare(a, b))
+}

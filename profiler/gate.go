@@ -1,0 +1,112 @@
+package profiler
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/fumbleprof/fumble/stats"
+)
+
+// gate gives each edge that has a threshold its verdict, and the report the worst of them.
+func (s *Summary) gate(r *Report, tallies []*edgeTally) {
+	tests := 0
+	for _, e := range tallies {
+		tests += oneIf(e.declared.MaxLoss != nil) + oneIf(e.declared.MinDetection != nil)
+	}
+	if s.plan.Shards > 1 && tests > 0 {
+		r.Warnings = append(r.Warnings, "a shard is not gated; `fumble report` over all the shards gives the verdict")
+		return
+	}
+	// Any one test can fail the run, so they share the chance of a false fail. Passing needs them all, and no correction.
+	strict := 1 - (1-s.plan.Confidence)/float64(max(tests, 1))
+	for i, e := range tallies {
+		g := &Gate{Unit: "handoff", MaxLoss: e.declared.MaxLoss, MinDetection: e.declared.MinDetection}
+		switch {
+		case g.MaxLoss == nil && g.MinDetection == nil:
+			continue
+		case s.sequential != nil:
+			s.sequential.fill(g, e.declared.Edge)
+		case g.MaxLoss != nil:
+			// A trial that failed before the edge, or was never run, might have lost.
+			unknown := r.Edges[i].FailedBefore + r.Trials.Planned - r.Trials.Observed
+			g.Verdict, g.Reason = lossVerdict(e.loss.withDoubt(unknown), *g.MaxLoss, s.plan.Confidence, strict)
+		}
+		if g.MinDetection != nil {
+			verdict, reason := detectionVerdict(e, r, *g.MinDetection, strict)
+			if worse(g.Verdict, verdict) != g.Verdict {
+				g.Verdict, g.Reason = verdict, reason
+			} else if verdict == g.Verdict {
+				g.Reason += "; " + reason
+			}
+		}
+		r.Edges[i].Gate, r.Verdict = g, worse(r.Verdict, g.Verdict)
+	}
+}
+
+func worse(a, b Verdict) Verdict {
+	order := []Verdict{"", Pass, Inconclusive, Unmeasured, Fail}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}
+
+func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, string) {
+	doubt := ""
+	if loss.maybe > 0 {
+		doubt = fmt.Sprintf(", counting %d undecided, failed or not run as lost", loss.maybe)
+	}
+	upper, lower := loss.interval(stats.ClopperPearson, confidence).Hi(), loss.interval(stats.ClopperPearson, strict).Lo()
+	switch limit := percent(threshold); {
+	case !loss.decided():
+		return Inconclusive, "no handoff was decided"
+	case threshold == 0 && loss.yes > 0:
+		return Fail, fmt.Sprintf("%d of %d handoffs were lost, and none may be", loss.yes, loss.n)
+	case threshold == 0 && loss.maybe > 0:
+		return Inconclusive, fmt.Sprintf("no loss was seen, but %d are undecided, failed or not run", loss.maybe)
+	case threshold == 0:
+		return Pass, fmt.Sprintf("no loss was seen in %d handoffs; the rate could still be up to %s", loss.n, percent(upper))
+	case upper <= threshold:
+		return Pass, fmt.Sprintf("the loss rate is at most %s, within %s%s", percent(upper), limit, doubt)
+	case lower > threshold:
+		return Fail, fmt.Sprintf("the loss rate is at least %s, over %s", percent(lower), limit)
+	default:
+		return Inconclusive, fmt.Sprintf("the loss rate could be %s to %s, either side of %s%s", percent(lower), percent(upper), limit, doubt)
+	}
+}
+
+func detectionVerdict(e *edgeTally, r *Report, threshold, strict float64) (Verdict, string) {
+	d := &e.detection
+	lower, upper := d.netInterval(r.Confidence).Lo(), d.netInterval(strict).Hi()
+	switch limit := percent(threshold); {
+	case !d.noticed.decided():
+		return Inconclusive, "no injected trial was decided"
+	case r.Trials.Observed < r.Trials.Planned:
+		return Inconclusive, "detection is gated only on a whole run"
+	case lower >= threshold:
+		return Pass, fmt.Sprintf("net detection is at least %s, which meets %s", percent(lower), limit)
+	case upper < threshold:
+		return Fail, fmt.Sprintf("net detection is at most %s, under %s", percent(upper), limit)
+	default:
+		return Inconclusive, fmt.Sprintf("net detection could be %s to %s, either side of %s", percent(lower), percent(upper), limit)
+	}
+}
+
+// percent keeps three digits, so that a bound just past a threshold does not read as equal to it.
+func percent(rate float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(100*rate, 'g', 3, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
+}
+
+// feasibility says, before anything is spent, which gates cannot pass with so few trials.
+func (p *plan) feasibility() []string {
+	var notes []string
+	for _, e := range p.edges {
+		if e.MaxLoss == nil || *e.MaxLoss == 0 {
+			continue
+		}
+		if need := stats.TrialsToPass(*e.MaxLoss, p.Confidence); p.Trials < need {
+			notes = append(notes, fmt.Sprintf("%s cannot pass a %s gate in %d trials, even with no loss; that takes --trials %d or more",
+				e.Edge, percent(*e.MaxLoss), p.Trials, need))
+		}
+	}
+	return notes
+}

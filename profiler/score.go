@@ -1,0 +1,164 @@
+package profiler
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A scorer turns records into verdicts. It is safe for concurrent use.
+type scorer struct {
+	*plan
+	rules    contract.Judge
+	claims   contract.Judge
+	detector contract.Detector
+}
+
+func newScorer(p *plan) (*scorer, error) {
+	claims, err := claimJudge(p.config)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return &scorer{p, contract.Rules{Claims: claims}, claims, contract.Detector{Tools: p.config.NoticeTools}}, nil
+}
+
+// A reading is one trial with its handoffs worked out.
+type reading struct {
+	*scorer
+	ctx      context.Context
+	trial    *traces.Trial
+	tracker  flow.Tracker
+	handoffs []traces.Handoff
+}
+
+func (s *scorer) read(ctx context.Context, t *traces.Trial) *reading {
+	r := &reading{scorer: s, ctx: ctx, trial: t, tracker: flow.Tracker{Agents: s.config.Agents, Declared: s.config.Declared()}}
+	var inferred []traces.Handoff
+	for _, call := range t.Calls {
+		inferred = append(inferred, r.tracker.Add(call)...)
+	}
+	for _, h := range append(inferred, r.tracker.Untaken()...) {
+		if !slices.ContainsFunc(t.Handoffs, func(direct traces.Handoff) bool { return direct.Edge == h.Edge }) {
+			r.handoffs = append(r.handoffs, h)
+		}
+	}
+	for _, h := range t.Handoffs {
+		r.handoffs = append(r.handoffs, r.withVisits(h))
+	}
+	slices.SortStableFunc(r.handoffs, func(a, b traces.Handoff) int { return a.At.Compare(b.At) })
+	return r
+}
+
+// withVisits adds to a handoff that was seen directly what the model calls around it show.
+func (r *reading) withVisits(h traces.Handoff) traces.Handoff {
+	for _, v := range r.tracker.Visits() {
+		end := v.Last().End
+		switch {
+		case v.Agent == h.From && !end.IsZero() && !end.After(h.At):
+			h.Sender = v
+		case v.Agent == h.To && h.Receiver == nil && v.Calls[0].Start.After(h.At):
+			h.Receiver = v
+		}
+	}
+	if h.Sender != nil && h.Held == nil {
+		h.Held = h.Sender.Last().Context
+	}
+	if h.Sender != nil && h.Sent == nil {
+		h.Sent = h.Sender.Last().Output
+	}
+	return h
+}
+
+func (r *reading) score() *Scored {
+	scored := &Scored{Trial: r.trial, Visits: r.tracker.Visits(), Unmatched: r.tracker.Unmatched, Ambiguous: r.tracker.Ambiguous}
+	for _, h := range r.handoffs {
+		sh := ScoredHandoff{Handoff: h}
+		edge, chosen := r.governing(h.Edge)
+		if sh.Chosen = chosen; chosen {
+			for _, item := range r.config.Required(h.Edge, r.trial.Values) {
+				si := r.scoreItem(h, item, edge.WindowVisit)
+				if sh.Items = append(sh.Items, si); severity(si.Verdict) > severity(sh.Verdict) {
+					sh.Verdict = si.Verdict
+				}
+			}
+		}
+		scored.Handoffs = append(scored.Handoffs, sh)
+	}
+	return scored
+}
+
+func severity(v contract.Verdict) int {
+	return slices.Index([]contract.Verdict{contract.Present, contract.Undecided, contract.Missing}, v)
+}
+
+func (r *reading) scoreItem(h traces.Handoff, item contract.Item, wholeVisit bool) ScoredItem {
+	si := ScoredItem{Item: item, Finding: r.find(item, h.Received, h.Incomplete)}
+	if si.Verdict == contract.Present {
+		si.NotCarried = r.notCarried(h, si.Spans)
+		return si
+	}
+	later := r.laterInVisit(h, item)
+	si.Late = later.Verdict == contract.Present
+	if wholeVisit && later.Verdict != contract.Missing {
+		si.Verdict, si.Reason = later.Verdict, later.Reason
+	}
+	if si.Verdict == contract.Missing {
+		si.Cause, si.DroppedAt = r.cause(h, item)
+		si.Noticed = r.notice(h, item).verdict
+	}
+	return si
+}
+
+// find never calls an item missing from a record that is known to be incomplete.
+func (r *reading) find(item contract.Item, messages []traces.Message, incomplete string) contract.Finding {
+	if strings.Contains(item.Claim+item.Pattern+strings.Join(item.Match, "")+string(item.Equals), trial.Redacted[:len(trial.Redacted)-1]) {
+		return contract.Finding{Verdict: contract.Undecided, By: contract.ByRule, Reason: "a `redact` pattern hides the case's value"}
+	}
+	f := r.rules.Find(r.ctx, item, messages)
+	if f.Verdict != contract.Present && incomplete != "" {
+		f.Verdict, f.Reason = contract.Undecided, incomplete
+	}
+	return f
+}
+
+func (r *reading) has(item contract.Item, messages []traces.Message) bool {
+	return len(messages) > 0 && r.rules.Find(r.ctx, item, messages).Verdict == contract.Present
+}
+
+// laterInVisit looks in what the receiver was given after its first call. Its own words do not count.
+func (r *reading) laterInVisit(h traces.Handoff, item contract.Item) contract.Finding {
+	result := contract.Finding{Verdict: contract.Missing}
+	if h.Receiver == nil {
+		return result
+	}
+	known := textsOf(h.Received)
+	for _, call := range h.Receiver.Calls {
+		if fresh := unknownParts(call.Context, known); len(fresh) > 0 || call.Incomplete != "" {
+			if f := r.find(item, fresh, call.Incomplete); f.Verdict == contract.Present {
+				return f
+			} else if f.Verdict == contract.Undecided {
+				result = f
+			}
+		}
+		known.add(call.Context)
+		known.add(call.Output)
+	}
+	return result
+}
+
+// notCarried reports whether every copy is in a message that the receiver had before, and that was not sent anew.
+func (r *reading) notCarried(h traces.Handoff, spans []traces.Span) bool {
+	if h.Via != "model" || h.Receiver == nil || h.Receiver.Number == 1 {
+		return false
+	}
+	had, sent := textsOf(r.heldEarlier(h, h.To)), textsOf(h.Sent)
+	return !slices.ContainsFunc(spans, func(s traces.Span) bool {
+		part := h.Received[s.Message].Parts[s.Part]
+		return !had.has(part) || sent.has(part)
+	})
+}

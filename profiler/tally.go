@@ -1,0 +1,129 @@
+package profiler
+
+import (
+	"maps"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/stats"
+)
+
+// A count is n observations: yes are positive, and maybe more could be.
+type count struct{ yes, maybe, n int }
+
+func (c *count) add(other count) {
+	c.yes, c.maybe, c.n = c.yes+other.yes, c.maybe+other.maybe, c.n+other.n
+}
+
+// one returns a single observation, which is positive if the verdict is the given one.
+func one(verdict, positive contract.Verdict) count {
+	switch verdict {
+	case positive:
+		return count{yes: 1, n: 1}
+	case contract.Undecided:
+		return count{maybe: 1, n: 1}
+	}
+	return count{n: 1}
+}
+
+// A tally gathers counts by cluster. It takes the same room for any number of trials.
+type tally struct {
+	count
+	shapes map[count]int    // trials, each a cluster of its own
+	named  map[string]count // cases
+}
+
+// add takes all of one trial's observations. An empty cluster name means the trial itself.
+func (t *tally) add(cluster string, c count) {
+	if c.n == 0 {
+		return
+	}
+	if t.shapes == nil {
+		t.shapes, t.named = map[count]int{}, map[string]count{}
+	}
+	t.count.add(c)
+	if cluster == "" {
+		t.shapes[c]++
+		return
+	}
+	sum := t.named[cluster]
+	sum.add(c)
+	t.named[cluster] = sum
+}
+
+// withDoubt returns a copy with n more trials that might have gone either way.
+func (t tally) withDoubt(n int) tally {
+	if n > 0 {
+		shapes := map[count]int{{maybe: 1, n: 1}: n}
+		for shape, times := range t.shapes {
+			shapes[shape] += times
+		}
+		t.shapes, t.named = shapes, maps.Clone(t.named)
+		t.count.add(count{maybe: n, n: n})
+	}
+	return t
+}
+
+// samples returns the clusters with doubt counted as negative, and as positive.
+func (t tally) samples() (least, most stats.Sample) {
+	least, most = stats.Sample{}, stats.Sample{}
+	add := func(c count, times int) {
+		least[stats.Cluster{K: c.yes, N: c.n}] += times
+		most[stats.Cluster{K: c.yes + c.maybe, N: c.n}] += times
+	}
+	for shape, times := range t.shapes {
+		add(shape, times)
+	}
+	for _, c := range t.named {
+		add(c, 1)
+	}
+	return least, most
+}
+
+func (t tally) clusters() int {
+	n := len(t.named)
+	for _, times := range t.shapes {
+		n += times
+	}
+	return n
+}
+
+func (t tally) decided() bool { return t.maybe < t.n }
+
+// interval widens with doubt: its lower end ignores the undecided, and its upper end counts them.
+func (t tally) interval(method func(k, n, confidence float64) stats.Interval, confidence float64) stats.Interval {
+	least, most := t.samples()
+	k, n := least.Effective()
+	low := method(k, n, confidence)
+	k, n = most.Effective()
+	return stats.Interval{low.Lo(), max(low.Hi(), method(k, n, confidence).Hi())}
+}
+
+func (t tally) loss(confidence float64) Loss {
+	least, _ := t.samples()
+	loss := Loss{Handoffs: t.n, Lost: t.yes, Undecided: t.maybe}
+	_, loss.EffectiveN = least.Effective()
+	if t.decided() {
+		loss.LossRate, loss.LossRateMax = ratio(t.yes, t.n), ratio(t.yes+t.maybe, t.n)
+		loss.Wilson, loss.ClopperPearson = new(t.interval(stats.Wilson, confidence)), new(t.interval(stats.ClopperPearson, confidence))
+	}
+	return loss
+}
+
+func ratio(k, n int) *float64 { return new(float64(k) / float64(n)) }
+
+// maxReasons bounds a table of reasons, which a judge may word differently each time.
+const maxReasons = 20
+
+func countReason(reasons *map[string]int, reason string) {
+	if _, known := (*reasons)[reason]; !known && len(*reasons) >= maxReasons {
+		reason = "other reasons"
+	}
+	increment(reasons, reason)
+}
+
+func increment[K comparable](counts *map[K]int, key K) {
+	if *counts == nil {
+		*counts = map[K]int{}
+	}
+	(*counts)[key]++
+}

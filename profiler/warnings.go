@@ -1,0 +1,133 @@
+package profiler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// problem says why the report measures nothing of what was asked, or returns "".
+func (s *Summary) problem(r *Report) string {
+	if r.Trials.Observed == 0 {
+		return "no trial was completed"
+	}
+	decided, contracted := false, false
+	for _, e := range r.Edges {
+		asked := len(s.plan.Edges) > 0 || e.Gate != nil
+		switch seen := e.Handoffs+e.NotRequired > 0; {
+		case !seen && asked && s.plan.Shards <= 1:
+			return fmt.Sprintf("%s was never seen: %s", e.Edge, s.whyUnseen(r))
+		case len(e.Items) > 0:
+			decided, contracted = decided || e.LossRate != nil, contracted || seen
+		}
+	}
+	switch {
+	case decided || !s.plan.hasContract() && len(s.signs.edges) > 0:
+		return ""
+	case !contracted:
+		return "no edge with a contract was seen: " + s.whyUnseen(r)
+	}
+	reasons := map[string]int{}
+	for _, e := range r.Edges {
+		for _, item := range e.Items {
+			for reason, n := range item.UndecidedReasons {
+				reasons[reason] += n
+			}
+		}
+	}
+	if len(reasons) == 0 {
+		return "no case requires any item; fill in the columns that the items use"
+	}
+	return "no handoff could be decided: " + commonest(reasons)
+}
+
+func (s *Summary) whyUnseen(r *Report) string {
+	signs := &s.signs
+	switch {
+	case r.Trials.Failed == r.Trials.Observed:
+		return fmt.Sprintf("every trial failed. Trial %d: %s", signs.failure.trial, signs.failure.text)
+	case len(signs.unread) > 0:
+		return "fumble could not read " + commonest(signs.unread)
+	case signs.traffic == 0:
+		return "no model call or tap reached fumble. The workflow must take its address from OPENAI_BASE_URL or the like " +
+			"(a base_url in code, or a .env file that overrides, goes around it), or post to $FUMBLE_URL/handoff"
+	case r.ModelCalls.Ambiguous > 0:
+		return fmt.Sprintf("calls matched several agents, such as the one whose prompt starts %q; tell them apart under `agents`", signs.ambiguous.text)
+	case r.ModelCalls.Unmatched > 0:
+		return fmt.Sprintf("calls matched no agent, such as the one whose prompt starts %q; describe it under `agents`", signs.unmatched.text)
+	case len(signs.edges) > 0:
+		return "the edges seen were " + strings.Join(sortedKeys(signs.edges), ", ")
+	}
+	return "no agent handed work to another"
+}
+
+func (s *Summary) warn(r *Report, tallies []*edgeTally) {
+	add := func(when bool, format string, args ...any) {
+		if when {
+			r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	signs, calls := &s.signs, r.ModelCalls
+	add(r.Trials.Observed < r.Trials.Planned && r.Stopped != stoppedDecided,
+		"only %d of %d trials are here, and those that finish first may not be typical", r.Trials.Observed, r.Trials.Planned)
+	add(r.Stopped == stoppedDecided, "the run stopped early, so its rates lean toward the verdict")
+	add(r.Trials.Failed > 0 && !strings.Contains(r.Problem, signs.failure.text),
+		"%d of %d observed trials failed. Trial %d: %s", r.Trials.Failed, r.Trials.Observed, signs.failure.trial, signs.failure.text)
+	add(r.Trials.Retried > 0, "%d failed trials were retried; if failing goes with losing, the rates now read too low", r.Trials.Retried)
+	add(calls.RateLimited+calls.ServerErrors > 0, "the model answered 429 to %d calls and 5xx to %d; none of them counts as a loss", calls.RateLimited, calls.ServerErrors)
+	add(calls.Unmatched > 0 && (len(s.plan.config.Agents) > 0 || len(signs.edges) == 0),
+		"%d model calls matched no agent, such as the one whose prompt starts %q; an agent that is not described hides its edges", calls.Unmatched, signs.unmatched.text)
+	add(calls.Ambiguous > 0, "%d model calls matched several agents and were left out, such as the one whose prompt starts %q", calls.Ambiguous, signs.ambiguous.text)
+	for _, what := range sortedKeys(signs.unread) {
+		add(true, "fumble could not read %s (in %d trials)", what, signs.unread[what])
+	}
+	add(signs.via["log"] > 0, "this judges the messages in the log, not what each receiver's model saw")
+	trial, from := signs.sharedState()
+	add(trial > 0, "the trials are not independent: trial %d's first request holds ids from trial %d. Keep sessions and memory in $FUMBLE_WORKDIR", trial, from)
+	for i, e := range r.Edges {
+		for _, warning := range s.edgeWarnings(r, e, tallies[i]) {
+			add(true, "%s: %s", e.Edge, warning)
+		}
+	}
+}
+
+func (s *Summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warnings []string) {
+	add := func(when bool, format string, args ...any) {
+		if when {
+			warnings = append(warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	if len(e.Items) == 0 {
+		return nil
+	}
+	add(e.NotReached > 0, "%d of %d trials never reached this edge, and are outside its rate", e.NotReached, r.Trials.Observed)
+	add(e.NotCarried > 0, "on %d handoffs an item was present only because the receiver held it already", e.NotCarried)
+	clusters := tally.loss.clusters()
+	add(clusters < 20 && clusters < e.Handoffs, "the handoffs come from only %d %ss, so the intervals are wide and approximate", clusters, r.Cluster)
+	var judged []string
+	for _, item := range e.Items {
+		settle := ""
+		if it, _ := s.plan.config.Item(item.Item); !it.HasRule() {
+			if judged = append(judged, item.Item); s.plan.config.Judge == nil {
+				settle = "; to settle it, give the item a rule or configure a model `judge`"
+			}
+		}
+		add(item.Undecided > 0, "%s is undecided on %d handoffs (%s)%s", item.Item, item.Undecided, commonest(item.UndecidedReasons), settle)
+		if d := item.Detection; d != nil {
+			add(d.Void > 0, "%d twins for %s are void: %s", d.Void, item.Item, commonest(d.VoidReasons))
+		}
+	}
+	add(e.Gate != nil && len(judged) > 0, "the gate rests on a judge for %s, so it holds for the rate as judged; `fumble calibrate` measures the judge's error",
+		strings.Join(judged, ", "))
+	if d := e.Detection; d != nil {
+		add(d.Outcomes[Undecided] > 0, "%d of %d injected trials are undecided: %s", d.Outcomes[Undecided], d.Injected, commonest(d.UndecidedReasons))
+	}
+	if e.LossRate != nil {
+		worst := slices.IndexFunc(e.Cases, func(c CaseReport) bool { return c.LossRate != nil && c.ClopperPearson.Lo() > e.ClopperPearson.Hi() })
+		if worst >= 0 {
+			c := e.Cases[worst]
+			add(true, "case %s lost %d of %d handoffs, well above the average", c.Case, c.Lost, c.Handoffs)
+		}
+	}
+	return warnings
+}
