@@ -113,9 +113,15 @@ func (r *run) check(p *plan) error {
 		return errors.New("--retry-failed reruns the failed trials of a stored run; name it with --resume DIR")
 	case r.RetryFailed && p.StopEarly:
 		return errors.New("--retry-failed cannot go with --stop-early: rerunning after seeing the result breaks its error rate. Start a new run")
+	case r.Workflow != nil && len(p.config.Workflow.Episodes) > 0:
+		return fmt.Errorf("%s: episodes are commands, so they cannot go with a workflow that runs in process", p.config.Name)
 	case r.Workflow == nil:
-		if err := trial.Check(p.config); err != nil {
-			return err
+		for _, command := range commands(p.config) {
+			one := *p.config
+			one.Workflow.Command = command
+			if err := trial.Check(&one); err != nil {
+				return err
+			}
 		}
 	}
 	if !p.hasContract() && !r.Survey {

@@ -54,22 +54,36 @@ func (s *scorer) read(ctx context.Context, t *traces.Trial) *reading {
 	return r
 }
 
-// withVisits adds to a handoff that was seen directly what the model calls around it show.
+// withVisits adds to a handoff that was seen directly what the record around it shows of the sender.
 func (r *reading) withVisits(h traces.Handoff) traces.Handoff {
-	for _, v := range r.tracker.Visits() {
-		end := v.Last().End
-		switch {
-		case v.Agent == h.From && !end.IsZero() && !end.After(h.At):
-			h.Sender = v
+	var last *traces.Call
+	for _, call := range r.trial.Calls {
+		switch v := r.tracker.Visit(call); {
+		case v == nil:
+		case v.Agent == h.From && !call.End.IsZero() && !call.End.After(h.At):
+			last = call
 		case v.Agent == h.To && h.Receiver == nil && v.Calls[0].Start.After(h.At):
 			h.Receiver = v
 		}
 	}
-	if h.Sender != nil && h.Held == nil {
-		h.Held = h.Sender.Last().Context
+	if last != nil {
+		if v := r.tracker.Visit(last); v.Last() == last {
+			h.Sender = v
+		}
+		if h.Held == nil {
+			h.Held = last.Context
+		}
+		if h.Sent == nil {
+			h.Sent = last.Output
+		}
 	}
-	if h.Sender != nil && h.Sent == nil {
-		h.Sent = h.Sender.Last().Output
+	// A successor starts from its handover file and nothing else.
+	if h.Held == nil && h.Via == "episode" {
+		for _, earlier := range r.trial.Handoffs {
+			if earlier.Via == "episode" && earlier.At.Before(h.At) && earlier.Incomplete == "" {
+				h.Held = earlier.Received
+			}
+		}
 	}
 	return h
 }
@@ -89,6 +103,7 @@ func (r *reading) score() *Scored {
 		}
 		scored.Handoffs = append(scored.Handoffs, sh)
 	}
+	scored.structure, scored.survival = r.structure(), r.survival()
 	return scored
 }
 

@@ -15,7 +15,9 @@ type Scored struct {
 	// Twin is nil if no injected trial was run.
 	Twin *ScoredTwin
 
-	stored bool // the observed trial was run before a resume
+	structure structure
+	survival  map[arrival]contract.Verdict
+	stored    bool // the observed trial was run before a resume
 }
 
 // A ScoredHandoff is a handoff with a verdict on each item that it had to carry.

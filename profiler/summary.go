@@ -19,6 +19,8 @@ type Summary struct {
 	edges      map[traces.Edge]*edgeTally
 	sequential *sequential
 	signs      signs
+	structure  structureTally
+	survival   survivalTally
 }
 
 // NewSummary returns an empty summary under the options' config and settings. It is for
@@ -40,7 +42,7 @@ func (o Options) plan() (*plan, error) {
 }
 
 func newSummary(p *plan) *Summary {
-	s := &Summary{plan: p, edges: map[traces.Edge]*edgeTally{}}
+	s := &Summary{plan: p, edges: map[traces.Edge]*edgeTally{}, survival: survivalTally{}}
 	s.report = Report{Format: "fumble-report", Version: 1, Confidence: p.Confidence, Scripted: p.config.Workflow.Scripted, Cluster: "trial"}
 	if p.config.Workflow.ClusterByCase {
 		s.report.Cluster = "case"
@@ -63,6 +65,8 @@ func (s *Summary) Add(scored *Scored) {
 	s.report.ModelCalls.Ambiguous += len(scored.Ambiguous)
 	s.addCalls(t)
 	s.signs.add(scored)
+	s.structure.add(cluster, scored)
+	s.survival.add(cluster, scored)
 
 	byEdge := map[traces.Edge][]ScoredHandoff{}
 	for _, h := range scored.Handoffs {
@@ -130,6 +134,7 @@ func (s *Summary) Report() *Report {
 	for _, e := range tallies {
 		r.Edges = append(r.Edges, e.report(s.plan, r.Trials))
 	}
+	r.Structure, r.Survival = s.structure.report(r.Confidence), s.survival.report(s.plan.config, r.Confidence)
 	s.gate(&r, tallies)
 	r.Problem = cmp.Or(r.Problem, s.problem(&r))
 	if r.Problem != "" && r.Verdict != Fail {

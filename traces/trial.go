@@ -44,8 +44,6 @@ type Handoff struct {
 	Incomplete string `json:"incomplete,omitempty"`
 	// Untaken marks a transfer that no work of the receiver followed.
 	Untaken bool `json:"untaken,omitempty"`
-	// Stopped marks a handoff that the guard refused.
-	Stopped bool `json:"stopped,omitempty"`
 
 	// Sender and Receiver are set where the handoff was inferred from model calls.
 	Sender   *Visit `json:"-"`
@@ -96,6 +94,15 @@ type Trial struct {
 	// Unread describes traffic that may have been a model call and could not be read.
 	Unread    []string   `json:"unread,omitempty"`
 	Injection *Injection `json:"injection,omitempty"`
+	// Checks are what the guard decided, in a guarded trial.
+	Checks []Check `json:"checks,omitempty"`
+}
+
+// A Check is the guard's decision on the handoff that crossed Edge at the time At.
+type Check struct {
+	Edge    Edge      `json:"edge"`
+	At      time.Time `json:"at"`
+	Stopped bool      `json:"stopped"`
 }
 
 // An Injection is the fault that an injected trial was to get, and what became of it.

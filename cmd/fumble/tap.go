@@ -71,6 +71,9 @@ func relay(cmd *cobra.Command, pair traces.Edge, details []tap.Detail) error {
 	if !utf8.Valid(input) || bytes.IndexByte(input, 0) >= 0 {
 		return errors.New("the message is not UTF-8 text; convert it before the tap")
 	}
+	if pair.To == "*" {
+		pair.To = "" // the message names its own receiver
+	}
 	message, err := tap.Handoff(cmd.Context(), pair.From, pair.To, string(input), details...)
 	if err != nil {
 		return exitError{exitUnmeasured, err}

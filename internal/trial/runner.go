@@ -80,29 +80,52 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 
 // perform runs the workflow and notes on the trial how it went. An error is fumble's own.
 func (r *Runner) perform(ctx context.Context, w *watcher, env []string) error {
-	scratch, err := os.MkdirTemp("", "fumble-")
+	if r.Func == nil && len(r.Config.Workflow.Episodes) > 0 {
+		return r.episodes(ctx, w, env)
+	}
+	at, err := r.newPlace(false)
 	if err != nil {
 		return err
 	}
-	defer removeAll(scratch)
-	workdir, dir := scratch, r.Config.Dir
-	if source := r.Config.Workflow.Workspace; source != "" {
-		workdir, dir = filepath.Join(scratch, "work"), filepath.Join(scratch, "workspace")
-		if err := errors.Join(os.Mkdir(workdir, 0o700), copyWorkspace(dir, r.Config.Path(source))); err != nil {
-			return fmt.Errorf("cannot copy the workspace: %w", err)
-		}
-	}
-	env = append(env, "FUMBLE_WORKDIR="+workdir)
+	defer removeAll(at.scratch)
+	env = append(env, "FUMBLE_WORKDIR="+at.workdir)
 	if r.Func != nil {
-		w.trial.Failure = runFunc(ctx, r.Func, w.spec, append(env, "PWD="+dir))
-		return nil
-	}
-	result := runCommand(ctx, r.Config.Workflow.Command, dir, env)
-	w.trial.Stdout, w.trial.Failure = result.stdout, result.failure
-	if result.failure != "" {
-		w.trial.Stderr = result.stderr
+		w.trial.Failure = runFunc(ctx, r.Func, w.spec, append(env, "PWD="+at.dir))
+	} else {
+		w.keep(runCommand(ctx, r.Config.Workflow.Command, at.dir, env))
 	}
 	return nil
+}
+
+// A place is where a command runs, with its empty FUMBLE_WORKDIR. All that is fresh lies under scratch.
+type place struct{ scratch, dir, workdir string }
+
+// newPlace gives the command a copy of the workspace if there is one. Otherwise it
+// runs in the config's folder, or in an empty one if it must be fresh.
+func (r *Runner) newPlace(fresh bool) (place, error) {
+	scratch, err := os.MkdirTemp("", "fumble-")
+	source := r.Config.Workflow.Workspace
+	if err != nil || source == "" && !fresh {
+		return place{scratch, r.Config.Dir, scratch}, err
+	}
+	at := place{scratch, filepath.Join(scratch, "workspace"), filepath.Join(scratch, "work")}
+	if source == "" {
+		err = os.Mkdir(at.dir, 0o700)
+	} else {
+		err = copyWorkspace(at.dir, r.Config.Path(source))
+	}
+	if err = errors.Join(err, os.Mkdir(at.workdir, 0o700)); err != nil {
+		removeAll(scratch)
+		return at, fmt.Errorf("cannot make the trial's workspace: %w", err)
+	}
+	return at, nil
+}
+
+func (w *watcher) keep(r result) {
+	w.trial.Stdout, w.trial.Failure = r.stdout, r.failure
+	if r.failure != "" {
+		w.trial.Stderr = r.stderr
+	}
 }
 
 // environment is the same for a trial and its twin, but for the random path.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/fumbleprof/fumble/internal/parler"
 	"github.com/fumbleprof/fumble/internal/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -53,6 +54,9 @@ func (w *watcher) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 }
 
 func (w *watcher) handoff(r *http.Request, body tapBody) (any, error) {
+	if body.To == "" {
+		body.To, _ = parler.Receiver(string(body.Message))
+	}
 	if body.From == "" || body.To == "" || body.Message == nil {
 		return nil, errors.New(`it needs "from", "to" and "message"`)
 	}

@@ -21,6 +21,8 @@ type watcher struct {
 	prefix  *prefix
 	// unseen holds calls whose replies the injector has not been shown yet.
 	unseen []*traces.Call
+	// stopped says that the guard has refused a handoff.
+	stopped bool
 }
 
 func newWatcher(c *config.Config, spec Spec, trial *traces.Trial) *watcher {
@@ -48,7 +50,7 @@ func (w *watcher) call(ctx context.Context, call *traces.Call) proxy.Action {
 			senders = append(senders, h.From)
 		}
 	}
-	if visit := w.tracker.Visit(call); visit != nil {
+	if visit := w.tracker.Visit(call); visit != nil && !w.byFile() {
 		action.Edits = w.edits(ctx, visit.Agent, senders, call.Context, call.Start)
 		w.unseen = append(w.unseen, call)
 	}
@@ -61,11 +63,15 @@ func (w *watcher) call(ctx context.Context, call *traces.Call) proxy.Action {
 // cross records a handoff that is seen directly, and returns what its receiver is to get.
 func (w *watcher) cross(ctx context.Context, h traces.Handoff) (received []traces.Message, changed bool) {
 	var edits []traces.Edit
-	if w.spec.Injector != nil {
-		w.spec.Injector.Saw(h.From, slices.Concat(h.Held, h.Sent, h.Received))
+	switch in := w.spec.Injector; {
+	case in == nil:
+	case !w.byFile():
+		in.Saw(h.From, slices.Concat(h.Held, h.Sent, h.Received))
 		edits = w.edits(ctx, h.To, []string{h.From}, h.Received, h.At)
-		h.Received = traces.Apply(h.Received, edits)
+	case h.Edge == in.Edge && !in.Reached():
+		edits = in.Edits(ctx, h.To, []string{h.From}, h.Received, h.At)
 	}
+	h.Received = traces.Apply(h.Received, edits)
 	w.trial.Handoffs = append(w.trial.Handoffs, h)
 	return h.Received, len(edits) > 0
 }
@@ -76,4 +82,10 @@ func (w *watcher) edits(ctx context.Context, agent string, senders []string, mes
 		return !call.End.IsZero()
 	})
 	return w.spec.Injector.Edits(ctx, agent, senders, messages, at)
+}
+
+// byFile reports whether the fault is in a handover file. Changing the file is then enough,
+// and a successor remembers nothing of an earlier episode, even one under its own name.
+func (w *watcher) byFile() bool {
+	return slices.ContainsFunc(w.spec.Observed.Handoffs, func(h traces.Handoff) bool { return h.Via == "episode" && h.Edge == w.spec.Injector.Edge })
 }
