@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fumbleprof/fumble/cmd/internal/report"
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/calibrate"
+	"github.com/fumbleprof/fumble/internal/config"
+)
+
+func init() { verbs = append(verbs, calibrateCommand) }
+
+var calibrationFormats = map[string]func(io.Writer, *calibrate.Report) error{
+	"table": report.CalibrationTable,
+	"csv":   report.CalibrationCSV,
+	"json":  func(w io.Writer, r *calibrate.Report) error { return report.JSON(w, r) },
+}
+
+func calibrateCommand() *cobra.Command {
+	confidence, format, configFile := 0.95, "", ""
+	cmd := &cobra.Command{
+		Use:   "calibrate FILE...",
+		Short: "Measure the judge against labelled rows",
+		Long: `Each row of a JSON Lines or CSV file has a claim, a text, and a label: present (the text holds the claim)
+or noticed (the text asks for it). The columns id and kind are optional. With a config, calibrate measures
+its judge, and gives the false loss for each of its edges.`,
+		Example: "  fumble calibrate labelled.jsonl --format json",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			write := calibrationFormats[format]
+			if write == nil {
+				return fmt.Errorf("unknown --format %q; use table, csv or json", format)
+			}
+			r, err := calibration(cmd, args, configFile, confidence)
+			if err != nil {
+				return err
+			}
+			for _, warning := range r.Warnings {
+				note(cmd, "warning: %s", warning)
+			}
+			return write(cmd.OutOrStdout(), r)
+		},
+	}
+	cmd.Flags().StringVarP(&configFile, "config", "c", "", "config `file` (default fumble.yaml, if there is one)")
+	cmd.Flags().StringVar(&format, "format", "table", "table, csv or json")
+	addConfidenceFlag(cmd, &confidence)
+	return cmd
+}
+
+func calibration(cmd *cobra.Command, files []string, configFile string, confidence float64) (*calibrate.Report, error) {
+	if len(files) == 0 {
+		return nil, errors.New("name a file of labelled rows, as in `fumble calibrate labelled.jsonl`")
+	}
+	var rows []calibrate.Row
+	for _, file := range files {
+		more, err := calibrate.Read(file)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, more...)
+	}
+	c, err := config.Load(cmp.Or(configFile, config.DefaultFile))
+	if configFile == "" && errors.Is(err, config.ErrNotFound) {
+		c = &config.Config{}
+	} else if err != nil {
+		return nil, err
+	}
+	var claims contract.Judge = contract.Offline{}
+	if c.Judge != nil {
+		return nil, fmt.Errorf("%s: this build has no model judge; remove `judge`", c.Name)
+	}
+	r, err := calibrate.Measure(cmd.Context(), rows, claims, c, confidence)
+	return r, failure(err)
+}
