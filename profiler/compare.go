@@ -2,13 +2,11 @@ package profiler
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/stats"
-	"github.com/fumbleprof/fumble/traces"
 )
 
 // DefaultMargin is the rise in loss rate that a regression must be shown to exceed.
@@ -22,7 +20,8 @@ type Comparison struct {
 	New        string  `json:"new"`
 	Confidence float64 `json:"confidence"`
 	Margin     float64 `json:"margin"`
-	// Verdict is Fail if any edge regressed, and Unmeasured if none could be compared.
+	// Verdict is Fail if any edge regressed, Inconclusive if undecided or failed
+	// trials may hide a regression, and Unmeasured if no edge could be compared.
 	Verdict Verdict      `json:"verdict"`
 	Edges   []EdgeChange `json:"edges"`
 	// Differences lists what the two manifests disagree on.
@@ -40,11 +39,12 @@ type Change struct {
 	Interval   *stats.Interval `json:"interval"`
 }
 
-// An EdgeChange is the change in one edge's loss rate. Undecided handoffs count against the new run.
+// An EdgeChange is the change in one edge's loss rate. Undecided handoffs count
+// in the new run's rate, and the interval holds however they fall.
 type EdgeChange struct {
 	Edge string `json:"edge"`
 	Change
-	// Verdict is "regression", "improved", "within margin", "no regression shown" or "not compared".
+	// Verdict is "regression", "inconclusive", "improved", "within margin", "no regression shown" or "not compared".
 	Verdict string       `json:"verdict"`
 	Items   []ItemChange `json:"items"`
 }
@@ -56,41 +56,39 @@ type ItemChange struct {
 	Detection Change `json:"detection"`
 }
 
-const regression = "regression"
+const notCompared = "not compared"
 
 // Compare returns how next differs from base, at next's confidence. An edge has
 // regressed only if the whole interval of its rise lies above the margin.
 func Compare(base, next *Report, margin float64) (*Comparison, error) {
 	c := &Comparison{
 		Format: "fumble-comparison", Version: 1, Base: runName(base), New: runName(next), Confidence: next.Confidence, Margin: margin,
-		Verdict: Unmeasured, Edges: []EdgeChange{}, Differences: []string{}, Warnings: []string{},
+		Edges: []EdgeChange{}, Differences: []string{}, Warnings: []string{},
 	}
 	for _, r := range []*Report{base, next} {
 		if err := fixedLength(r); err != nil {
 			return nil, err
 		}
-		if r.Trials.Observed < r.Trials.Planned {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("%s has only %d of its %d trials", runName(r), r.Trials.Observed, r.Trials.Planned))
-		}
+		c.warn(r.Trials.Observed < r.Trials.Planned, "%s has only %d of its %d trials", runName(r), r.Trials.Observed, r.Trials.Planned)
 	}
 	if len(base.Runs) > 0 && len(next.Runs) > 0 {
 		for _, d := range differences(base.Runs[0], next.Runs[0]) {
 			c.Differences = append(c.Differences, d.String())
 		}
-		if base.Runs[0].CasesDigest != next.Runs[0].CasesDigest {
-			c.Warnings = append(c.Warnings, "the runs had different cases, so a difference may come from those")
+		c.warn(base.Runs[0].CasesDigest != next.Runs[0].CasesDigest, "the runs had different cases, so a difference may come from those")
+	}
+	var edges []string
+	for _, e := range slices.Concat(next.Edges, base.Edges) {
+		if len(e.Items) > 0 && !slices.Contains(edges, e.Edge) {
+			edges = append(edges, e.Edge)
 		}
 	}
-	edges := slices.DeleteFunc(slices.Clone(next.Edges), func(e EdgeReport) bool { return len(e.Items) == 0 })
 	// Any one edge can fail the run, so they share the chance of a false alarm.
-	confidence := 1 - (1-c.Confidence)/float64(max(len(edges), 1))
-	for _, e := range edges {
-		c.add(findEdge(base, e.Edge), e, confidence)
+	for _, edge := range edges {
+		c.add(base, next, edge, shared(c.Confidence, len(edges)))
 	}
-	for _, e := range base.Edges {
-		if e.LossRate != nil && findEdge(next, e.Edge).Edge == "" {
-			c.add(e, EdgeReport{Edge: e.Edge}, confidence)
-		}
+	if !slices.ContainsFunc(c.Edges, func(e EdgeChange) bool { return e.Interval != nil }) {
+		c.Verdict = Unmeasured
 	}
 	return c, nil
 }
@@ -117,18 +115,33 @@ func findEdge(r *Report, name string) EdgeReport {
 	return EdgeReport{}
 }
 
-func (c *Comparison) add(base, next EdgeReport, confidence float64) {
-	e := EdgeChange{Edge: next.Edge, Verdict: "not compared", Items: []ItemChange{}}
-	e.Change = change(side{base.LossRate, base.Handoffs, base.EffectiveN}, side{next.LossRateMax, next.Handoffs, next.EffectiveN}, confidence)
-	sameContract := slices.Equal(contractOf(base), contractOf(next))
+func (c *Comparison) warn(when bool, format string, args ...any) {
+	if when {
+		c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+	}
+}
+
+func (c *Comparison) add(base, next *Report, edge string, confidence float64) {
+	was, now := findEdge(base, edge), findEdge(next, edge)
+	wasLeast, wasMost, wasWorst := sides(base, was)
+	nowLeast, nowMost, nowWorst := sides(next, now)
+	e := EdgeChange{Edge: edge, Change: bracket(wasLeast, wasMost, nowLeast, nowMost, nowWorst, confidence), Verdict: notCompared, Items: []ItemChange{}}
+	verdict := Pass
 	switch {
+	case was.LossRate != nil && now.LossRate == nil && len(now.Items) > 0:
+		verdict = Inconclusive
+		c.warn(true, "%s has a loss rate in the base, and none in the new run", edge)
 	case e.Interval == nil:
-		c.Warnings = append(c.Warnings, e.Edge+" has a loss rate in only one of the runs, or in neither")
-	case !sameContract:
-		e.Difference, e.Interval = nil, nil
-		c.Warnings = append(c.Warnings, e.Edge+" has another contract in each run; score both under one with --config")
+		verdict = ""
+		c.warn(true, "%s has a loss rate in only one of the runs, or in neither", edge)
+	case !sameContract(was, now):
+		verdict, e.Difference, e.Interval = "", nil, nil
+		c.warn(true, "%s has another contract in each run; score both under one with --config", edge)
 	case e.Interval.Lo() > c.Margin:
-		e.Verdict, c.Verdict = regression, Fail
+		e.Verdict, verdict = "regression", Fail
+	case change(wasWorst, nowWorst, confidence).Interval.Lo() > c.Margin:
+		// An outage must not pass, and must not be called a regression.
+		e.Verdict, verdict = string(Inconclusive), Inconclusive
 	case e.Interval.Hi() < 0:
 		e.Verdict = "improved"
 	case e.Interval.Hi() < c.Margin:
@@ -136,34 +149,47 @@ func (c *Comparison) add(base, next EdgeReport, confidence float64) {
 	default:
 		e.Verdict = "no regression shown"
 	}
-	if e.Interval != nil && c.Verdict == Unmeasured {
-		c.Verdict = Pass
+	c.Verdict = worse(c.Verdict, verdict)
+	if e.Interval != nil {
+		unknown := unknownTrials(next, now)
+		c.warn(now.Undecided > 0, "%s: %d undecided handoffs count against the new run", edge, now.Undecided)
+		c.warn(unknown > 0, "%s: %d trials that failed before it or were not run count against the new run", edge, unknown)
+		c.warn(now.NotReached*base.Trials.Observed > was.NotReached*next.Trials.Observed && now.NotReached > now.FailedBefore,
+			"%s: %d of the new run's %d trials never reached it, against %d of %d", edge, now.NotReached, next.Trials.Observed, was.NotReached, base.Trials.Observed)
 	}
-	if next.Undecided > 0 {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %d undecided handoffs of the new run count as lost", e.Edge, next.Undecided))
-	}
-	if next.NotReached > base.NotReached && e.Interval != nil {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %d trials of the new run never reached it, against %d of the base", e.Edge, next.NotReached, base.NotReached))
-	}
-	for _, now := range next.Items {
-		if i := slices.IndexFunc(base.Items, func(it ItemReport) bool { return it.Item == now.Item }); i >= 0 {
-			was := base.Items[i]
-			e.Items = append(e.Items, ItemChange{
-				Item: now.Item, Loss: change(itemSide(was.LossRate, was.Handoffs, base), itemSide(now.LossRateMax, now.Handoffs, next), c.Confidence),
-				Detection: change(detectionSide(was.Detection, base), detectionSide(now.Detection, next), c.Confidence),
-			})
+	sameFault := was.Detection != nil && now.Detection != nil && was.Detection.Fault == now.Detection.Fault
+	for _, item := range now.Items {
+		if i := slices.IndexFunc(was.Items, item.sameAs); i >= 0 {
+			e.Items = append(e.Items, c.itemChange(was, now, was.Items[i], item, sameFault))
 		}
 	}
 	c.Edges = append(c.Edges, e)
 }
 
-func contractOf(e EdgeReport) []string {
-	var items []string
-	for _, it := range e.Items {
-		items = append(items, it.Item+": "+it.Claim)
+func (c *Comparison) itemChange(base, next EdgeReport, was, now ItemReport, sameFault bool) ItemChange {
+	// An item's handoffs are taken to be as correlated as its edge's.
+	loss := func(rate *float64, it ItemReport, e EdgeReport) side {
+		return side{rate, it.Handoffs, float64(it.Handoffs) * e.EffectiveN / float64(max(e.Handoffs, 1))}
 	}
-	slices.Sort(items)
-	return items
+	most := loss(now.LossRateMax, now, next)
+	ic := ItemChange{Item: now.Item, Loss: bracket(loss(was.LossRate, was, base), loss(was.LossRateMax, was, base), loss(now.LossRate, now, next), most, most, c.Confidence)}
+	if d, e := was.Detection, now.Detection; sameFault && d != nil && e != nil {
+		share := func(rate *float64, d *Detection, e EdgeReport) side {
+			return side{rate, d.Injected, min(float64(d.Injected), e.EffectiveN)}
+		}
+		least := share(e.Share, e, next)
+		ic.Detection = bracket(share(d.Share, d, base), share(d.ShareMax, d, base), least, least, share(e.ShareMax, e, next), c.Confidence)
+	}
+	return ic
+}
+
+func sameContract(a, b EdgeReport) bool {
+	return len(a.Items) == len(b.Items) && !slices.ContainsFunc(a.Items, func(it ItemReport) bool { return !slices.ContainsFunc(b.Items, it.sameAs) })
+}
+
+// sameAs reports whether two runs looked for the same thing under this name.
+func (it ItemReport) sameAs(other ItemReport) bool {
+	return it.Item == other.Item && it.Claim == other.Claim
 }
 
 // A side is one run's rate, from n observations that are worth effective independent ones.
@@ -173,16 +199,23 @@ type side struct {
 	effective float64
 }
 
-// itemSide takes an item's handoffs to be as correlated as its edge's.
-func itemSide(rate *float64, n int, e EdgeReport) side {
-	return side{rate, n, float64(n) * e.EffectiveN / float64(max(e.Handoffs, 1))}
+// sides returns a loss rate with doubt as clean, with undecided handoffs as lost, and with unknown trials as lost too.
+func sides(r *Report, e EdgeReport) (least, most, worst side) {
+	least, most = side{e.LossRate, e.Handoffs, e.EffectiveN}, side{e.LossRateMax, e.Handoffs, e.EffectiveN}
+	unknown, reached := float64(unknownTrials(r, e)), float64(r.Trials.Observed-e.NotReached)
+	if e.LossRate == nil || unknown == 0 {
+		return least, most, most
+	}
+	return least, most, side{new((*e.LossRateMax*reached + unknown) / (reached + unknown)), e.Handoffs, e.EffectiveN * (reached + unknown) / reached}
 }
 
-func detectionSide(d *Detection, e EdgeReport) side {
-	if d == nil {
-		return side{}
+// bracket returns the change from the base's least to shown, with an interval that holds however the doubt on either side falls.
+func bracket(baseLeast, baseMost, nextLeast, shown, nextMost side, confidence float64) Change {
+	c := change(baseLeast, shown, confidence)
+	if c.Interval != nil {
+		c.Interval = &stats.Interval{change(baseMost, nextLeast, confidence).Interval.Lo(), change(baseLeast, nextMost, confidence).Interval.Hi()}
 	}
-	return side{d.Share, d.Injected, min(float64(d.Injected), e.EffectiveN)}
+	return c
 }
 
 func change(base, next side, confidence float64) Change {
@@ -192,36 +225,4 @@ func change(base, next side, confidence float64) Change {
 		c.Interval = new(stats.Newcombe(*next.rate*next.effective, next.effective, *base.rate*base.effective, base.effective, confidence))
 	}
 	return c
-}
-
-// loadBaseline scores the baseline before anything is spent, so that a bad one costs nothing.
-func loadBaseline(ctx context.Context, p *plan) (*Report, error) {
-	if p.Baseline == "" {
-		return nil, nil
-	}
-	base, err := Rescore(ctx, []string{p.Baseline}, Options{})
-	if err != nil {
-		return nil, fmt.Errorf("--baseline: %w", err)
-	}
-	for _, e := range base.Edges {
-		pair := traces.Edge{From: e.From, To: e.To}
-		if chosen, ok := p.governing(pair); ok && e.LossRate != nil && len(chosen.Requires) > 0 {
-			if now := newEdgeTally(pair, chosen).report(p, TrialCounts{}); !slices.Equal(contractOf(e), contractOf(now)) {
-				return nil, usagef("--baseline: %s had another contract for %s; run a new baseline under this one", p.Baseline, e.Edge)
-			}
-			return base, fixedLength(base)
-		}
-	}
-	return nil, usagef("--baseline: %s has no loss rate for any chosen edge", p.Baseline)
-}
-
-// against adds the comparison with a baseline. Only a shown regression fails the run.
-func (r *Report) against(base *Report) {
-	kept := *base
-	kept.Edges = slices.DeleteFunc(slices.Clone(base.Edges), func(e EdgeReport) bool { return findEdge(r, e.Edge).Edge == "" })
-	r.Baseline, _ = Compare(&kept, r, DefaultMargin) // both have been checked
-	r.Verdict = worse(r.Verdict, r.Baseline.Verdict)
-	if r.Verdict == Unmeasured {
-		r.Problem = "no edge could be compared with the baseline"
-	}
 }

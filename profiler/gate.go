@@ -2,9 +2,12 @@ package profiler
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 	"strconv"
 
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/stats"
 )
 
@@ -19,7 +22,7 @@ func (s *Summary) gate(r *Report, tallies []*edgeTally) {
 		return
 	}
 	// Any one test can fail the run, so they share the chance of a false fail. Passing needs them all, and no correction.
-	strict := 1 - (1-s.plan.Confidence)/float64(max(tests, 1))
+	strict := shared(s.plan.Confidence, tests)
 	for i, e := range tallies {
 		g := &Gate{Unit: "handoff", MaxLoss: e.declared.MaxLoss, MinDetection: e.declared.MinDetection}
 		switch {
@@ -28,9 +31,7 @@ func (s *Summary) gate(r *Report, tallies []*edgeTally) {
 		case s.sequential != nil:
 			s.sequential.fill(g, e.declared.Edge)
 		case g.MaxLoss != nil:
-			// A trial that failed before the edge, or was never run, might have lost.
-			unknown := r.Edges[i].FailedBefore + r.Trials.Planned - r.Trials.Observed
-			g.Verdict, g.Reason = lossVerdict(e.loss.withDoubt(unknown), *g.MaxLoss, s.plan.Confidence, strict)
+			g.Verdict, g.Reason = lossVerdict(e.withUnknown(unknownTrials(r, r.Edges[i])), *g.MaxLoss, s.plan.Confidence, strict)
 		}
 		if g.MinDetection != nil {
 			verdict, reason := detectionVerdict(e, r, *g.MinDetection, strict)
@@ -42,6 +43,30 @@ func (s *Summary) gate(r *Report, tallies []*edgeTally) {
 		}
 		r.Edges[i].Gate, r.Verdict = g, worse(r.Verdict, g.Verdict)
 	}
+}
+
+// shared returns the confidence for each of several tests, so that together they err no more than one would.
+func shared(confidence float64, tests int) float64 { return 1 - (1-confidence)/float64(max(tests, 1)) }
+
+// unknownTrials counts those that failed before the edge or were never run. Any of them might have lost.
+func unknownTrials(r *Report, e EdgeReport) int {
+	return e.FailedBefore + r.Trials.Planned - r.Trials.Observed
+}
+
+// withUnknown returns the edge's loss with more trials, all undecided. Each crosses
+// the edge as often as the others did, or a loop would outweigh them.
+func (e *edgeTally) withUnknown(trials int) tally {
+	loss := e.loss
+	if trials == 0 {
+		return loss
+	}
+	each := max(int(math.Round(float64(loss.n)/float64(max(e.reached, 1)))), 1)
+	loss.shapes = map[count]int{{maybe: each, n: each}: trials}
+	for shape, times := range e.loss.shapes {
+		loss.shapes[shape] += times
+	}
+	loss.count.add(count{maybe: trials * each, n: trials * each})
+	return loss
 }
 
 func worse(a, b Verdict) Verdict {
@@ -100,12 +125,50 @@ func percent(rate float64) string {
 func (p *plan) feasibility() []string {
 	var notes []string
 	for _, e := range p.edges {
-		if e.MaxLoss == nil || *e.MaxLoss == 0 {
+		if e.MaxLoss != nil && *e.MaxLoss > 0 {
+			if need := stats.TrialsToPass(*e.MaxLoss, p.Confidence); p.Trials < need {
+				notes = append(notes, fmt.Sprintf("%s cannot pass a %s gate in %d trials, even with no loss; that takes --trials %d or more",
+					e.Edge, percent(*e.MaxLoss), p.Trials, need))
+			}
+		}
+		if e.MinDetection != nil {
+			notes = append(notes, p.detectionFeasibility(e)...)
+		}
+	}
+	return notes
+}
+
+func (p *plan) detectionFeasibility(e config.Edge) []string {
+	own := len(slices.DeleteFunc(slices.Clone(p.targets), func(t target) bool { return t.edge != e.Edge }))
+	const most = 1 << 20
+	twins := sort.Search(most, func(n int) bool {
+		_, interval := stats.PairedSample{{B: 1, N: 1}: n}.Difference(p.Confidence)
+		return n > 0 && interval.Lo() >= *e.MinDetection
+	})
+	gate := fmt.Sprintf("%s cannot pass a %s detection gate", e.Edge, percent(*e.MinDetection))
+	switch {
+	case own == 0:
+		return []string{gate + ", because --item names none of its items"}
+	case twins == most:
+		return []string{gate + " in any number of trials; lower the threshold"}
+	}
+	// Twins take the targets of all edges in rotation.
+	if need := (twins*len(p.targets) + own - 1) / own; p.Trials < need {
+		return []string{fmt.Sprintf("%s in %d trials, even if every fault is noticed; that takes --trials %d or more", gate, p.Trials, need)}
+	}
+	return nil
+}
+
+// caseFeasibility is feasibility under `cluster: case`, where more trials of the same cases add little.
+func (p *plan) caseFeasibility(cases int) []string {
+	var notes []string
+	for _, e := range p.edges {
+		if !p.config.Workflow.ClusterByCase || e.MaxLoss == nil || *e.MaxLoss == 0 {
 			continue
 		}
-		if need := stats.TrialsToPass(*e.MaxLoss, p.Confidence); p.Trials < need {
-			notes = append(notes, fmt.Sprintf("%s cannot pass a %s gate in %d trials, even with no loss; that takes --trials %d or more",
-				e.Edge, percent(*e.MaxLoss), p.Trials, need))
+		if need := stats.TrialsToPass(*e.MaxLoss, p.Confidence); cases < need {
+			notes = append(notes, fmt.Sprintf("%s cannot pass a %s gate with %d cases under `cluster: case`, even with no loss; that takes about %d cases",
+				e.Edge, percent(*e.MaxLoss), cases, need))
 		}
 	}
 	return notes

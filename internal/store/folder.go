@@ -60,6 +60,14 @@ func List(root string) []string {
 	return dirs
 }
 
+// Expand returns the runs inside dir if it is a folder of shards, and otherwise dir itself.
+func Expand(dir string) []string {
+	if inside := List(dir); len(inside) > 0 && !IsRun(dir) {
+		return inside
+	}
+	return []string{dir}
+}
+
 // ReadManifest decodes dir's manifest, after checking its format and version.
 func ReadManifest(dir string, manifest any) error {
 	path := filepath.Join(dir, manifestFile)

@@ -4,9 +4,13 @@ import (
 	"context"
 	"os/exec"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
+
+// AdoptOrphans does nothing on Windows, where a job object holds them.
+func AdoptOrphans() {}
 
 func shell(line string) *exec.Cmd {
 	cmd := exec.Command("cmd.exe")
@@ -25,6 +29,13 @@ func runTree(ctx context.Context, cmd *exec.Cmd) error {
 		return err
 	}
 	defer windows.CloseHandle(job) //nolint:errcheck // nothing to do about it
+	// The system closes the job if fumble is killed.
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err != nil {
+		return err
+	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}

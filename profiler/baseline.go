@@ -1,0 +1,45 @@
+package profiler
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fumbleprof/fumble/internal/store"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// loadBaseline scores the baseline before anything is spent, so that a bad one costs nothing.
+func loadBaseline(ctx context.Context, p *plan) (*Report, error) {
+	if p.Baseline == "" {
+		return nil, nil
+	}
+	base, err := Rescore(ctx, store.Expand(p.Baseline), Options{})
+	if err != nil {
+		return nil, fmt.Errorf("--baseline: %w", err)
+	}
+	usable := false
+	for _, e := range base.Edges {
+		pair := traces.Edge{From: e.From, To: e.To}
+		if chosen, ok := p.governing(pair); ok && e.LossRate != nil && len(chosen.Requires) > 0 {
+			if usable = sameContract(e, newEdgeTally(pair, chosen).report(p, TrialCounts{})); !usable {
+				return nil, usagef("--baseline: %s had another contract for %s; run a new baseline, or score both runs under one with `fumble compare --config`", p.Baseline, e.Edge)
+			}
+		}
+	}
+	if !usable {
+		return nil, usagef("--baseline: %s has no loss rate for any chosen edge", p.Baseline)
+	}
+	return base, fixedLength(base)
+}
+
+// against adds the comparison with a baseline. Only a shown regression fails the run.
+func (r *Report) against(base *Report) {
+	kept := *base
+	kept.Edges = slices.DeleteFunc(slices.Clone(base.Edges), func(e EdgeReport) bool { return findEdge(r, e.Edge).Edge == "" })
+	r.Baseline, _ = Compare(&kept, r, DefaultMargin) // neither stopped early
+	r.Verdict = worse(r.Verdict, r.Baseline.Verdict)
+	if r.Verdict == Unmeasured {
+		r.Problem = "no edge could be compared with the baseline"
+	}
+}
