@@ -23,6 +23,7 @@ type edgeTally struct {
 	cases                  map[string]*tally
 	items                  map[string]*itemTally
 	detection              detectionTally
+	guard                  guardTally
 }
 
 type itemTally struct {
@@ -130,12 +131,14 @@ func (e *edgeTally) report(p *plan, trials TrialCounts) EdgeReport {
 		return r
 	}
 	r.Own, r.Detection = new(e.own.loss(p.Confidence)), e.detection.report(p.Confidence)
+	r.Guard = e.guard.report(p.Confidence)
 	for _, name := range e.declared.Requires {
 		it := e.items[name]
 		item, _ := p.config.Item(name)
 		ir, loss := it.counts, it.loss.loss(p.Confidence)
 		ir.Claim, ir.Handoffs, ir.Missing, ir.Undecided = item.Claim, loss.Handoffs, loss.Lost, loss.Undecided
 		ir.LossRate, ir.LossRateMax, ir.Wilson, ir.ClopperPearson = loss.LossRate, loss.LossRateMax, loss.Wilson, loss.ClopperPearson
+		ir.item = item
 		ir.Detection = it.detection.report(p.Confidence)
 		r.Items = append(r.Items, ir)
 	}

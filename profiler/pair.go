@@ -46,6 +46,14 @@ func (r *run) pair(ctx context.Context, number int) (*Scored, error) {
 			r.retried.Add(1)
 		}
 	}
+	if !r.scorer.Guard || err != nil {
+		return scored, err
+	}
+	spec.Arm, spec.Injector, spec.Guard = traces.Guarded, nil, r.guard(scored.Trial.Values)
+	guarded, err := r.obtain(ctx, spec, scored.stored)
+	if scored.Guarded = guarded.stored; scored.Guarded != nil {
+		scored.guarded = reading.scoreGuarded(calm, scored.Guarded)
+	}
 	return scored, err
 }
 
@@ -62,15 +70,16 @@ func (r *run) obtain(ctx context.Context, spec trial.Spec, reuse bool) (o obtain
 			return o, err
 		}
 	}
-	wanted := spec.Arm == traces.Observed || spec.Injector != nil
-	if o.stored != nil && (!r.RetryFailed || o.stored.Failure == "") || !wanted || r.halted.Load() {
+	wanted := spec.Arm != traces.Injected || spec.Injector != nil
+	// A guarded trial fails whenever the guard stops it, which is no reason to retry.
+	if o.stored != nil && (!r.RetryFailed || o.stored.Failure == "" || spec.Arm == traces.Guarded) || !wanted || r.halted.Load() {
 		return o, nil
-	}
-	if r.meter.spent() != nil {
-		return o, trial.ErrRefused
 	}
 	if r.TrialEnv != nil {
 		spec.Env = r.TrialEnv(spec.Number)
+	}
+	if r.meter.spent() != nil {
+		return o, trial.ErrRefused
 	}
 	raw, secrets, err := r.runner.Run(ctx, spec)
 	if err != nil {

@@ -1,6 +1,9 @@
 package profiler
 
-import "github.com/fumbleprof/fumble/stats"
+import (
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/stats"
+)
 
 // A Report is the result of a run, as `--format json` writes it. A rate with no data is nil.
 type Report struct {
@@ -130,6 +133,8 @@ type ItemReport struct {
 	DecidedBy        map[string]int `json:"decided_by"`
 	UndecidedReasons map[string]int `json:"undecided_reasons,omitempty"`
 	Detection        *Detection     `json:"detection"`
+
+	item contract.Item // with its rules, so that a comparison can tell a changed contract
 }
 
 // A CaseReport is the loss on one edge in one case.

@@ -3,11 +3,8 @@ package profiler
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"iter"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/traces"
@@ -96,68 +93,8 @@ func sameGate(a, b Settings) bool {
 	return a.Confidence == b.Confidence && (a.MaxLoss == b.MaxLoss || a.MaxLoss != nil && b.MaxLoss != nil && *a.MaxLoss == *b.MaxLoss)
 }
 
-// openRuns opens the shards of one run, in order.
-func openRuns(dirs []string) (runs []*store.Run, manifests []Manifest, err error) {
-	if len(dirs) == 0 {
-		return nil, nil, fmt.Errorf("no run was named")
-	}
-	for _, dir := range dirs {
-		var m Manifest
-		run, err := store.Open(dir, &m)
-		if err != nil {
-			return runs, nil, err
-		}
-		m.Dir = dir
-		at, repeated := slices.BinarySearchFunc(manifests, m, func(a, b Manifest) int { return a.Settings.Shard - b.Settings.Shard })
-		runs, manifests = slices.Insert(runs, at, run), slices.Insert(manifests, at, m)
-		if len(manifests) == 1 {
-			continue
-		}
-		other := manifests[oneIf(at == 0)]
-		changed := splitting(differences(other, m))
-		if a, b := other.GitCommit, m.GitCommit; a != b && a != "" && b != "" {
-			changed = append(changed, "the git commit")
-		}
-		switch {
-		case len(changed) > 0:
-			return runs, nil, fmt.Errorf("%s and %s are not shards of one run. They differ in: %s. To compare two runs, use `fumble compare`", other.Dir, dir, strings.Join(changed, "; "))
-		case repeated && m.Settings.Shards == 0:
-			return runs, nil, fmt.Errorf("%s and %s repeat the same trials; only the shards of one run can be merged", other.Dir, dir)
-		case repeated:
-			return runs, nil, fmt.Errorf("shard %d/%d is repeated, in %s and %s; name it once", m.Settings.Shard, m.Settings.Shards, manifests[at+1].Dir, dir)
-		}
-	}
-	return runs, manifests, nil
-}
-
-func describeRuns(r *Report, runs []*store.Run, manifests []Manifest) {
-	settings := manifests[0].Settings
-	r.Runs, r.Trials.Planned = manifests, settings.Trials
-	for i, m := range manifests {
-		r.Stopped = cmp.Or(r.Stopped, m.Stopped)
-		r.Trials.Retried += len(runs[i].Retried)
-		for _, note := range m.Notes {
-			if !slices.Contains(r.Warnings, note) {
-				r.Warnings = append(r.Warnings, note)
-			}
-		}
-		if damaged := runs[i].Damaged; len(damaged) > 0 {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %d lines of trials.jsonl are damaged and were skipped, first line %d; --resume runs their trials again", m.Dir, len(damaged), damaged[0]))
-		}
-	}
-	var missing []string
-	for shard := 1; shard <= settings.Shards; shard++ {
-		if !slices.ContainsFunc(manifests, func(m Manifest) bool { return m.Settings.Shard == shard }) {
-			missing = append(missing, strconv.Itoa(shard)+"/"+strconv.Itoa(settings.Shards))
-		}
-	}
-	if missing != nil {
-		r.Warnings = append(r.Warnings, "missing shards: "+strings.Join(missing, ", "))
-	}
-}
-
-// A pair is an observed trial and its twin, if it has one.
-type pair struct{ observed, twin *traces.Trial }
+// A pair is an observed trial with those that repeat it, if any do.
+type pair struct{ observed, twin, guarded *traces.Trial }
 
 func storedPairs(runs []*store.Run) iter.Seq2[pair, error] {
 	return func(yield func(pair, error) bool) {
@@ -167,6 +104,9 @@ func storedPairs(runs []*store.Run) iter.Seq2[pair, error] {
 				var err error
 				if p.observed, err = run.Load(number, traces.Observed); err == nil {
 					p.twin, err = run.Load(number, traces.Injected)
+				}
+				if err == nil {
+					p.guarded, err = run.Load(number, traces.Guarded)
 				}
 				if err != nil {
 					err = usageError{err}
@@ -211,6 +151,9 @@ func (s *Summary) fold(ctx context.Context, pairs iter.Seq2[pair, error], o Opti
 			scored := reading.score()
 			if p.twin != nil && p.twin.Injection != nil {
 				scored.Twin = reading.scoreTwin(ctx, p.twin)
+			}
+			if scored.Guarded = p.guarded; p.guarded != nil {
+				scored.guarded = reading.scoreGuarded(ctx, p.guarded)
 			}
 			done <- scored
 		}()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/receipt"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -17,6 +18,7 @@ type scorer struct {
 	rules    contract.Judge
 	claims   contract.Judge
 	detector contract.Detector
+	restate  receipt.Restater // set only for guarded trials that restate
 }
 
 func newScorer(p *plan) (*scorer, error) {
@@ -24,7 +26,7 @@ func newScorer(p *plan) (*scorer, error) {
 	if err != nil {
 		return nil, usageError{err}
 	}
-	return &scorer{p, contract.Rules{Claims: claims}, claims, contract.Detector{Tools: p.config.NoticeTools}}, nil
+	return &scorer{plan: p, rules: contract.Rules{Claims: claims}, claims: claims, detector: contract.Detector{Tools: p.config.NoticeTools}}, nil
 }
 
 // A reading is one trial with its handoffs worked out.

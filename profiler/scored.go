@@ -14,7 +14,10 @@ type Scored struct {
 	Unmatched, Ambiguous []*traces.Call
 	// Twin is nil if no injected trial was run.
 	Twin *ScoredTwin
+	// Guarded is nil if no guarded trial was run.
+	Guarded *traces.Trial
 
+	guarded   []guardedHandoff
 	structure structure
 	survival  map[arrival]contract.Verdict
 	stored    bool // the observed trial was run before a resume

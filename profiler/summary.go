@@ -87,8 +87,25 @@ func (s *Summary) Add(scored *Scored) {
 			e.items[injection.Item].detection.add(cluster, twin)
 		}
 	}
+	if scored.Guarded != nil {
+		s.addGuarded(cluster, scored)
+	}
 	if s.sequential != nil {
 		s.sequential.add(scored)
+	}
+}
+
+func (s *Summary) addGuarded(cluster string, scored *Scored) {
+	s.report.Trials.Guarded++
+	s.addCalls(scored.Guarded)
+	byEdge := map[traces.Edge][]guardedHandoff{}
+	for _, g := range scored.guarded {
+		byEdge[g.edge] = append(byEdge[g.edge], g)
+	}
+	for pair, handoffs := range byEdge {
+		if e := s.edge(pair); e != nil {
+			e.guard.add(cluster, handoffs)
+		}
 	}
 }
 

@@ -54,6 +54,7 @@ func profileCommand() *cobra.Command {
 	flags.BoolVar(&f.NoReplay, "no-replay", false, "send a twin's calls before the edge to the model too")
 	flags.StringVar(&f.Scope, "scope", "", "how far a fault holds: downstream (the default) or receiver")
 	flags.StringVar(&f.Fault, "fault", "", "what a twin suffers: "+strings.Join(faults, ", ")+" (default delete)")
+	flags.BoolVar(&f.Guard, "guard", false, "add a guarded trial to each observed one, to measure what the guard stops")
 	flags.Var(countFlag(&f.MaxCalls), "max-calls", "stop after this many live model calls")
 	flags.Var(countFlag(&f.MaxTokens), "max-tokens", "stop after this many live tokens")
 	flags.Var(callRateFlag(&f.Rate), "rate", "most live model calls, as 5/s or 300/m")
@@ -95,8 +96,8 @@ func (f *profileFlags) run(cmd *cobra.Command) (err error) {
 	}
 	written := f.outputs.write(cmd, r)
 	note(cmd, "run stored in %s", f.RunDir)
-	if err != nil || r.Stopped == "interrupted" || r.Stopped == "limit" {
-		note(cmd, "to go on: fumble profile --resume %s%s", shellQuote(f.RunDir), raisedLimits(r))
+	if err != nil || r.Stopped != "" && r.Stopped != "decided" {
+		note(cmd, "to go on: fumble profile --resume %s%s", shellQuote(f.RunDir), resumeFlags(r))
 	}
 	if err == nil && r.Stopped == "interrupted" {
 		return exitError{code: exitInterrupted}
@@ -124,13 +125,18 @@ func (f *profileFlags) chooseFolder(cmd *cobra.Command) error {
 	return nil
 }
 
-func raisedLimits(r *profiler.Report) string {
+// resumeFlags returns what a resumed run needs so that it does not stop at once, for the same reason.
+func resumeFlags(r *profiler.Report) string {
 	more, m := "", r.Runs[0]
-	if s := m.Settings; s.MaxCalls > 0 && m.SpentCalls >= s.MaxCalls {
-		more += fmt.Sprint(" --max-calls ", 2*m.SpentCalls)
+	s, shards := m.Settings, max(m.Settings.Shards, 1)
+	if s.MaxCalls > 0 && m.SpentCalls >= s.MaxCalls/shards {
+		more += fmt.Sprint(" --max-calls ", 2*max(s.MaxCalls, shards*m.SpentCalls))
 	}
-	if s := m.Settings; s.MaxTokens > 0 && m.SpentTokens >= s.MaxTokens {
-		more += fmt.Sprint(" --max-tokens ", 2*m.SpentTokens)
+	if s.MaxTokens > 0 && m.SpentTokens >= s.MaxTokens/shards {
+		more += fmt.Sprint(" --max-tokens ", 2*max(s.MaxTokens, shards*m.SpentTokens))
+	}
+	if r.Stopped == "failing" && !s.StopEarly {
+		more += " --retry-failed"
 	}
 	return more
 }

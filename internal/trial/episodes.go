@@ -33,7 +33,7 @@ func (r *Runner) episodes(ctx context.Context, w *watcher, env []string) error {
 	for i, episode := range r.Config.Workflow.Episodes {
 		if i > 0 {
 			file = w.handOver(ctx, traces.Edge{From: r.Config.Workflow.Episodes[i-1].Agent, To: episode.Agent}, file)
-			if w.stopped {
+			if w.stopped() {
 				return nil
 			}
 		}
@@ -72,9 +72,7 @@ func (r *Runner) episode(ctx context.Context, w *watcher, episode config.Episode
 	env = append(env, "FUMBLE_WORKDIR="+at.workdir, "FUMBLE_HANDOVER="+path)
 	result := runCommand(ctx, episode.Command, at.dir, env)
 	w.keep(result)
-	w.session.Do(func(now time.Time) {
-		w.trial.Outputs = append(w.trial.Outputs, traces.Output{Agent: episode.Agent, Text: result.stdout, At: now})
-	})
+	w.say(traces.Output{Agent: episode.Agent, Text: result.stdout})
 	w.trial.Stdout = ""
 	return readHandover(path), nil
 }

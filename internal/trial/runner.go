@@ -44,6 +44,8 @@ type Spec struct {
 	Injector *inject.Injector
 	Observed *traces.Trial
 	Replay   bool
+	// Guard checks a guarded trial's handoffs. It stops one by naming its gaps.
+	Guard func(context.Context, traces.Handoff) (checked bool, gaps string)
 }
 
 // Run returns the trial's record and the credentials that it was seen to use.
@@ -58,7 +60,10 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 
 	limited, cancel := context.WithTimeout(ctx, r.Config.Workflow.Timeout)
 	defer cancel()
-	err := r.perform(limited, w, environment(w.session, spec))
+	remotes, err := w.mountRemotes(r.Config)
+	if err == nil {
+		err = r.perform(limited, w, append(environment(w.session, spec), remotes...))
+	}
 	if errors.Is(limited.Err(), context.DeadlineExceeded) && trial.Failure != "" {
 		trial.Failure = fmt.Sprintf("timed out after %s", r.Config.Workflow.Timeout)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/parler"
@@ -21,8 +22,14 @@ type tapBody struct {
 	Text                json.RawMessage
 }
 
-// ServeHTTP serves the tap: /handoff, /output and /notice.
+// ServeHTTP serves the remote agents and the tap: /handoff, /output and /notice.
 func (w *watcher) ServeHTTP(out http.ResponseWriter, r *http.Request) {
+	for _, remote := range w.remotes {
+		if strings.HasPrefix(r.URL.Path+"/", remote.prefix+"/") {
+			remote.ServeHTTP(out, r)
+			return
+		}
+	}
 	serve := map[string]func(*http.Request, tapBody) (any, error){"/handoff": w.handoff, "/output": w.output, "/notice": w.output}[r.URL.Path]
 	if serve == nil || r.Method != http.MethodPost {
 		proxy.Refuse(out, http.StatusNotFound, "the tap takes POST /handoff, /output and /notice")
@@ -36,10 +43,13 @@ func (w *watcher) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		reply, err = serve(r, body)
 	}
-	if err != nil {
+	if stop := (guardStop{}); errors.As(err, &stop) {
+		proxy.Refuse(out, http.StatusConflict, stop.Error())
+		return
+	} else if err != nil {
 		// A workflow may ignore the refusal, so the report has to mention it.
 		what := fmt.Sprintf("a tap's POST %s: %v", r.URL.Path, err)
-		w.session.Do(func(time.Time) { w.trial.Unread = append(w.trial.Unread, what) })
+		w.unread(what)
 		status := http.StatusBadRequest
 		if limit := (*http.MaxBytesError)(nil); errors.As(err, &limit) {
 			status, what = http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over the limit of %d MiB", proxy.MaxBody>>20)
@@ -68,10 +78,12 @@ func (w *watcher) handoff(r *http.Request, body tapBody) (any, error) {
 		Message any  `json:"message"`
 		Changed bool `json:"changed,omitempty"`
 	}{Message: body.Message}
+	var refusal error
 	w.session.Do(func(now time.Time) {
 		h.At = now
 		var received []traces.Message
-		if received, reply.Changed = w.cross(r.Context(), h); !reply.Changed {
+		received, reply.Changed = w.cross(r.Context(), h)
+		if refusal = w.refusal; !reply.Changed {
 			return
 		}
 		part := received[0].Parts[0]
@@ -82,7 +94,7 @@ func (w *watcher) handoff(r *http.Request, body tapBody) (any, error) {
 			}
 		}
 	})
-	return reply, nil
+	return reply, refusal
 }
 
 func (w *watcher) output(r *http.Request, body tapBody) (any, error) {
@@ -93,10 +105,7 @@ func (w *watcher) output(r *http.Request, body tapBody) (any, error) {
 	if o.Agent == "" || !o.Notice && body.Text == nil {
 		return nil, errors.New(`it needs "agent" and "text"`)
 	}
-	w.session.Do(func(now time.Time) {
-		o.At = now
-		w.trial.Outputs = append(w.trial.Outputs, o)
-	})
+	w.say(o)
 	return struct{}{}, nil
 }
 

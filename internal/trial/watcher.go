@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -20,9 +21,10 @@ type watcher struct {
 	tracker flow.Tracker
 	prefix  *prefix
 	// unseen holds calls whose replies the injector has not been shown yet.
-	unseen []*traces.Call
-	// stopped says that the guard has refused a handoff.
-	stopped bool
+	unseen  []*traces.Call
+	remotes []mount
+	// refusal is set once the guard has stopped a handoff. Nothing crosses after that.
+	refusal error
 }
 
 func newWatcher(c *config.Config, spec Spec, trial *traces.Trial) *watcher {
@@ -35,20 +37,69 @@ func newWatcher(c *config.Config, spec Spec, trial *traces.Trial) *watcher {
 
 // hook is nil for an observed trial, whose calls then go out before they are parsed.
 func (w *watcher) hook() proxy.Hook {
-	if w.spec.Injector == nil {
-		return nil
+	switch {
+	case w.spec.Guard != nil:
+		return w.guardedCall
+	case w.spec.Injector != nil:
+		return w.injectedCall
 	}
-	return w.call
+	return nil
 }
 
-func (w *watcher) call(ctx context.Context, call *traces.Call) proxy.Action {
+// opened returns the handoffs that a call opens, but for those on an edge that is seen directly.
+func (w *watcher) opened(call *traces.Call) []traces.Handoff {
+	return slices.DeleteFunc(w.tracker.Add(call), func(h traces.Handoff) bool {
+		return slices.ContainsFunc(w.spec.Observed.Handoffs, func(direct traces.Handoff) bool { return direct.Edge == h.Edge })
+	})
+}
+
+// guardedCall replays for as long as it can, so that the guard meets the same handoffs that were observed.
+func (w *watcher) guardedCall(ctx context.Context, call *traces.Call) proxy.Action {
+	for _, h := range w.opened(call) {
+		w.guard(ctx, h)
+	}
+	if w.refusal != nil {
+		return proxy.Action{Refusal: w.refusal.Error()}
+	} else if w.prefix != nil {
+		return proxy.Action{Reply: w.prefix.take(call)}
+	}
+	return proxy.Action{}
+}
+
+type guardStop struct{ error }
+
+func (w *watcher) guard(ctx context.Context, h traces.Handoff) {
+	if w.spec.Guard == nil || w.refusal != nil {
+		return
+	}
+	if checked, gaps := w.spec.Guard(ctx, h); checked {
+		w.trial.Checks = append(w.trial.Checks, traces.Check{Edge: h.Edge, At: h.At, Stopped: gaps != ""})
+		if gaps != "" {
+			w.refusal = guardStop{fmt.Errorf("the guard stopped %s: %s", h.Edge, gaps)}
+		}
+	}
+}
+
+func (w *watcher) say(o traces.Output) {
+	w.session.Do(func(now time.Time) {
+		o.At = now
+		w.trial.Outputs = append(w.trial.Outputs, o)
+	})
+}
+
+func (w *watcher) unread(what string) {
+	w.session.Do(func(time.Time) {
+		if !slices.Contains(w.trial.Unread, what) {
+			w.trial.Unread = append(w.trial.Unread, what)
+		}
+	})
+}
+
+func (w *watcher) injectedCall(ctx context.Context, call *traces.Call) proxy.Action {
 	var action proxy.Action
 	var senders []string
-	for _, h := range w.tracker.Add(call) {
-		// A tapped edge gets its fault at the tap.
-		if !slices.ContainsFunc(w.spec.Observed.Handoffs, func(tapped traces.Handoff) bool { return tapped.Edge == h.Edge }) {
-			senders = append(senders, h.From)
-		}
+	for _, h := range w.opened(call) {
+		senders = append(senders, h.From)
 	}
 	if visit := w.tracker.Visit(call); visit != nil && !w.byFile() {
 		action.Edits = w.edits(ctx, visit.Agent, senders, call.Context, call.Start)
@@ -73,6 +124,7 @@ func (w *watcher) cross(ctx context.Context, h traces.Handoff) (received []trace
 	}
 	h.Received = traces.Apply(h.Received, edits)
 	w.trial.Handoffs = append(w.trial.Handoffs, h)
+	w.guard(ctx, h)
 	return h.Received, len(edits) > 0
 }
 
@@ -88,4 +140,9 @@ func (w *watcher) edits(ctx context.Context, agent string, senders []string, mes
 // and a successor remembers nothing of an earlier episode, even one under its own name.
 func (w *watcher) byFile() bool {
 	return slices.ContainsFunc(w.spec.Observed.Handoffs, func(h traces.Handoff) bool { return h.Via == "episode" && h.Edge == w.spec.Injector.Edge })
+}
+
+func (w *watcher) stopped() (stopped bool) {
+	w.session.Do(func(time.Time) { stopped = w.refusal != nil })
+	return stopped
 }
