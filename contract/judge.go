@@ -41,8 +41,16 @@ type Rules struct {
 	Claims Judge
 }
 
-// Find implements Judge.
+// Find implements Judge. An assumed item that is stated only as a fact is missing.
 func (r Rules) Find(ctx context.Context, item Item, messages []traces.Message) Finding {
+	f := r.stated(ctx, item, messages)
+	if item.Assumed && f.Verdict == Present {
+		return stillAssumed(f, messages)
+	}
+	return f
+}
+
+func (r Rules) stated(ctx context.Context, item Item, messages []traces.Message) Finding {
 	if !item.HasRule() {
 		if r.Claims == nil {
 			return Offline{}.Find(ctx, item, messages)

@@ -15,6 +15,7 @@ type originals struct {
 	parts    []editedPart
 	passages []passage
 	callIDs  map[string]bool
+	swept    []string
 }
 
 type editedPart struct {
@@ -31,7 +32,7 @@ type passage struct {
 }
 
 func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces.Edit) originals {
-	o := originals{callIDs: map[string]bool{}}
+	o := originals{callIDs: map[string]bool{}, swept: sweptLines(messages, edits)}
 	index := map[[2]int]int{}
 	for _, e := range edits {
 		key := [2]int{e.Message, e.Part}

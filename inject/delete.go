@@ -17,31 +17,12 @@ func (Delete) Name() string { return "delete" }
 
 // Edits implements Fault.
 func (Delete) Edits(t Target) ([]traces.Edit, error) {
-	var edits []traces.Edit
-	for _, spans := range byPart(t.Spans) {
-		place := spans[0]
-		part := t.Messages[place.Message].Parts[place.Part]
-		if part.Kind == traces.Attachment {
-			edits = append(edits, traces.Edit{Span: place, Remove: true})
-			continue
-		}
-		for _, c := range cutsFor(part.Text, spans, t.Keep) {
-			place.Start, place.End = c.start, c.end
-			edits = append(edits, traces.Edit{Span: place, Text: c.text})
-		}
-	}
-	return edits, nil
+	return t.edit(func(text string, spans []traces.Span) []cut { return cutsFor(text, spans, t.Keep) }), nil
 }
 
 // Void implements Fault.
 func (Delete) Void(ctx context.Context, r Result) string {
 	return cmp.Or(r.survived(ctx), r.collateral(ctx))
-}
-
-// A cut replaces text[start:end] with text.
-type cut struct {
-	start, end int
-	text       string
 }
 
 // cutsFor returns the cuts that take the spans, all of one part, out of its text.
@@ -76,19 +57,4 @@ func keptIn(l *layers.Layer, span traces.Span, keep []traces.Span) []cut {
 		}
 	}
 	return kept
-}
-
-// byPart groups spans by the part that they are in, in order of appearance.
-func byPart(spans []traces.Span) [][]traces.Span {
-	var groups [][]traces.Span
-	index := map[[2]int]int{}
-	for _, s := range spans {
-		key := [2]int{s.Message, s.Part}
-		if _, ok := index[key]; !ok {
-			index[key] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[index[key]] = append(groups[index[key]], s)
-	}
-	return groups
 }

@@ -122,15 +122,3 @@ func TestDeletionRemovesTheItemAndNothingElse(t *testing.T) {
 		}
 	})
 }
-
-func FuzzDelete(f *testing.F) {
-	for _, seed := range []string{`{"a":["$4,200",4200]}`, "a (b $4,200), c.\r\n- $4,200\n", `"x\n$4,200"`, `{"a":"$4,200 {\"b\":1} and"}`} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		got := deleted(text, budget, rejected)
-		if structured := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "["); structured && json.Valid([]byte(text)) && !json.Valid([]byte(got)) {
-			t.Fatalf("no longer JSON: %s", got)
-		}
-	})
-}

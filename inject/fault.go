@@ -18,6 +18,11 @@ type Target struct {
 	Keep []traces.Span
 	// Rand starts from the same state each time within a trial, so that every copy is damaged alike.
 	Rand *rand.Rand
+
+	// had is what the receiver held before the handoff.
+	had []traces.Message
+	// swept is set for a later copy that is folded into other text. It holds the lines that the first edits took.
+	swept []string
 }
 
 // A Fault decides how to damage an item.
@@ -41,4 +46,4 @@ type Result struct {
 }
 
 // Faults returns the built-in faults. The first is the default.
-func Faults() []Fault { return []Fault{Delete{}} }
+func Faults() []Fault { return []Fault{Delete{}, Corrupt{}, Truncate{}, Drop{}, Overclaim{}} }

@@ -115,6 +115,7 @@ func (in *Injector) again(ctx context.Context, messages []traces.Message) []trac
 
 func (in *Injector) target(ctx context.Context, messages []traces.Message, spans []traces.Span) Target {
 	t := Target{Item: in.Item, Messages: messages, Spans: spans, Rand: rand.New(rand.NewPCG(uint64(in.Seed), 0))}
+	t.had, t.swept = in.had[in.Edge.To], in.originals.swept
 	for _, other := range in.Others {
 		t.Keep = append(t.Keep, in.Judge.Find(ctx, other, messages).Spans...)
 	}

@@ -29,6 +29,15 @@ func (w team) gets(agent, sender string, messages ...traces.Message) int {
 	return len(contract.Rules{}.Find(w.t.Context(), budget, traces.Apply(messages, edits)).Spans)
 }
 
+// reads returns the messages as they reach the agent, with a bar between them.
+func (w team) reads(agent, sender string, messages ...traces.Message) string {
+	var texts []string
+	for _, m := range traces.Apply(messages, w.Edits(w.t.Context(), agent, strings.Fields(sender), messages, time.Now())) {
+		texts = append(texts, m.Text())
+	}
+	return strings.Join(texts, "|")
+}
+
 func user(text string) traces.Message { return traces.Say(traces.User, text) }
 
 func TestDeletionHoldsForCopiesAndLetsAnswersThrough(t *testing.T) {

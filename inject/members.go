@@ -46,6 +46,23 @@ func (m *members) add(l *layers.Layer, n *layers.Node, start, end int) {
 	}
 }
 
+// addLater marks all that follows n in its outermost value, and returns that value.
+func (m *members) addLater(l *layers.Layer, n *layers.Node) *layers.Node {
+	for ; n.Parent != nil; n = n.Parent {
+		for _, later := range n.Parent.Children {
+			if later.Start > n.Start && !isTag(later) {
+				m.add(l, later, later.MemberStart, later.End)
+			}
+		}
+	}
+	return n
+}
+
+// isTag reports whether n says what type of object it is in, which a reader needs in order to decode the rest.
+func isTag(n *layers.Node) bool {
+	return n.Kind == layers.String && (n.Key == "role" || n.Key == "type" || n.Key == "kind" || n.Key == "tool_call_id")
+}
+
 // isContent reports whether n is the text of a chat message or block, which is not valid without it.
 func isContent(n *layers.Node) bool {
 	return n.Kind == layers.String && (n.Key == "content" && n.Parent.Member("role") != nil ||

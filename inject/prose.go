@@ -181,7 +181,7 @@ func (p prose) holdsKept(c cut) bool {
 
 // capitalised hands a removed first clause's capital on, since a sentence in lower case would be a marker.
 func (p prose) capitalised(c cut) cut {
-	was, _ := utf8.DecodeRuneInString(p.Text[c.start:])
+	was, _ := utf8.DecodeRuneInString(strings.TrimLeft(p.Text[c.start:], "*_"))
 	next, _, _ := strings.Cut(p.Text[c.end:], " ")
 	plain := next != "" && strings.Trim(next, "abcdefghijklmnopqrstuvwxyz") == ""
 	if unicode.IsUpper(was) && plain && !p.holdsKept(cut{start: c.end, end: c.end + 1}) {

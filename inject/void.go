@@ -8,7 +8,11 @@ import (
 
 // survived returns why the item may still be there, or "". A paraphrase can outlive a rule's match.
 func (r Result) survived(ctx context.Context) string {
-	switch r.Rules.Find(ctx, r.Item, r.After).Verdict {
+	verdict := r.Rules.Find(ctx, r.Item, r.After).Verdict
+	if r.Item.Assumed && verdict == contract.Missing {
+		verdict = r.stated(ctx) // a copy that has lost its hedge is still a copy
+	}
+	switch verdict {
 	case contract.Present:
 		return "the item survived"
 	case contract.Undecided:
@@ -18,6 +22,13 @@ func (r Result) survived(ctx context.Context) string {
 		return "a paraphrase of the item survived"
 	}
 	return ""
+}
+
+// stated says whether the item is there afterwards, marked as unverified or not.
+func (r Result) stated(ctx context.Context) contract.Verdict {
+	item := r.Item
+	item.Assumed = false
+	return r.Rules.Find(ctx, item, r.After).Verdict
 }
 
 // collateral names another item that was there before and is not now, or returns "".

@@ -1,0 +1,46 @@
+package contract
+
+import (
+	"slices"
+	"unicode"
+
+	"github.com/fumbleprof/fumble/internal/hedges"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// stillAssumed narrows a finding of an assumed item: one copy at least must be marked as unverified.
+func stillAssumed(f Finding, messages []traces.Message) Finding {
+	doubt := ""
+	if len(f.Spans) == 0 {
+		doubt = "the judge did not say where the item is, so its marking could not be read"
+	}
+	for _, s := range f.Spans {
+		text := messages[s.Message].Parts[s.Part].Text
+		marks := hedges.Around(text, s.Start, s.End)
+		switch {
+		case slices.ContainsFunc(marks, func(m hedges.Mark) bool { return m.Place != hedges.Nearby }):
+			return f
+		case len(marks) > 0:
+			doubt = "words nearby mark something as unverified, and it may not be this item"
+		case !latin(text):
+			doubt = "words that mark an item as unverified are read in English only"
+		}
+	}
+	if doubt != "" {
+		return Finding{Verdict: Undecided, By: f.By, Reason: doubt}
+	}
+	return Finding{Verdict: Missing, By: f.By, Reason: "it is stated as a fact, with nothing to mark it as unverified"}
+}
+
+// latin reports whether most of the letters are of the Latin script.
+func latin(text string) bool {
+	balance := 0
+	for _, r := range text {
+		if unicode.Is(unicode.Latin, r) {
+			balance++
+		} else if unicode.IsLetter(r) {
+			balance -= 2
+		}
+	}
+	return balance >= 0
+}

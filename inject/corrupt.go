@@ -1,0 +1,76 @@
+package inject
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// Corrupt gives the item a plausible wrong value, the same in every copy and in that copy's
+// spelling. It changes an amount, number, date or identifier, or a word that has an opposite.
+type Corrupt struct{}
+
+// Name implements Fault.
+func (Corrupt) Name() string { return "corrupt" }
+
+// Edits implements Fault.
+func (Corrupt) Edits(t Target) ([]traces.Edit, error) {
+	step := 1 + t.Rand.IntN(3)
+	named := words.Split(t.Item.Claim + "\n" + strings.Join(t.Item.Match, "\n") + "\n" + string(t.Item.Equals))
+	edits := t.edit(func(text string, spans []traces.Span) []cut {
+		var cuts []cut
+		root := layers.Read(text)[0]
+		for _, span := range spans {
+			l, start, end := root.Deepest(span.Start, span.End)
+			for _, value := range valuesIn(l, start, end, named) {
+				// The span may cover a JSON string from outside, and the value be in that string's layer.
+				inner, _, _ := root.Deepest(l.Raw(value.Start), l.Raw(value.End))
+				cuts = append(cuts, cut{l.Raw(value.Start), l.Raw(value.End), inner.Escape(wrong(l.Text, value, step))})
+			}
+		}
+		return cuts
+	})
+	if len(edits) == 0 || slices.ContainsFunc(edits, func(e traces.Edit) bool { return e.Remove }) {
+		return nil, errors.New("the item has no value to change: no amount, number, date, identifier or word with an opposite")
+	}
+	return edits, nil
+}
+
+// Void implements Fault.
+func (Corrupt) Void(ctx context.Context, r Result) string {
+	if r.Item.HasRule() && len(r.Item.Match) == 0 && r.stated(ctx) == contract.Present {
+		return "the item's rule accepts a wrong value too; name the right one with `match` or `equals`"
+	}
+	return cmp.Or(r.survived(ctx), r.collateral(ctx))
+}
+
+// valuesIn returns each copy in [start, end) of the one value that is most likely the item's point.
+func valuesIn(l *layers.Layer, start, end int, named []words.Token) []words.Token {
+	var values []words.Token
+	for _, t := range words.Split(l.Text[start:end]) {
+		t.Start, t.End = start+t.Start, start+t.End
+		n := l.NodeAt(t.Start, t.End)
+		inKey, inEscape := n != nil && t.Start < n.Start, t.Start > 0 && l.Text[t.Start-1] == '\\'
+		if !inKey && !inEscape && weight(l.Text, t) > 0 {
+			values = append(values, t)
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	rank := func(t words.Token) int {
+		if slices.ContainsFunc(named, func(n words.Token) bool { return n.Text == t.Text }) {
+			return 10 + weight(l.Text, t)
+		}
+		return weight(l.Text, t)
+	}
+	best := slices.MaxFunc(values, func(a, b words.Token) int { return rank(a) - rank(b) })
+	return slices.DeleteFunc(values, func(t words.Token) bool { return t.Text != best.Text })
+}

@@ -1,0 +1,135 @@
+package inject
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/fumbleprof/fumble/internal/words"
+)
+
+const (
+	digits = "0123456789"
+	// opposites lists pairs. A word's first pair counts.
+	opposites = "true false yes no rejected approved accepted declined passed failed passing failing passes fails succeeded failed " +
+		"enabled disabled allowed forbidden required optional empty full open closed stable unstable high low increased decreased " +
+		"rise fall before after always never public private staging production done pending locked unlocked valid invalid " +
+		"positive negative left right north south east west monday wednesday tuesday thursday friday monday saturday sunday"
+)
+
+var dayOfMonth = regexp.MustCompile(`(\d+)(st|nd|rd|th)?`)
+
+// weight ranks a token as a value to change. It is 0 for one that has no plausible wrong form.
+func weight(text string, t words.Token) int {
+	hasDigit := strings.ContainsAny(text[t.Start:t.End], digits)
+	switch {
+	case t.Kind == words.Money || t.Kind == words.Date && hasDigit:
+		return 5
+	case t.Kind == words.Number && hasDigit:
+		return 4
+	case t.Kind == words.Word && hasDigit:
+		return 3
+	case t.Kind == words.Number:
+		return 2
+	case t.Kind == words.Word && opposite(t.Text) != "":
+		return 1
+	}
+	return 0
+}
+
+func opposite(word string) string {
+	pairs := strings.Fields(opposites)
+	if i := slices.Index(pairs, word); i >= 0 {
+		return pairs[i^1]
+	}
+	return ""
+}
+
+// wrong returns another value in the token's own spelling. It depends on the value and on step, from 1 to 3.
+func wrong(text string, t words.Token, step int) string {
+	written := text[t.Start:t.End]
+	hasDigit := strings.ContainsAny(written, digits)
+	switch {
+	case t.Kind == words.Date:
+		return otherDay(written, t.Text, step)
+	case t.Kind == words.Word && !hasDigit:
+		return casedLike(written, opposite(t.Text))
+	case t.Kind == words.Word, t.Kind == words.Number && (strings.HasPrefix(text[t.End:], ":") || isYear(written)):
+		return shifted(written, strings.LastIndexAny(written, digits), step)
+	case hasDigit:
+		return otherAmount(written, step)
+	case t.Currency == "$":
+		return "$" + otherAmount(t.Text, step)
+	}
+	return strings.TrimSpace(otherAmount(t.Text, step) + " " + t.Currency)
+}
+
+func isYear(written string) bool { return len(written) == 4 && written >= "1900" && written < "2100" }
+
+// otherAmount changes the second significant digit, or the only one, so that 4,200 and 4.2k change alike.
+func otherAmount(written string, step int) string {
+	first, last := strings.IndexAny(written, digits[1:]), strings.LastIndexAny(written, digits[1:])
+	if exponent := strings.IndexAny(written, "eE"); first < exponent && exponent < last {
+		last = strings.LastIndexAny(written[:exponent], digits[1:])
+	}
+	switch {
+	case first < 0:
+		return shifted(written, strings.IndexByte(written, '0'), step)
+	case last <= first:
+		return shifted(written, first, step)
+	}
+	return shifted(written, first+1+strings.IndexAny(written[first+1:], digits), step)
+}
+
+// shifted moves one digit, down if it can, since an hour or a percentage has a ceiling. It never makes a 0.
+func shifted(written string, i, step int) string {
+	digit := int(written[i] - '0')
+	if digit <= step {
+		step = -step
+	}
+	return written[:i] + strconv.Itoa(digit-step) + written[i+1:]
+}
+
+// otherDay moves a date within its month. Iso is the date as YYYY-MM-DD.
+func otherDay(written, iso string, step int) string {
+	day, _ := strconv.Atoi(iso[len(iso)-2:])
+	moved := (day+4*step+2)%28 + 1
+	numbers := dayOfMonth.FindAllStringSubmatchIndex(written, -1)
+	if !strings.Contains(written, ".") { // where the month is the same number, the day comes after it
+		slices.Reverse(numbers)
+	}
+	for _, at := range numbers {
+		if n, _ := strconv.Atoi(written[at[2]:at[3]]); n != day {
+			continue
+		}
+		text := strconv.Itoa(moved)
+		if at[4] >= 0 {
+			text += ordinal(moved)
+		} else if at[3]-at[2] == 2 && !strings.Contains(written, " ") {
+			text = fmt.Sprintf("%02d", moved)
+		}
+		return written[:at[0]] + text + written[at[1]:]
+	}
+	return written
+}
+
+func ordinal(day int) string {
+	if day/10 == 1 || day%10 > 3 {
+		return "th"
+	}
+	return [...]string{"th", "st", "nd", "rd"}[day%10]
+}
+
+// casedLike gives an ASCII word the case of the one that it replaces.
+func casedLike(old, word string) string {
+	switch {
+	case word == "" || old == "" || !unicode.IsUpper(rune(old[0])):
+		return word
+	case len(old) > 1 && old == strings.ToUpper(old):
+		return strings.ToUpper(word)
+	}
+	return strings.ToUpper(word[:1]) + word[1:]
+}
