@@ -95,8 +95,12 @@ func (c *csvRenderer) Render(w io.Writer, r *profiler.Report) error {
 		}
 	}
 	slices.SortStableFunc(c.rows, func(a, b row) int { return a.trial - b.trial })
+	return writeRows(w, header, c.rows)
+}
+
+func writeRows(w io.Writer, header row, rows []row) error {
 	records := [][]string{header.names}
-	for _, row := range c.rows {
+	for _, row := range rows {
 		records = append(records, row.cells)
 	}
 	return csv.NewWriter(w).WriteAll(records)
@@ -204,5 +208,35 @@ func trialRow(s *profiler.Scored) (r row) {
 	r.text("injected_item", item)
 	r.text("outcome", outcome)
 	r.text("void", void)
+	return r
+}
+
+func writeComparisonCSV(w io.Writer, c *profiler.Comparison, _ Options) error {
+	var rows []row
+	add := func(edge, item, measure string, change profiler.Change, verdict string) {
+		rows = append(rows, comparisonRow(c, edge, item, measure, change, verdict))
+	}
+	for _, e := range c.Edges {
+		add(e.Edge, "", "loss", e.Change, e.Verdict)
+		for _, it := range e.Items {
+			add(e.Edge, it.Item, "loss", it.Loss, "")
+			add(e.Edge, it.Item, "detection", it.Detection, "")
+		}
+	}
+	return writeRows(w, comparisonRow(c, "", "", "", profiler.Change{}, ""), rows)
+}
+
+func comparisonRow(c *profiler.Comparison, edge, item, measure string, change profiler.Change, verdict string) (r row) {
+	r.text("edge", edge)
+	r.text("item", item)
+	r.text("measure", measure)
+	r.rate("base", change.Base)
+	r.count("base_n", change.BaseN)
+	r.rate("new", change.New)
+	r.count("new_n", change.NewN)
+	r.rate("difference", change.Difference)
+	r.interval("difference", change.Interval)
+	r.text("verdict", verdict)
+	r.rate("confidence", &c.Confidence)
 	return r
 }

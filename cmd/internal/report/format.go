@@ -17,6 +17,10 @@ type Options struct {
 	Rows string
 	// Color allows escape sequences.
 	Color bool
+	// Warned says that the reader has had the warnings on stderr, so a table leaves them out.
+	Warned bool
+	// Show returns the `fumble show` command for a report's run, in words that are quoted for a shell, or nil if there is none.
+	Show func(r *profiler.Report, flags ...string) []string
 }
 
 // A Renderer writes one report. It is first shown each trial, in no set order.
@@ -30,13 +34,17 @@ type Format struct {
 	Name       string
 	Extensions []string
 	New        func(Options) Renderer
+	// Compare writes a comparison. It is nil if the format has none.
+	Compare func(io.Writer, *profiler.Comparison, Options) error
 }
 
 // Formats lists every format. The first is the default.
 var Formats = []Format{
-	{"table", []string{".txt"}, newTable},
-	{"csv", []string{".csv"}, newCSV},
-	{"json", []string{".json"}, func(Options) Renderer { return summaryOnly(writeJSON) }},
+	{"table", []string{".txt"}, summaryOnly(writeTable), writeComparisonTable},
+	{"csv", []string{".csv"}, newCSV, writeComparisonCSV},
+	{"json", []string{".json"}, summaryOnly(writeJSON[*profiler.Report]), writeJSON[*profiler.Comparison]},
+	{"markdown", []string{".md", ".markdown"}, summaryOnly(writeMarkdown), writeComparisonMarkdown},
+	{"junit", []string{".xml"}, summaryOnly(writeJUnit), writeComparisonJUnit},
 }
 
 // Named returns the format of that name.
@@ -56,14 +64,23 @@ func find(is func(Format) bool) (Format, bool) {
 	return Format{}, false
 }
 
-// summaryOnly is a renderer that needs no trials.
-type summaryOnly func(io.Writer, *profiler.Report) error
+// summaryOnly makes a renderer that needs no trials.
+func summaryOnly(write func(io.Writer, *profiler.Report, Options) error) func(Options) Renderer {
+	return func(o Options) Renderer { return summaryRenderer{o, write} }
+}
 
-func (summaryOnly) Add(*profiler.Scored) {}
+type summaryRenderer struct {
+	options Options
+	write   func(io.Writer, *profiler.Report, Options) error
+}
 
-func (f summaryOnly) Render(w io.Writer, r *profiler.Report) error { return f(w, r) }
+func (summaryRenderer) Add(*profiler.Scored) {}
 
-func writeJSON(w io.Writer, r *profiler.Report) error { return JSON(w, r) }
+func (s summaryRenderer) Render(w io.Writer, r *profiler.Report) error {
+	return s.write(w, r, s.options)
+}
+
+func writeJSON[T any](w io.Writer, value T, _ Options) error { return JSON(w, value) }
 
 // JSON writes a value indented, with "->" left as it is.
 func JSON(w io.Writer, value any) error {

@@ -1,76 +1,107 @@
 package report
 
 import (
-	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/profiler"
 )
 
-func newTable(Options) Renderer { return summaryOnly(writeTable) }
+// fewCases is how many cases of an edge a terminal or a comment has room for.
+const fewCases = 6
 
-func writeTable(w io.Writer, r *profiler.Report) error {
-	var out strings.Builder
-	fmt.Fprintf(&out, "%d observed trials, %d injected, %d failed. Model calls: %d live, %d replayed. Intervals: %.4g%%.\n",
-		r.Trials.Observed, r.Trials.Injected, r.Trials.Failed, r.ModelCalls.Live, r.ModelCalls.Replayed, 100*r.Confidence)
-	if r.Scripted {
-		out.WriteString("The agents are scripted, so these figures say nothing about a real model.\n")
-	}
-	var rows [][]string
-	for _, e := range r.Edges {
-		rows = append(rows, edgeRows(e)...)
-	}
-	out.WriteString("\n" + Grid([]string{"edge", "loss rate", "Wilson", "Clopper-Pearson", "detection", "bootstrap", "false alarms"}, rows))
-	for _, e := range r.Edges {
-		if len(e.Items) > 0 && e.Handoffs > 0 {
-			out.WriteString("\n" + itemGrid(e) + edgeNotes(e))
-		}
-	}
-	for _, e := range r.Edges {
-		if e.Gate != nil {
-			fmt.Fprintf(&out, "\ngate %s: %s: %s\n", Plain(e.Edge), strings.ToUpper(string(e.Gate.Verdict)), e.Gate.Reason)
-		}
-	}
-	_, err := io.WriteString(w, out.String())
+func writeTable(w io.Writer, r *profiler.Report, o Options) error {
+	_, err := io.WriteString(w, describe(r, o, fewCases).text(o))
 	return err
 }
 
-func edgeRows(e profiler.EdgeReport) [][]string {
-	if len(e.Items) == 0 {
-		return [][]string{{e.Edge, "no contract", fmt.Sprintf("%d handoffs", e.Handoffs), "", "", "", ""}}
-	}
-	rates := []string{e.Edge, Rate(e.LossRate, e.LossRateMax), Interval(e.Wilson), Interval(e.ClopperPearson), "not run", "", ""}
-	counts := []string{"", fmt.Sprintf("%d/%d", e.Lost, e.Handoffs), "", "", "", "", ""}
-	if d := e.Detection; d != nil {
-		rates[4], rates[5], counts[4] = Rate(d.Share, d.ShareMax), Interval(d.Interval), fmt.Sprintf("%d/%d", d.Noticed, d.Injected)
-		if d.Net != nil {
-			rates[6], counts[6] = Percent(float64(d.FalseAlarms)/float64(d.Injected)), fmt.Sprintf("%d/%d", d.FalseAlarms, d.Injected)
-		}
-	}
-	return [][]string{rates, counts}
+func writeComparisonTable(w io.Writer, c *profiler.Comparison, o Options) error {
+	_, err := io.WriteString(w, describeComparison(c).text(o))
+	return err
 }
 
-func itemGrid(e profiler.EdgeReport) string {
-	var rows [][]string
-	for _, it := range e.Items {
-		row := []string{it.Item, fmt.Sprintf("%d/%d", it.Missing, it.Handoffs), Rate(it.LossRate, it.LossRateMax), Interval(it.Wilson), Counts(it.Causes), "", "", ""}
-		if d := it.Detection; d != nil {
-			row[5], row[6], row[7] = fmt.Sprintf("%d/%d", d.Noticed, d.Injected), Rate(d.Share, d.ShareMax), Interval(d.Interval)
-		}
-		rows = append(rows, row)
+func (d document) text(o Options) string {
+	t := terminal{color: o.Color}
+	for _, line := range d.opening {
+		t.paragraph("", cell{Text: line})
 	}
-	return Grid([]string{Plain(e.Edge), "missing", "rate", "Wilson", "cause", "noticed", "share", "bootstrap"}, rows)
+	for _, s := range d.sections {
+		t.section(s)
+	}
+	if !o.Warned {
+		s := section{Title: "Warnings"}
+		for _, warning := range d.warnings {
+			s.add("-", cell{Text: warning})
+		}
+		t.section(s)
+	}
+	t.gap()
+	closing := slices.Clone(d.closing)
+	if d.next != nil {
+		closing = append(closing, fact{Label: "Next"})
+	}
+	t.facts("", closing)
+	if d.next != nil {
+		t.command(d.next)
+	}
+	return strings.TrimRight(t.String(), "\n") + "\n"
 }
 
-func edgeNotes(e profiler.EdgeReport) string {
-	var out strings.Builder
-	if e.Lost > 0 {
-		fmt.Fprintf(&out, "  own loss %s %s; %d of unknown cause; nobody noticed %d of %d losses\n",
-			Rate(e.Own.LossRate, nil), Interval(e.Own.ClopperPearson), e.UnknownCause, e.Unnoticed, e.Lost)
+func (t *terminal) section(s section) {
+	if len(s.Rows)+len(s.Notes)+len(s.Facts) == 0 {
+		return
 	}
-	if d := e.Detection; d != nil {
-		fmt.Fprintf(&out, "  net detection %s %s; outcomes: %s; void %d\n", Rate(d.Net, nil), Interval(d.NetInterval), Counts(d.Outcomes), d.Void)
+	t.gap()
+	indent := ""
+	if s.Title != "" {
+		t.paragraph("", cell{Text: s.Title, Tone: strong})
+		indent = "  "
 	}
-	return out.String()
+	if len(s.Rows) > 0 {
+		t.table(indent, s.Header, s.Rows)
+	}
+	for _, note := range s.Notes {
+		t.paragraph(indent, cell{Text: note, Tone: faint})
+	}
+	if len(s.Rows) > 0 && len(s.Facts) > 1 {
+		t.gap()
+	}
+	t.facts(indent, s.Facts)
+}
+
+// facts lines up what is said after the labels. One with no cells leaves its line open.
+func (t *terminal) facts(indent string, facts []fact) {
+	widest := 0
+	for _, f := range facts {
+		widest = max(widest, width(oneLine(f.Label)))
+	}
+	for _, f := range facts {
+		label := oneLine(f.Label)
+		shade := f.Tone
+		if shade == "" {
+			shade = faint
+		}
+		t.WriteString(indent + t.paint(label, shade) + strings.Repeat(" ", widest-width(label)+gutter))
+		if t.column = len(indent) + widest + gutter; len(f.Cells) > 0 {
+			t.paragraph(strings.Repeat(" ", t.column), f.Cells...)
+		}
+	}
+}
+
+// command breaks lines only where a shell would join them again.
+func (t *terminal) command(words []string) {
+	for i, word := range words {
+		word = oneLine(word)
+		if i > 0 && t.column+width(" "+word+` \`) > columns {
+			t.WriteString(" \\\n ")
+			t.column = 1
+		}
+		if i > 0 {
+			word = " " + word
+		}
+		t.WriteString(word)
+		t.column += width(word)
+	}
+	t.endLine()
 }

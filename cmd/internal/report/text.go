@@ -1,18 +1,14 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/fumbleprof/fumble/stats"
 )
@@ -24,7 +20,7 @@ const noData = "no data"
 func Plain(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			out.WriteRune(r)
@@ -33,16 +29,32 @@ func Plain(text string) string {
 	return out.String()
 }
 
+// oneLine is Plain for a name, a cell or a sentence, where a line break could pass for the report's own.
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' {
+			return ' '
+		}
+		return r
+	}, Plain(text))
+}
+
 // Percent writes a rate to one decimal, with more where that would round it to 0 or 100.
 func Percent(rate float64) string { return number(rate) + "%" }
 
 func number(rate float64) string {
 	digits := 1
-	for near := min(rate, 1-rate); near > 0 && near < 0.0005 && digits < 7; near *= 10 {
+	for near := min(math.Abs(rate), 1-math.Abs(rate)); near > 1e-12 && near < 0.0005 && digits < 7; near *= 10 {
 		digits++
+	}
+	if math.Abs(rate) <= 1e-12 {
+		rate = 0 // and not -0.0
 	}
 	return strconv.FormatFloat(100*rate, 'f', digits, 64)
 }
+
+// level writes a threshold or a confidence as it was given: 5%, 99.9%.
+func level(rate float64) string { return fmt.Sprintf("%.6g%%", 100*rate) }
 
 // Rate writes a rate, or its range where doubt gives it one.
 func Rate(least, most *float64) string {
@@ -76,27 +88,47 @@ func byCount[K cmp.Ordered](counts map[K]int) []K {
 	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 }
 
-// Grid lays out rows under a header, without borders.
-func Grid(header []string, rows [][]string) string {
-	var out bytes.Buffer
-	table := tablewriter.NewTable(&out,
-		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
-			Borders: tw.BorderNone, Symbols: tw.NewSymbols(tw.StyleNone),
-			Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
-		})),
-		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithHeaderAlignment(tw.AlignLeft),
-		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}))
-	table.Header(header)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = Plain(row[i])
-		}
-		_ = table.Append(row) // it writes to memory
+func fraction(k, n int) string { return fmt.Sprintf("%d/%d", k, n) }
+
+// ratio returns nil if n is zero.
+func ratio(k, n int) *float64 {
+	if n == 0 {
+		return nil
 	}
-	_ = table.Render()
-	var trimmed strings.Builder
-	for line := range strings.Lines(out.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	return new(float64(k) / float64(n))
+}
+
+func orZero(rate *float64) float64 { return *cmp.Or(rate, new(0.0)) }
+
+func oneIf(b bool) int {
+	if b {
+		return 1
 	}
-	return trimmed.String()
+	return 0
+}
+
+// plural writes "1 trial" or "2 trials".
+func plural(n int, noun string) string {
+	return fmt.Sprint(n, " ", noun, strings.Repeat("s", oneIf(n != 1)))
+}
+
+// counted writes "3 failed", and nothing for none.
+func counted(n int, what string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(n, " ", what)
+}
+
+// list joins the parts that are not empty.
+func list(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), ", ")
+}
+
+// aside puts text in brackets, if there is any.
+func aside(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
 }

@@ -1,0 +1,121 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/fumbleprof/fumble/profiler"
+)
+
+// A document is what a report says to a person. The terminal, Markdown and HTML
+// only lay it out, so none of them can leave out what another shows.
+type document struct {
+	title    string
+	opening  []string
+	sections []section
+	warnings []string
+	closing  []fact
+	// next is the command to run next, in words that are quoted for a shell.
+	next []string
+}
+
+// A section has any of a table, notes on the table, and facts, in that order.
+type section struct {
+	Title  string
+	Header []string
+	Rows   [][]cell
+	Notes  []string
+	Facts  []fact
+}
+
+// A cell is a figure or a few words, in a table or in a fact.
+type cell struct {
+	Text string
+	// Under is the count behind a rate.
+	Under string
+	Tone  tone
+	// Trials is the evidence for the figure. It is zero if there is none.
+	Trials Filter
+}
+
+// A tone adds colour to words that say the same without it.
+type tone string
+
+const (
+	good   tone = "good"
+	bad    tone = "bad"
+	doubt  tone = "doubt"
+	strong tone = "strong"
+	faint  tone = "faint"
+)
+
+func toneOf(v profiler.Verdict) tone {
+	switch v {
+	case profiler.Pass:
+		return good
+	case profiler.Fail:
+		return bad
+	}
+	return doubt
+}
+
+// A fact is a label and what is said of it.
+type fact struct {
+	Label string
+	Tone  tone // of the label
+	Cells []cell
+}
+
+func (f fact) text() string {
+	var out strings.Builder
+	for _, c := range f.Cells {
+		out.WriteString(c.Text)
+	}
+	return out.String()
+}
+
+func say(label, text string) fact { return fact{Label: label, Cells: []cell{{Text: text}}} }
+
+// add appends a fact that lists cells, if there are any.
+func (s *section) add(label string, cells ...cell) {
+	f := fact{Label: label}
+	for _, c := range cells {
+		if c.Text == "" {
+			continue
+		}
+		if len(f.Cells) > 0 {
+			f.Cells = append(f.Cells, cell{Text: "; "})
+		}
+		f.Cells = append(f.Cells, c)
+	}
+	if len(f.Cells) > 0 {
+		s.Facts = append(s.Facts, f)
+	}
+}
+
+// when returns the cell if there is something to count, and else a blank one.
+func when(n int, c cell) cell {
+	if n == 0 {
+		return cell{}
+	}
+	return c
+}
+
+func (d *document) add(s section) {
+	if len(s.Rows)+len(s.Notes)+len(s.Facts) == 0 {
+		return
+	}
+	// A column with nothing in it is left out.
+	for column := len(s.Header) - 1; column >= 0; column-- {
+		used := false
+		for _, row := range s.Rows {
+			used = used || row[column].Text != ""
+		}
+		if !used {
+			s.Header = append(s.Header[:column], s.Header[column+1:]...)
+			for i, row := range s.Rows {
+				s.Rows[i] = append(row[:column], row[column+1:]...)
+			}
+		}
+	}
+	d.sections = append(d.sections, s)
+}

@@ -1,0 +1,239 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/profiler"
+)
+
+// edgeSection has a row for each item, and then all else that is known of the edge.
+func edgeSection(e profiler.EdgeReport) section {
+	s := section{Title: e.Edge, Header: []string{"item", "missing", "rate", "Wilson", "cause", "noticed", "share", "bootstrap"}}
+	for _, it := range e.Items {
+		if e.Handoffs == 0 {
+			break
+		}
+		at := Filter{Edge: e.Edge, Item: it.Item}
+		loss, share := lossCell(itemLoss(it), at), cell{}
+		if e.Detection != nil {
+			share = shareCell(it.Detection, at)
+		}
+		s.Rows = append(s.Rows, []cell{
+			{Text: it.Item}, {Text: loss.Under, Trials: loss.Trials}, {Text: loss.Text, Trials: loss.Trials}, {Text: Interval(it.Wilson)},
+			{Text: Counts(it.Causes), Trials: at.of(Lost)},
+			{Text: share.Under, Trials: share.Trials}, {Text: share.Text, Tone: share.Tone, Trials: share.Trials}, bootstrapCell(it.Detection),
+		})
+	}
+	s.addLoss(e)
+	s.addDoubt(e)
+	if e.Detection != nil {
+		s.addDetection(e.Detection, Filter{Edge: e.Edge})
+	}
+	s.add("decided by", judges(e)...)
+	return s
+}
+
+func itemLoss(it profiler.ItemReport) profiler.Loss {
+	return profiler.Loss{
+		Handoffs: it.Handoffs, Lost: it.Missing, Undecided: it.Undecided,
+		LossRate: it.LossRate, LossRateMax: it.LossRateMax, Wilson: it.Wilson, ClopperPearson: it.ClopperPearson,
+	}
+}
+
+func (s *section) addLoss(e profiler.EdgeReport) {
+	at := Filter{Edge: e.Edge}
+	if e.Lost > 0 && e.Own != nil {
+		own := cell{Text: noData}
+		if e.Own.LossRate != nil {
+			own = cell{
+				Text:   fmt.Sprintf("%s %s, or %s, caused on this edge", Rate(e.Own.LossRate, e.Own.LossRateMax), Interval(e.Own.Wilson), fraction(e.Own.Lost, e.Own.Handoffs)),
+				Trials: at.or(e.Own.Lost, ownLoss, Lost),
+			}
+		}
+		s.add("own loss", own, cell{Text: counted(e.UnknownCause, "of unknown cause"), Trials: at.of(string(profiler.Unknown))})
+	}
+	var dropped []cell
+	for _, it := range e.Items {
+		for _, edge := range byCount(it.DroppedAt) {
+			dropped = append(dropped, cell{
+				Text: fmt.Sprintf("%s on %s (%d)", it.Item, edge, it.DroppedAt[edge]), Trials: Filter{Kind: string(profiler.Upstream), Edge: e.Edge, Item: it.Item},
+			})
+		}
+	}
+	s.add("first dropped", dropped...)
+	s.add("unnoticed", when(e.Lost, cell{Text: fmt.Sprintf("%d of %s", e.Unnoticed, plural(e.Lost, "lost handoff")), Trials: at.or(e.Unnoticed, unnoticed, Lost)}))
+	if c := e.Corrected; c != nil {
+		s.add("corrected", cell{Text: fmt.Sprintf("%s %s for the judge's error, from %s", Percent(c.LossRate), Interval(&c.Interval), plural(c.Labels, "label"))})
+	}
+}
+
+// addDoubt counts all that is outside the rate, or makes it less sure.
+func (s *section) addDoubt(e profiler.EdgeReport) {
+	at := Filter{Edge: e.Edge}
+	var undecided, wasLate, held []cell
+	for _, it := range e.Items {
+		at := Filter{Edge: e.Edge, Item: it.Item}
+		times := func(n int, more, kind string) cell {
+			return when(n, cell{Text: it.Item + " on " + plural(n, "handoff") + more, Trials: at.of(kind)})
+		}
+		undecided = append(undecided, times(it.Undecided, aside(reasons(it.UndecidedReasons)), Undecided))
+		wasLate = append(wasLate, times(it.Late, "", late))
+		held = append(held, times(it.NotCarried, ", where the receiver held it already", notCarried))
+	}
+	s.add("undecided", undecided...)
+	s.add("came late", wasLate...)
+	s.add("not carried", held...)
+	s.add("not reached", when(e.NotReached, cell{Text: plural(e.NotReached, "trial")}),
+		cell{Text: counted(e.FailedBefore, "failed before the edge"), Trials: Filter{Kind: failed}})
+	s.add("not required", when(e.NotRequired, cell{Text: plural(e.NotRequired, "handoff") + " in cases that require no item", Trials: at.of(crossed)}))
+	if e.LossRate != nil && math.Round(e.EffectiveN) < float64(e.Handoffs) {
+		s.add("effective n", cell{Text: fmt.Sprintf("%.0f, since the %d handoffs are not independent", e.EffectiveN, e.Handoffs)})
+	}
+}
+
+func (s *section) addDetection(d *profiler.Detection, at Filter) {
+	var outcomes []cell
+	for _, outcome := range byCount(d.Outcomes) {
+		text := counted(d.Outcomes[outcome], string(outcome))
+		if outcome == profiler.Undecided {
+			text += aside(reasons(d.UndecidedReasons))
+		}
+		outcomes = append(outcomes, cell{Text: text, Trials: at.of(kindOf(outcome))})
+	}
+	s.add("after "+d.Fault, outcomes...)
+	s.add("void", when(d.Void, cell{Text: plural(d.Void, "twin") + aside(reasons(d.VoidReasons)), Trials: at.of(void)}))
+	if d.Share != nil {
+		net := noData
+		if d.Net != nil {
+			net = fmt.Sprintf("%s %s after %s", Percent(*d.Net), Interval(d.NetInterval), plural(d.FalseAlarms, "false alarm"))
+		}
+		s.add("net detection", cell{Text: net, Trials: at.or(d.FalseAlarms, falseAlarm, injected)},
+			when(d.ControlsUndecided, cell{Text: plural(d.ControlsUndecided, "control") + " undecided"}))
+	}
+	s.add("noticed by", cell{Text: tallies(d.NoticedBy), Trials: at.of(string(profiler.Noticed))})
+	s.add("noticed at", cell{Text: distances(d.NoticedAfter, hopsOn), Trials: at.of(string(profiler.Noticed))})
+	s.add("invented value", cell{Text: distances(d.Travelled, travelled), Trials: at.of(string(profiler.Invented))})
+}
+
+// kindOf keeps an undecided twin apart from an undecided handoff.
+func kindOf(outcome profiler.Outcome) string {
+	if outcome == profiler.Undecided {
+		return undecidedTwin
+	}
+	return string(outcome)
+}
+
+// distances writes "the receiver (12), 1 hop on (3)".
+func distances(counts map[int]int, name func(int) string) string {
+	var parts []string
+	for _, n := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%s (%d)", name(n), counts[n]))
+	}
+	return list(parts...)
+}
+
+func hopsOn(hops int) string {
+	if hops == 0 {
+		return "the receiver"
+	}
+	return plural(hops, "hop") + " on"
+}
+
+func travelled(handoffs int) string {
+	if handoffs == 0 {
+		return "went no further"
+	}
+	return "crossed " + plural(handoffs, "more handoff")
+}
+
+// tallies writes "builder (14), reviewer (2)", the largest first, for names that may end in a number.
+func tallies(counts map[string]int) string {
+	var parts []string
+	for _, name := range byCount(counts) {
+		parts = append(parts, fmt.Sprintf("%s (%d)", name, counts[name]))
+	}
+	return list(parts...)
+}
+
+// reasons gives the commonest few, with their counts if there are several.
+func reasons(counts map[string]int) string {
+	const most = 3
+	all := byCount(counts)
+	if len(all) == 1 {
+		return all[0]
+	}
+	var parts []string
+	others := 0
+	for i, reason := range all {
+		if i < most {
+			parts = append(parts, fmt.Sprintf("%d: %s", counts[reason], reason))
+		} else {
+			others += counts[reason]
+		}
+	}
+	if others > 0 {
+		parts = append(parts, fmt.Sprintf("%d for other reasons", others))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// judges names each judge, with its items if it did not decide them all.
+func judges(e profiler.EdgeReport) []cell {
+	items := map[string][]string{}
+	for _, it := range e.Items {
+		for by, n := range it.DecidedBy {
+			name := it.Item
+			if len(it.DecidedBy) > 1 {
+				name += fmt.Sprint(" ", n)
+			}
+			items[by] = append(items[by], name)
+		}
+	}
+	var cells []cell
+	for _, by := range slices.Sorted(maps.Keys(items)) {
+		if len(items) == 1 {
+			return []cell{{Text: judgeName(by)}}
+		}
+		cells = append(cells, cell{Text: judgeName(by) + aside(list(items[by]...))})
+	}
+	return cells
+}
+
+func judgeName(by string) string {
+	if by == "offline" {
+		return "the offline judge"
+	}
+	return by
+}
+
+// caseSection lists an edge's cases, the worst first.
+func caseSection(e profiler.EdgeReport, most int) section {
+	if len(e.Cases) < 2 || e.Lost+e.Undecided == 0 {
+		return section{}
+	}
+	cases := slices.Clone(e.Cases)
+	slices.SortStableFunc(cases, func(a, b profiler.CaseReport) int { return worseLoss(a.Loss, b.Loss) })
+	s := section{Title: e.Edge + " by case", Header: []string{"case", "lost", "loss rate", "Wilson", "Clopper-Pearson"}}
+	if len(cases) > most {
+		s.Notes = []string{fmt.Sprintf("These are the worst %d of %d cases. --format json has them all.", most, len(cases))}
+		cases = cases[:most]
+	}
+	for _, c := range cases {
+		loss := lossCell(c.Loss, Filter{Edge: e.Edge, Case: c.Case})
+		s.Rows = append(s.Rows, []cell{
+			{Text: c.Case}, {Text: loss.Under, Trials: loss.Trials}, {Text: loss.Text, Trials: loss.Trials}, {Text: Interval(c.Wilson)}, {Text: Interval(c.ClopperPearson)},
+		})
+	}
+	return s
+}
+
+// worseLoss sorts the highest loss rate first, and then the most doubt.
+func worseLoss(a, b profiler.Loss) int {
+	most := func(l profiler.Loss) float64 { return orZero(ratio(l.Lost+l.Undecided, l.Handoffs)) }
+	return cmp.Or(cmp.Compare(orZero(b.LossRate), orZero(a.LossRate)), cmp.Compare(most(b), most(a)), b.Lost-a.Lost)
+}
