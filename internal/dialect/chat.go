@@ -12,19 +12,20 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// chat is OpenAI's Chat Completions API.
+// chat is OpenAI's Chat Completions API. Azure serves it under a deployment's path.
 type chat struct{}
 
 func (chat) Name() string { return "chat" }
 
 func (chat) Serves(path string) bool { return strings.HasSuffix(path, "/chat/completions") }
 
-func (chat) Request(call *traces.Call, _ string, body gjson.Result) error {
+func (chat) Request(call *traces.Call, path string, body gjson.Result) error {
 	messages := body.Get("messages")
 	if !messages.IsArray() {
 		return errors.New("the body has no messages")
 	}
-	call.Model, call.Stream, call.Tools, call.Context = body.Get("model").String(), body.Get("stream").Bool(), nil, nil
+	call.Model = cmp.Or(body.Get("model").Str, segmentAfter(path, "deployments"))
+	call.Stream, call.Tools, call.Context = body.Get("stream").Bool(), nil, nil
 	for _, tool := range append(body.Get("tools").Array(), body.Get("functions").Array()...) {
 		call.Tools = append(call.Tools, cmp.Or(tool.Get("function.name").Str, tool.Get("custom.name").Str, tool.Get("name").Str))
 	}
@@ -38,13 +39,7 @@ func chatMessage(message gjson.Result, address string) traces.Message {
 	fields := message.Map()
 	m := traces.Message{Role: roleOf(fields["role"].Str), Name: fields["name"].Str}
 	if m.Role == traces.Tool {
-		m.Parts = openAIContent(traces.ToolResult, fields["content"], at(address, "content"))
-		if m.Parts == nil {
-			m.Parts = []traces.Part{{Kind: traces.ToolResult}}
-		}
-		for i := range m.Parts {
-			m.Parts[i].CallID, m.Parts[i].Tool = fields["tool_call_id"].Str, m.Name
-		}
+		m.Parts = answering(fields["tool_call_id"].Str, m.Name, openAIContent(traces.ToolResult, fields["content"], at(address, "content")))
 		return m
 	}
 	if thought := fields["reasoning_content"]; thought.Str != "" {
@@ -92,7 +87,7 @@ func (c chat) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 	finished := c.Ended([]byte(call.Reply.Body[max(len(call.Reply.Body)-64, 0):]))
 	for event := range events {
 		if event.Get("error").IsObject() {
-			return errors.New("the stream reported an error")
+			return errStreamFailed
 		}
 		chatUsage(call, event)
 		for _, choice := range event.Get("choices").Array() {
@@ -123,35 +118,5 @@ func (chat) Ended(tail []byte) bool {
 }
 
 func (chat) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error) {
-	return rewriteParts(call.Context, body, edits)
-}
-
-// pieces joins a streamed reply's deltas into parts.
-type pieces struct {
-	index map[string]int
-	parts []traces.Part
-	texts [][]byte
-}
-
-func (p *pieces) add(key string, delta traces.Part) {
-	if delta.Text == "" && delta.Tool == "" && delta.CallID == "" {
-		return
-	}
-	i, ok := p.index[key]
-	if !ok {
-		if p.index == nil {
-			p.index = map[string]int{}
-		}
-		i, p.index[key] = len(p.parts), len(p.parts)
-		p.parts, p.texts = append(p.parts, delta), append(p.texts, nil)
-	}
-	p.parts[i].Tool, p.parts[i].CallID = cmp.Or(p.parts[i].Tool, delta.Tool), cmp.Or(p.parts[i].CallID, delta.CallID)
-	p.texts[i] = append(p.texts[i], delta.Text...)
-}
-
-func (p *pieces) messages() []traces.Message {
-	for i := range p.parts {
-		p.parts[i].Text = string(p.texts[i])
-	}
-	return []traces.Message{{Role: traces.Assistant, Parts: p.parts}}
+	return rewriteParts(call.Context, body, edits, openAIBlank)
 }

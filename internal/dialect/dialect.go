@@ -3,7 +3,6 @@
 package dialect
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -29,15 +28,25 @@ type Dialect interface {
 	Stream(call *traces.Call, events iter.Seq[gjson.Result]) error
 	// Ended reports whether a stream that ends in tail has said all that it will.
 	Ended(tail []byte) bool
-	// Rewrite returns the request with the edits made. They refer to call.Context.
+	// Rewrite returns the request with the edits made. They refer to call.Context. Even
+	// with none it may change a request that refers to an earlier, rewritten one.
 	Rewrite(call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error)
+}
+
+// A Keeper is a dialect whose server keeps history, which requests other than model calls can change.
+type Keeper interface {
+	// Keeps reports whether requests to the path touch that history.
+	Keeps(path string) bool
+	keep(method, path string, request, response gjson.Result)
 }
 
 // A Set is the dialects of one trial.
 type Set []Dialect
 
 // NewSet returns every dialect, with nothing remembered.
-func NewSet() Set { return Set{chat{}, responses{}} }
+func NewSet() Set {
+	return Set{chat{}, newResponses(), anthropic{}, gemini{caches: map[string]gjson.Result{}}}
+}
 
 // For returns the dialect of a model call, or nil for any other request.
 func (s Set) For(method, path string) Dialect {
@@ -49,13 +58,53 @@ func (s Set) For(method, path string) Dialect {
 	return nil
 }
 
+// Guess returns the dialect of a request body whose path is not known, or nil.
+func (s Set) Guess(body []byte) Dialect {
+	if checkJSON(string(body)) != nil {
+		return nil
+	}
+	path := ""
+	switch fields := gjson.ParseBytes(body).Map(); {
+	case fields["contents"].Exists():
+		path = ":generateContent"
+	case fields["messages"].IsArray() && looksAnthropic(fields):
+		path = "/messages"
+	case fields["messages"].IsArray():
+		path = "/chat/completions"
+	case fields["input"].Exists() || fields["previous_response_id"].Exists():
+		path = "/responses"
+	}
+	return s.For(http.MethodPost, path)
+}
+
+// Keeper returns the dialect whose stored history a request to the path touches, or nil.
+func (s Set) Keeper(path string) Keeper {
+	for _, d := range s {
+		if k, ok := d.(Keeper); ok && k.Keeps(strings.TrimSuffix(path, "/")) {
+			return k
+		}
+	}
+	return nil
+}
+
+// Keep tells k of a request to one of its paths that succeeded.
+func Keep(k Keeper, method, path, request, response string) {
+	var bodies [2]gjson.Result
+	for i, text := range []string{request, response} {
+		if checkJSON(text) == nil {
+			bodies[i] = gjson.Parse(text)
+		}
+	}
+	k.keep(method, strings.TrimSuffix(path, "/"), bodies[0], bodies[1])
+}
+
 // ReadRequest fills in a call from its request.
 func ReadRequest(d Dialect, call *traces.Call, path string, body []byte) error {
 	text := string(body)
-	if !gjson.Valid(text) {
-		return errors.New("the body is not JSON")
+	if err := checkJSON(text); err != nil {
+		return err
 	}
-	call.API = d.Name()
+	call.API, call.Incomplete, call.Opaque = d.Name(), "", false
 	return d.Request(call, path, gjson.Parse(text))
 }
 
@@ -65,7 +114,7 @@ func ReadReply(d Dialect, call *traces.Call) {
 	switch reply := call.Reply; {
 	case reply.Status >= 300:
 		call.Error = fmt.Sprintf("HTTP %d %s", reply.Status, http.StatusText(reply.Status))
-	case gjson.Valid(reply.Body):
+	case checkJSON(reply.Body) == nil:
 		err = d.Response(call, gjson.Parse(reply.Body))
 	default:
 		err = d.Stream(call, events(reply.Body))
@@ -76,33 +125,40 @@ func ReadReply(d Dialect, call *traces.Call) {
 }
 
 var (
-	errStreamCut = errors.New("the stream ended early")
-	errNoReply   = errors.New("the response holds no reply")
+	errStreamCut    = errors.New("the stream ended early")
+	errStreamFailed = errors.New("the stream reported an error")
+	errNoReply      = errors.New("the response holds no reply")
 )
 
-// events yields the JSON data of each server-sent event.
-func events(stream string) iter.Seq[gjson.Result] {
-	return func(yield func(gjson.Result) bool) {
-		var data []string
-		for line := range strings.SplitSeq(stream+"\n\n", "\n") {
-			line = strings.TrimSuffix(line, "\r")
-			if rest, ok := strings.CutPrefix(line, "data:"); ok {
-				data = append(data, rest)
-			} else if line == "" && data != nil {
-				if text := strings.Join(data, "\n"); gjson.Valid(text) && !yield(gjson.Parse(text)) {
-					return
-				}
-				data = nil
+// MaxDepth is the deepest nesting of JSON that is read. The parser recurses, so it must have a bound.
+const MaxDepth = 512
+
+func checkJSON(text string) error {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case quoted:
+		case c == '[' || c == '{':
+			if depth++; depth > MaxDepth {
+				return fmt.Errorf("the body nests deeper than the limit of %d levels", MaxDepth)
 			}
+		case c == ']' || c == '}':
+			depth--
 		}
 	}
+	if !gjson.Valid(text) {
+		return errors.New("the body is not JSON")
+	}
+	return nil
 }
 
-// lastEvent returns the event that tail ends with, or nil if it ends inside one.
-func lastEvent(tail []byte) []byte {
-	event := bytes.TrimRight(tail, "\r\n")
-	if bytes.Count(tail[len(event):], []byte("\n")) < 2 {
-		return nil
-	}
-	return event[max(bytes.LastIndex(event, []byte("\n\n")), bytes.LastIndex(event, []byte("\n\r\n")), 0):]
+// segmentAfter returns the segment of a path that follows the named one.
+func segmentAfter(path, name string) string {
+	_, rest, _ := strings.Cut(path, "/"+name+"/")
+	segment, _, _ := strings.Cut(rest, "/")
+	return segment
 }

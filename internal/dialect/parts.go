@@ -2,16 +2,17 @@ package dialect
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"mime"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -31,21 +32,49 @@ func textPart(kind traces.Kind, value gjson.Result, address string) traces.Part 
 	return part
 }
 
-// attachmentPart records a file's type, as far as its data URL or name tells, and not its bytes.
-func attachmentPart(fallback, address string, clues ...gjson.Result) traces.Part {
-	part := traces.Part{Kind: traces.Attachment, Media: fallback, Address: address}
-	for _, clue := range clues {
-		name, _, _ := strings.Cut(clue.String(), "?")
-		media := mime.TypeByExtension(path.Ext(name))
-		if data, ok := strings.CutPrefix(name, "data:"); ok {
-			media, _, _ = strings.Cut(data, ",")
-		}
-		if media, _, _ = strings.Cut(media, ";"); strings.Contains(media, "/") {
-			part.Media = media
-			break
+// unknownBlock keeps a block's JSON to be searched. Without its schema no edit is known to be valid.
+func unknownBlock(kind traces.Kind, block gjson.Result) traces.Part {
+	return sealed("a block whose format fumble does not know", textPart(kind, block, ""))[0]
+}
+
+// sealed returns the parts, marked as not to be rewritten.
+func sealed(why string, parts ...traces.Part) []traces.Part {
+	for i := range parts {
+		parts[i].Sealed = why
+	}
+	return parts
+}
+
+// attachment records a file's media type and not its bytes. A text file's text follows as a part of its own.
+func attachment(media, encoded, address string) []traces.Part {
+	media, _, _ = strings.Cut(strings.ToLower(media), ";")
+	parts := []traces.Part{{Kind: traces.Attachment, Media: cmp.Or(media, "*/*"), Address: address}}
+	if strings.HasPrefix(media, "text/") || media == "application/json" {
+		// Google's clients use the URL-safe alphabet.
+		text, err := base64.StdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(encoded))
+		if err == nil && len(text) > 0 && utf8.Valid(text) {
+			parts = append(parts, traces.Part{Text: string(text), Sealed: "an attached file"})
 		}
 	}
-	return part
+	return parts
+}
+
+// linked is attachment for a file whose type shows only in its data URL or name.
+func linked(fallback, address string, clues ...gjson.Result) []traces.Part {
+	for _, clue := range clues {
+		if data, ok := strings.CutPrefix(clue.Str, "data:"); ok {
+			if media, encoded, _ := strings.Cut(data, ","); strings.Contains(media, "/") {
+				return attachment(media, encoded, address)
+			}
+			continue
+		}
+		name, _, _ := strings.Cut(clue.Str, "?")
+		// An image's address may end in .php.
+		if media := mime.TypeByExtension(path.Ext(name)); media != "" && (fallback == "*/*" || strings.HasPrefix(media, strings.TrimSuffix(fallback, "*"))) {
+			return attachment(media, "", address)
+		}
+	}
+	return attachment(fallback, "", address)
 }
 
 // openAIContent reads the content of a Chat Completions or Responses message: a string or a list of blocks.
@@ -60,20 +89,22 @@ func openAIContent(kind traces.Kind, content gjson.Result, address string) []tra
 	for i, block := range content.Array() {
 		here := at(address, i)
 		switch block.Get("type").String() {
-		case "image_url", "input_image":
-			parts = append(parts, attachmentPart("image/*", here, block.Get("image_url.url"), block.Get("image_url")))
+		case "image_url", "input_image", "computer_screenshot":
+			parts = append(parts, linked("image/*", here, block.Get("image_url.url"), block.Get("image_url"))...)
 		case "file", "input_file":
-			parts = append(parts, attachmentPart("*/*", here,
-				block.Get("file.file_data"), block.Get("file_data"), block.Get("file.filename"), block.Get("filename"), block.Get("file_url")))
+			parts = append(parts, linked("*/*", here,
+				block.Get("file.file_data"), block.Get("file_data"), block.Get("file.filename"), block.Get("filename"), block.Get("file_url"))...)
 		case "input_audio":
-			parts = append(parts, attachmentPart("audio/"+block.Get("input_audio.format").String(), here))
+			format := cmp.Or(block.Get("input_audio.format").Str, "*")
+			parts = append(parts, attachment("audio/"+strings.Replace(format, "mp3", "mpeg", 1), "", here)...)
 		case "refusal":
 			parts = append(parts, textPart(kind, block.Get("refusal"), at(here, "refusal")))
 		default:
 			if text := block.Get("text"); text.Exists() {
-				block, here = text, at(here, "text")
+				parts = append(parts, textPart(kind, text, at(here, "text")))
+			} else {
+				parts = append(parts, unknownBlock(kind, block))
 			}
-			parts = append(parts, textPart(kind, block, here))
 		}
 	}
 	return parts
@@ -91,51 +122,22 @@ func roleOf(name string) traces.Role {
 	return traces.User
 }
 
-// rewriteParts writes each edited part's text at its address, and deletes removed blocks.
-func rewriteParts(context []traces.Message, body []byte, edits []traces.Edit) ([]byte, error) {
-	after := traces.Apply(context, edits)
-	var removed []string
-	done := map[string]bool{}
-	for _, e := range edits {
-		part := after[e.Message].Parts[e.Part]
-		var err error
-		switch {
-		case done[part.Address]:
-		case part.Address == "":
-			err = fmt.Errorf("message %d is not in the request", e.Message)
-		case e.Remove:
-			removed = append(removed, part.Address)
-		case part.Structured:
-			body, err = sjson.SetRawBytes(body, part.Address, []byte(part.Text))
-		default:
-			body, err = sjson.SetBytes(body, part.Address, part.Text)
-		}
-		if err != nil {
-			return nil, err
-		}
-		done[part.Address] = true
+// answering marks parts as the result of a tool call. An empty result still answers its call.
+func answering(id, tool string, parts []traces.Part) []traces.Part {
+	if !slices.ContainsFunc(parts, func(p traces.Part) bool { return p.Kind == traces.ToolResult }) {
+		parts = append(parts, traces.Part{Kind: traces.ToolResult})
 	}
-	// From the end, so that one removal does not move the next.
-	slices.SortFunc(removed, func(a, b string) int { return lastIndex(b) - lastIndex(a) })
-	for _, address := range removed {
-		var err error
-		if body, err = removeBlock(body, address); err != nil {
-			return nil, err
-		}
+	for i := range parts {
+		parts[i].CallID, parts[i].Tool = id, tool
 	}
-	return body, nil
+	return parts
 }
 
-func lastIndex(address string) int {
-	i, _ := strconv.Atoi(address[strings.LastIndexByte(address, '.')+1:])
-	return i
-}
-
-// removeBlock leaves empty text in place of an empty list, which the APIs refuse.
-func removeBlock(body []byte, address string) ([]byte, error) {
-	list := address[:strings.LastIndexByte(address, '.')]
-	if gjson.GetBytes(body, at(list, "#")).Int() == 1 {
-		return sjson.SetBytes(body, list, "")
+// turn gives the tool role to a user's turn of nothing but results, as OpenAI's APIs do.
+func turn(role string, parts []traces.Part) traces.Message {
+	m := traces.Message{Role: roleOf(role), Parts: parts}
+	if m.Role == traces.User && len(parts) > 0 && !slices.ContainsFunc(parts, func(p traces.Part) bool { return p.CallID == "" && p.Tool == "" }) {
+		m.Role = traces.Tool
 	}
-	return sjson.DeleteBytes(body, address)
+	return m
 }

@@ -5,55 +5,112 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// responses is OpenAI's Responses API.
-type responses struct{}
+// responses is OpenAI's Responses API. A request may only refer to its history, so the server's store is mirrored.
+type responses struct {
+	*store
+	requests map[*traces.Call]*request
+}
+
+func newResponses() responses { return responses{newStore(), map[*traces.Call]*request{}} }
+
+// A request is a call's input as the client meant it, before any edit.
+type request struct {
+	earlier      history
+	input        []gjson.Result
+	conversation string
+	// refers says that some of the context is not in the body.
+	refers bool
+}
 
 func (responses) Name() string { return "responses" }
 
 func (responses) Serves(path string) bool { return strings.HasSuffix(path, "/responses") }
 
-func (responses) Request(call *traces.Call, _ string, body gjson.Result) error {
+func (r responses) Request(call *traces.Call, path string, body gjson.Result) error {
 	if !body.IsObject() {
 		return errors.New("the body is not an object")
 	}
 	fields := body.Map()
-	call.Model, call.Stream, call.Tools, call.Context = fields["model"].Str, fields["stream"].Bool(), nil, nil
+	call.Model = cmp.Or(fields["model"].Str, segmentAfter(path, "deployments"))
+	call.Stream, call.Tools, call.Context = fields["stream"].Bool(), nil, nil
 	for _, tool := range fields["tools"].Array() {
 		call.Tools = append(call.Tools, cmp.Or(tool.Get("name").Str, tool.Get("type").Str))
 	}
 	if instructions := fields["instructions"]; instructions.Str != "" {
 		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: openAIContent(traces.Text, instructions, "instructions")})
 	}
-	call.Stateful = fields["conversation"].Type != gjson.Null
-	if call.Stateful || fields["previous_response_id"].Str != "" {
-		call.Incomplete, call.Opaque = "the history is stored on the server", true
+	if template := fields["prompt"]; template.IsObject() {
+		call.Incomplete = "the prompt is a template stored on the server"
+		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: sealed("a stored prompt", textPart(traces.Text, template, ""))})
+	}
+	q := r.resolve(fields)
+	r.requests[call], call.Stateful = q, call.Stateful || q.conversation != "" || fields["background"].Bool()
+	if q.earlier.unseen != "" {
+		call.Incomplete, call.Opaque = q.earlier.unseen, true
+	}
+	if fields["input"].Type == gjson.String && !q.expandable() {
+		call.Context = append(q.read(call, q.earlier.items), traces.Message{Role: traces.User, Parts: openAIContent(traces.Text, fields["input"], "input")})
+		return nil
+	}
+	call.Context = q.read(call, slices.Concat(q.earlier.items, q.input))
+	return nil
+}
+
+func (r responses) resolve(fields map[string]gjson.Result) *request {
+	q := &request{conversation: cmp.Or(fields["conversation"].Str, fields["conversation"].Get("id").Str)}
+	if previous := fields["previous_response_id"].Str; previous != "" {
+		q.earlier, q.refers = r.response(previous), true
+	} else if q.conversation != "" {
+		q.earlier, q.refers = r.conversation(q.conversation), true
 	}
 	input := fields["input"]
 	if input.Type == gjson.String {
-		call.Context = append(call.Context, traces.Message{Role: traces.User, Parts: openAIContent(traces.Text, input, "input")})
-		return nil
+		input = gjson.Parse(`[{"role":"user","content":` + input.Raw + `}]`)
 	}
-	for i, item := range input.Array() {
-		if kind := item.Get("type").Str; kind == "item_reference" || kind == "compaction" {
-			call.Incomplete, call.Opaque = "part of the history is stored on the server", true
-			continue
+	for _, item := range input.Array() {
+		q.input, q.refers = append(q.input, r.item(item)), q.refers || isReference(item)
+	}
+	return q
+}
+
+// expandable reports whether the request refers to history, all of which could be written into it.
+func (q *request) expandable() bool { return q.refers && q.earlier.unseen == "" }
+
+// read appends items to the call's context. Their addresses are in the expanded request, if there can be one.
+func (q *request) read(call *traces.Call, items []gjson.Result) []traces.Message {
+	context := call.Context
+	for i, item := range items {
+		if !q.expandable() {
+			i -= len(q.earlier.items)
 		}
-		call.Context = append(call.Context, responsesItem(item, at("input", i)))
+		m := responsesItem(item, at("input", i))
+		switch {
+		case isReference(item):
+			call.Incomplete, call.Opaque = "the request refers to a stored item that this trial did not make", true
+		case item.Get("type").Str == "compaction":
+			call.Incomplete, call.Opaque = compacted, true
+		case i < 0:
+			sealed("history on the server that this trial saw only part of", m.Parts...)
+		}
+		context = append(context, m)
 	}
-	return nil
+	return context
 }
 
 func responsesItem(item gjson.Result, address string) traces.Message {
 	fields := item.Map()
 	m := traces.Message{Role: traces.Assistant, ID: fields["id"].Str}
 	switch kind := fields["type"].Str; {
+	case isReference(item) || kind == "compaction":
 	case fields["role"].Exists():
 		m.Role, m.Parts = roleOf(fields["role"].Str), openAIContent(traces.Text, fields["content"], at(address, "content"))
 	case kind == "function_call" || kind == "custom_tool_call":
@@ -64,60 +121,150 @@ func responsesItem(item gjson.Result, address string) traces.Message {
 		part := textPart(traces.ToolCall, fields[key], at(address, key))
 		part.Tool, part.CallID = fields["name"].Str, fields["call_id"].Str
 		m.Parts = []traces.Part{part}
+	case kind == "computer_call_output":
+		m.Role, m.Parts = traces.Tool, answering(fields["call_id"].Str, "", sealed("a screenshot", linked("image/*", "", fields["output"].Get("image_url"))...))
 	case strings.HasSuffix(kind, "_call_output"):
-		m.Role, m.Parts = traces.Tool, openAIContent(traces.ToolResult, fields["output"], at(address, "output"))
-		for i := range m.Parts {
-			m.Parts[i].CallID = fields["call_id"].Str
-		}
+		m.Role, m.Parts = traces.Tool, answering(fields["call_id"].Str, "", openAIContent(traces.ToolResult, fields["output"], at(address, "output")))
 	case kind == "reasoning":
 		m.Parts = append(openAIContent(traces.Thinking, fields["summary"], at(address, "summary")),
 			openAIContent(traces.Thinking, fields["content"], at(address, "content"))...)
+		if m.ID != "" || fields["encrypted_content"].Str != "" {
+			sealed("reasoning that the provider keeps its own copy of", m.Parts...)
+		}
+	case fields["call_id"].Str != "":
+		part := unknownBlock(traces.ToolCall, item) // a built-in tool that the client runs
+		part.Tool, part.CallID = strings.TrimSuffix(kind, "_call"), fields["call_id"].Str
+		m.Parts = []traces.Part{part}
 	default:
-		m.Parts = []traces.Part{textPart(traces.Text, item, address)}
+		m.Parts = []traces.Part{unknownBlock(traces.Text, item)}
 	}
 	return m
 }
 
-func (responses) Response(call *traces.Call, body gjson.Result) error {
+func (r responses) Response(call *traces.Call, body gjson.Result) error {
+	return r.finish(call, body, nil)
+}
+
+// finish reads a whole response. Some servers leave out of it the items that they streamed.
+func (r responses) finish(call *traces.Call, body gjson.Result, streamed []gjson.Result) error {
 	call.InputTokens, call.OutputTokens = int(body.Get("usage.input_tokens").Int()), int(body.Get("usage.output_tokens").Int())
-	output := body.Get("output")
-	if !output.IsArray() || body.Get("status").Str == "failed" {
+	id, status, output := body.Get("id").Str, body.Get("status").Str, body.Get("output")
+	if status == "queued" || status == "in_progress" {
+		call.OutputIncomplete, r.background[id] = "the reply was left to run in the background", func(done gjson.Result) {
+			if r.finish(call, done, nil) == nil {
+				call.OutputIncomplete = ""
+			}
+		}
+		return nil
+	}
+	if !output.IsArray() && streamed == nil || status == "failed" {
 		return errNoReply
 	}
-	call.Output, call.Cut = []traces.Message{}, body.Get("incomplete_details.reason").Str == "max_output_tokens"
-	for _, item := range output.Array() {
-		call.Output = append(call.Output, responsesItem(item, ""))
+	items := streamed
+	if output.Get("0").Exists() {
+		items = output.Array()
+	}
+	call.Output, call.Cut = outputOf(items), body.Get("incomplete_details.reason").Str == "max_output_tokens"
+	if q := r.requests[call]; q != nil {
+		r.record(id, q, items)
 	}
 	return nil
 }
 
+func outputOf(items []gjson.Result) []traces.Message {
+	output := make([]traces.Message, len(items))
+	for i, item := range items {
+		output[i] = responsesItem(item, "")
+	}
+	return output
+}
+
 func (r responses) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
+	var streamed []gjson.Result
 	for event := range events {
-		switch event.Get("type").Str {
-		case "response.output_item.done":
-			call.Output = append(call.Output, responsesItem(event.Get("item"), ""))
-		case "response.completed", "response.incomplete", "response.failed":
-			streamed := call.Output
-			err := r.Response(call, event.Get("response"))
-			if len(call.Output) == 0 {
-				call.Output = streamed
-			}
-			return err
+		switch kind := event.Get("type").Str; {
+		case kind == "response.output_item.done":
+			streamed = append(streamed, event.Get("item"))
+		case kind == "error":
+			return errStreamFailed
+		case endsResponse(kind):
+			return r.finish(call, event.Get("response"), streamed)
 		}
 	}
+	call.Output = outputOf(streamed)
 	return errStreamCut
 }
 
-func (responses) Ended(tail []byte) bool {
-	event := lastEvent(tail)
-	data := event[max(bytes.Index(event, []byte("data:")), 0):]
-	switch gjson.GetBytes(data, "type").Str {
-	case "response.completed", "response.incomplete", "response.failed":
-		return true
-	}
-	return bytes.HasSuffix(event, []byte("[DONE]"))
+func endsResponse(event string) bool {
+	return event == "response.completed" || event == "response.incomplete" || event == "response.failed"
 }
 
-func (responses) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error) {
-	return rewriteParts(call.Context, body, edits)
+func (responses) Ended(tail []byte) bool {
+	kind := lastType(tail)
+	return endsResponse(kind) || kind == "error" || bytes.HasSuffix(lastEvent(tail), []byte("[DONE]"))
+}
+
+// Rewrite writes the history into the request, so that it can be edited. From then on the server's
+// copy is not what the client means by it, so every request that builds on it is expanded too.
+func (r responses) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) (_ []byte, err error) {
+	q := r.requests[call]
+	if q == nil || len(edits) == 0 && !q.earlier.diverged {
+		return body, nil
+	}
+	if q.expandable() {
+		if body, err = q.expand(body); err != nil {
+			return nil, err
+		}
+	}
+	if body, err = rewriteParts(call.Context, body, edits, openAIBlank); err != nil {
+		return nil, err
+	}
+	q.earlier.diverged = true
+	for _, e := range edits {
+		if body, err = disown(body, call.Context[e.Message].ID); err != nil {
+			return nil, err
+		}
+	}
+	return body, nil
+}
+
+func (q *request) expand(body []byte) (_ []byte, err error) {
+	var items []string
+	for _, item := range slices.Concat(q.earlier.items, q.input) {
+		items = append(items, item.Raw)
+	}
+	for _, key := range []string{"previous_response_id", "conversation"} {
+		if body, err = sjson.DeleteBytes(body, key); err != nil {
+			return nil, err
+		}
+	}
+	return sjson.SetRawBytes(body, "input", []byte("["+strings.Join(items, ",")+"]"))
+}
+
+// disown takes the id off an edited item, or the server might use its stored copy. The server
+// pairs reasoning with the output that follows it by id, so all of such a turn goes without.
+func disown(body []byte, id string) (_ []byte, err error) {
+	items := gjson.GetBytes(body, "input").Array()
+	first := slices.IndexFunc(items, func(item gjson.Result) bool { return id != "" && item.Get("id").Str == id })
+	if first < 0 {
+		return body, nil
+	}
+	last, from := first, first
+	for from > 0 && isOutput(items[from]) && isOutput(items[from-1]) {
+		if from--; items[from].Get("type").Str == "reasoning" {
+			first = from
+		}
+	}
+	for first != last && last+1 < len(items) && isOutput(items[last+1]) {
+		last++
+	}
+	for i := first; i <= last && err == nil; i++ {
+		body, err = sjson.DeleteBytes(body, at(at("input", i), "id"))
+	}
+	return body, err
+}
+
+// isOutput reports whether the model wrote the item, and it is valid without an id.
+func isOutput(item gjson.Result) bool {
+	return item.Get("role").Str == "assistant" || slices.Contains([]string{"reasoning", "function_call", "custom_tool_call"}, item.Get("type").Str)
 }

@@ -1,11 +1,10 @@
 package proxy
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ type exchange struct {
 	forwarded []byte
 	action    Action
 	admitted  bool
+	rewritten bool
 	ended     sync.Once
 }
 
@@ -34,8 +34,13 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 			x.call.Headers[name] = value
 		}
 	}
+	encoding := r.Header.Get("Content-Encoding")
 	s.later(func(now time.Time) {
-		if err := dialect.ReadRequest(d, x.call, path, body); err != nil {
+		plain, err := unpack(body, encoding)
+		if err == nil {
+			err = dialect.ReadRequest(d, x.call, path, plain)
+		}
+		if err != nil {
 			s.unread(fmt.Sprintf("a request to %s: %v", path, err))
 			return
 		}
@@ -43,7 +48,7 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 		s.recording.Calls = append(s.recording.Calls, x.call)
 		if s.hook != nil {
 			x.action = s.hook(s.ctx, x.call)
-			x.edit(path)
+			x.edit(path, plain)
 		}
 	})
 	if s.hook != nil {
@@ -54,15 +59,14 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 
 // edit reads the rewritten request back, so that the record is what the model really got.
 // If the edits cannot be made the item is still in it, and the trial is scored as void.
-func (x *exchange) edit(path string) {
-	if len(x.action.Edits) == 0 {
+func (x *exchange) edit(path string, plain []byte) {
+	body, err := x.dialect.Rewrite(x.call, plain, x.action.Edits)
+	if err != nil || bytes.Equal(body, plain) {
 		return
 	}
-	edited := *x.call
-	body, err := x.dialect.Rewrite(x.call, x.forwarded, x.action.Edits)
-	if err == nil && dialect.ReadRequest(x.dialect, &edited, path, body) == nil {
+	if edited := *x.call; dialect.ReadRequest(x.dialect, &edited, path, body) == nil {
 		edited.Edits = x.action.Edits
-		*x.call, x.forwarded = edited, body
+		*x.call, x.forwarded, x.rewritten = edited, body, true
 	}
 }
 
@@ -112,41 +116,9 @@ func (x *exchange) end(reply traces.Reply, failure string) {
 // watch records the response as the client reads it.
 func (x *exchange) watch(response *http.Response) error {
 	reply := traces.Reply{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type")}
-	response.Body = &tee{
-		ReadCloser: response.Body, exchange: x, reply: reply,
-		length: response.ContentLength, stream: strings.Contains(reply.ContentType, "event-stream"),
-	}
+	watch(response, x.dialect.Ended, func(body string) {
+		reply.Body = body
+		x.end(reply, "")
+	})
 	return nil
-}
-
-type tee struct {
-	io.ReadCloser
-	exchange *exchange
-	reply    traces.Reply
-	length   int64
-	stream   bool
-	seen     []byte
-}
-
-func (t *tee) Read(p []byte) (int, error) {
-	n, err := t.ReadCloser.Read(p)
-	if len(t.seen) < MaxBody {
-		t.seen = append(t.seen, p[:n]...)
-	}
-	if errors.Is(err, io.EOF) || int64(len(t.seen)) == t.length || t.stream && t.exchange.dialect.Ended(t.seen) {
-		t.end()
-	}
-	return n, err
-}
-
-func (t *tee) Close() error {
-	t.end()
-	return t.ReadCloser.Close()
-}
-
-func (t *tee) end() {
-	if t.reply.Body == "" {
-		t.reply.Body = string(t.seen)
-		t.exchange.end(t.reply, "")
-	}
 }

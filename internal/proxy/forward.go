@@ -1,16 +1,12 @@
 package proxy
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -22,13 +18,11 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 	}
 	secrets := credentials(r)
 	s.later(func(time.Time) { s.keepSecret(secrets) })
-	relay := s.relay(to.target, path)
-	d := s.dialects.For(r.Method, path)
-	if d == nil {
-		if r.Header.Get("Upgrade") != "" {
-			s.later(func(time.Time) { s.unread("a WebSocket connection to " + path) })
-		}
-		relay.ServeHTTP(w, r)
+	relay := s.relay(to.target, to.below(path))
+	path = strings.TrimPrefix(path, to.suffix)
+	d, keeper := s.dialects.For(r.Method, path), s.dialects.Keeper(path)
+	if d == nil && keeper == nil {
+		s.pass(w, r, relay, path)
 		return
 	}
 	body, err := readBody(w, r)
@@ -37,13 +31,19 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		Refuse(w, http.StatusRequestEntityTooLarge, err.Error())
 		return
 	}
+	if d == nil {
+		s.mirror(w, r, relay, keeper, path, body)
+		return
+	}
 	x := s.begin(r, d, path, body)
 	defer func() { go s.catchUp() }()
 	if x.answer(w, r) {
 		return
 	}
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(x.forwarded)), int64(len(x.forwarded)), nil
-	r.Header.Del("Accept-Encoding") // the transport then asks for gzip and unpacks it
+	if x.rewritten {
+		r.Header.Del("Content-Encoding")
+	}
+	setBody(r, x.forwarded)
 	relay.ModifyResponse = x.watch
 	refuse := relay.ErrorHandler
 	relay.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
@@ -57,7 +57,8 @@ func (s *Session) relay(target *url.URL, path string) *httputil.ReverseProxy {
 	return &httputil.ReverseProxy{
 		Transport: s.server.transport, ErrorLog: silent, BufferPool: buffers{},
 		Rewrite: func(r *httputil.ProxyRequest) {
-			r.Out.URL.Path, r.Out.URL.RawPath = path, ""
+			// RawPath keeps a model's name that holds an escaped slash.
+			r.Out.URL.Path, r.Out.URL.RawPath = path, escapedTail(r.In.URL, path)
 			r.SetURL(target)
 			if password, ok := target.User.Password(); ok {
 				r.Out.SetBasicAuth(target.User.Username(), password)
@@ -69,21 +70,18 @@ func (s *Session) relay(target *url.URL, path string) *httputil.ReverseProxy {
 	}
 }
 
-func unreachable(target *url.URL, err error) string {
-	return fmt.Sprintf("no answer from %s: %v", target.Host, err)
+// escapedTail returns the end of u's path that spells path, or "".
+func escapedTail(u *url.URL, path string) string {
+	for raw := u.RawPath; raw != ""; raw = raw[1:] {
+		if plain, _ := url.PathUnescape(raw); raw[0] == '/' && plain == path {
+			return raw
+		}
+	}
+	return ""
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	tooLarge := fmt.Errorf("the body is over the limit of %d MiB", MaxBody>>20)
-	if r.ContentLength > MaxBody {
-		return nil, tooLarge
-	}
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, MaxBody))
-	if limit := (*http.MaxBytesError)(nil); errors.As(err, &limit) {
-		err = tooLarge
-	}
-	return body.Bytes(), err
+func unreachable(target *url.URL, err error) string {
+	return fmt.Sprintf("no answer from %s: %v", target.Host, err)
 }
 
 func credentials(r *http.Request) []string {
@@ -98,12 +96,3 @@ func (s *Session) keepSecret(values []string) {
 		}
 	}
 }
-
-const bufferSize = 32 << 10
-
-var bufferPool = sync.Pool{New: func() any { return new([bufferSize]byte) }}
-
-type buffers struct{}
-
-func (buffers) Get() []byte  { return bufferPool.Get().(*[bufferSize]byte)[:] }
-func (buffers) Put(b []byte) { bufferPool.Put((*[bufferSize]byte)(b)) }

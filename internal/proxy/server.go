@@ -107,7 +107,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name, path, _ := strings.Cut(rest, "/")
 	for _, route := range s.routes {
 		if route.name == name {
-			session.forward(w, r, route, strings.TrimPrefix("/"+path, route.suffix))
+			session.forward(w, r, route, "/"+path)
 			return
 		}
 	}

@@ -4,41 +4,65 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 )
 
 // A provider is a model vendor, and the variables by which clients are told its address.
 type provider struct {
-	name      string
-	fallback  string
+	name string
+	// fallback is empty where each customer has an address of their own.
+	fallback string
+	// suffix ends every address that clients are given.
+	suffix string
+	// version is a first step of the path that some clients add themselves, and others expect in the address.
+	version   string
 	variables []string
 }
 
 // Clients disagree on which variable wins, so each is set, and each keeps its own inherited value.
 var providers = []provider{
-	{"openai", "https://api.openai.com/v1", []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}},
+	{name: "openai", fallback: "https://api.openai.com/v1", suffix: "/v1", variables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}},
+	{name: "anthropic", fallback: "https://api.anthropic.com", version: "/v1", variables: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"}},
+	{name: "gemini", fallback: "https://generativelanguage.googleapis.com", version: "/v1beta", variables: []string{"GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"}},
+	{name: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL"}},
+	{name: "azure", variables: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"}},
 }
 
 // A route stands for one variable: the workflow is given /t/TOKEN/name+suffix, and that goes to target.
 type route struct {
-	name, suffix, variable string
-	target                 *url.URL
+	provider
+	variable string
+	target   *url.URL
+	// inherited says that the client would have used target as it stands.
+	inherited bool
 }
 
 func routes(overrides map[string]string, getenv func(string) string) ([]route, error) {
+	chosen := map[string]string{}
+	for _, p := range providers {
+		chosen[p.name] = overrides[p.name]
+		for _, variable := range p.variables {
+			chosen[p.name] = cmp.Or(chosen[p.name], getenv(variable))
+		}
+	}
 	var all []route
 	for _, p := range providers {
-		inherited := ""
-		for _, variable := range p.variables {
-			inherited = cmp.Or(inherited, getenv(variable))
+		// Azure's clients prefer OpenAI's variables to their own, and would take their key to the wrong vendor.
+		if p.name == "openai" && chosen[p.name] == "" && chosen["azure"] != "" && getenv("OPENAI_API_KEY") == "" {
+			continue
 		}
 		for i, variable := range p.variables {
-			address := cmp.Or(overrides[p.name], getenv(variable), inherited, p.fallback)
+			address := strings.TrimSpace(cmp.Or(overrides[p.name], getenv(variable), chosen[p.name], p.fallback))
+			if address == "" {
+				continue
+			}
 			target, err := url.Parse(strings.TrimRight(address, "/"))
 			if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
-				return nil, fmt.Errorf("%s is not an address; set it to one such as %s, or unset it", variable, p.fallback)
+				return nil, fmt.Errorf("%s is not an address; set it to one such as %s, or unset it", variable, cmp.Or(p.fallback, "https://HOST"))
 			}
-			r := route{name: p.name, suffix: "/v1", variable: variable, target: target}
+			r := route{provider: p, variable: variable, target: target, inherited: overrides[p.name] == "" && getenv(variable) != ""}
 			if i > 0 {
 				r.name = fmt.Sprint(p.name, i+1)
 			}
@@ -46,4 +70,22 @@ func routes(overrides map[string]string, getenv func(string) string) ([]route, e
 		}
 	}
 	return all, nil
+}
+
+// below returns what to add to the target's path for a request, so that the API's version is there once.
+func (r route) below(requested string) string {
+	requested = strings.TrimPrefix(requested, r.suffix)
+	last, steps := path.Base(r.target.Path), strings.Split(requested, "/")
+	switch {
+	case r.version == "":
+	case isVersion(last) && len(steps) > 1 && steps[1] == last:
+		return strings.TrimPrefix(requested, "/"+last)
+	case !r.inherited && !isVersion(last) && !slices.ContainsFunc(steps, isVersion):
+		return r.version + requested
+	}
+	return requested
+}
+
+func isVersion(step string) bool {
+	return len(step) > 1 && step[0] == 'v' && '0' <= step[1] && step[1] <= '9'
 }

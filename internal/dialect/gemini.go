@@ -1,0 +1,215 @@
+package dialect
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// gemini is Google's generateContent API.
+type gemini struct {
+	caches map[string]gjson.Result // the requests that made cached content, by its name
+}
+
+func (gemini) Name() string { return "gemini" }
+
+func (gemini) Serves(path string) bool {
+	return strings.HasSuffix(path, ":generateContent") || strings.HasSuffix(path, ":streamGenerateContent")
+}
+
+func (gemini) Keeps(path string) bool { return strings.HasSuffix(path, "/cachedContents") }
+
+func (g gemini) keep(method, _ string, request, response gjson.Result) {
+	if method == http.MethodPost && request.IsObject() {
+		g.caches[response.Get("name").Str] = request
+	}
+}
+
+// member returns a field and its key. The API takes each name in camel case or snake case, and clients mix them.
+func member(object gjson.Result, camel string) (gjson.Result, string) {
+	if value := object.Get(camel); value.Type != gjson.Null {
+		return value, camel
+	}
+	var snake strings.Builder
+	for _, r := range camel {
+		if unicode.IsUpper(r) {
+			snake.WriteByte('_')
+		}
+		snake.WriteRune(unicode.ToLower(r))
+	}
+	return object.Get(snake.String()), snake.String()
+}
+
+// each yields a repeated field's values with their addresses. One value may stand without its list.
+func each(list gjson.Result, address string) iter.Seq2[gjson.Result, string] {
+	return func(yield func(gjson.Result, string) bool) {
+		for i, value := range list.Array() {
+			here := address
+			if list.IsArray() {
+				here = at(address, i)
+			}
+			if !yield(value, here) {
+				return
+			}
+		}
+	}
+}
+
+func (g gemini) Request(call *traces.Call, path string, body gjson.Result) error {
+	if !body.Get("contents").Exists() {
+		return errors.New("the body has no contents")
+	}
+	model, verb, _ := strings.Cut(path[strings.LastIndexByte(path, '/')+1:], ":")
+	call.Model, call.Stream, call.Tools, call.Context = model, verb == "streamGenerateContent", nil, nil
+	if name, _ := member(body, "cachedContent"); name.Str != "" {
+		cache, seen := g.caches[name.Str]
+		if !seen {
+			call.Incomplete = "the request uses cached content that this trial did not make"
+		}
+		geminiRequest(call, cache)
+		for _, m := range call.Context {
+			sealed("content cached on the server", m.Parts...)
+		}
+	}
+	geminiRequest(call, body)
+	return nil
+}
+
+func geminiRequest(call *traces.Call, body gjson.Result) {
+	for _, tool := range body.Get("tools").Array() {
+		functions, _ := member(tool, "functionDeclarations")
+		for _, function := range functions.Array() {
+			call.Tools = append(call.Tools, function.Get("name").Str)
+		}
+		for _, key := range tool.Get("@keys").Array() {
+			if !strings.HasPrefix(key.Str, "function") {
+				call.Tools = append(call.Tools, key.Str)
+			}
+		}
+	}
+	if system, key := member(body, "systemInstruction"); system.IsObject() {
+		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: geminiParts(system, key)})
+	}
+	for content, address := range each(body.Get("contents"), "contents") {
+		call.Context = append(call.Context, turn(content.Get("role").Str, geminiParts(content, address)))
+	}
+}
+
+func geminiParts(content gjson.Result, address string) []traces.Part {
+	var parts []traces.Part
+	for block, here := range each(content.Get("parts"), at(address, "parts")) {
+		parts = append(parts, geminiPart(block, here)...)
+	}
+	return parts
+}
+
+func geminiPart(block gjson.Result, address string) []traces.Part {
+	signature, _ := member(block, "thoughtSignature")
+	if text := block.Get("text"); text.Type == gjson.String {
+		part := textPart(traces.Text, text, at(address, "text"))
+		if block.Get("thought").Bool() {
+			if part.Kind = traces.Thinking; signature.Str != "" {
+				part.Sealed = "a signed thought"
+			}
+		}
+		return []traces.Part{part}
+	}
+	if function, key := member(block, "functionCall"); function.IsObject() {
+		part := textPart(traces.ToolCall, function.Get("args"), at(address, key+".args"))
+		part.Tool, part.CallID = function.Get("name").Str, function.Get("id").Str
+		return []traces.Part{part}
+	}
+	if function, key := member(block, "functionResponse"); function.IsObject() {
+		result := textPart(traces.ToolResult, function.Get("response"), at(address, key+".response"))
+		return answering(function.Get("id").Str, function.Get("name").Str, append([]traces.Part{result}, geminiParts(function, at(address, key))...))
+	}
+	for _, key := range []string{"inlineData", "fileData"} {
+		if file, _ := member(block, key); file.IsObject() {
+			if media, _ := member(file, "mimeType"); media.Str != "" {
+				return attachment(media.Str, file.Get("data").Str, address)
+			}
+			uri, _ := member(file, "fileUri")
+			return linked("*/*", address, uri)
+		}
+	}
+	if signature.Exists() && len(block.Map()) <= 2 && (len(block.Map()) == 1 || block.Get("thought").Exists()) {
+		return nil
+	}
+	return []traces.Part{unknownBlock(traces.Text, block)}
+}
+
+// Response also reads a stream that came as one JSON array.
+func (g gemini) Response(call *traces.Call, body gjson.Result) error {
+	err := g.Stream(call, slices.Values(body.Array()))
+	if errors.Is(err, errStreamCut) && body.IsObject() {
+		if err = nil; !body.Get("candidates.0").Exists() {
+			return errNoReply
+		}
+	}
+	return err
+}
+
+func (gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
+	var reply pieces
+	err, run, last := errStreamCut, 0, traces.Text
+	for event := range events {
+		if event.Get("error").IsObject() {
+			return errStreamFailed
+		} else if reason := event.Get("promptFeedback.blockReason").Str; reason != "" {
+			return errors.New("the prompt was blocked: " + reason)
+		}
+		if usage := event.Get("usageMetadata"); usage.IsObject() {
+			call.InputTokens = cmp.Or(int(usage.Get("promptTokenCount").Int()), call.InputTokens)
+			call.OutputTokens = cmp.Or(int(usage.Get("candidatesTokenCount").Int()+usage.Get("thoughtsTokenCount").Int()), call.OutputTokens)
+		}
+		for _, candidate := range event.Get("candidates").Array() {
+			if candidate.Get("index").Int() != 0 {
+				continue
+			}
+			for _, part := range geminiParts(candidate.Get("content"), "") {
+				// Only prose comes in pieces.
+				if part.Kind != last || part.Structured || part.Kind != traces.Text && part.Kind != traces.Thinking {
+					run++
+				}
+				reply.add(strconv.Itoa(run), part)
+				if last = part.Kind; part.Structured {
+					run++
+				}
+			}
+			if reason := candidate.Get("finishReason").Str; reason != "" {
+				err, call.Cut = nil, reason == "MAX_TOKENS"
+			}
+		}
+	}
+	call.Output = reply.messages()
+	return err
+}
+
+// Ended is never true, since these streams have no last event: clients read until the body ends.
+func (gemini) Ended([]byte) bool { return false }
+
+func (gemini) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error) {
+	return rewriteParts(call.Context, body, edits, geminiBlank)
+}
+
+// geminiBlank never leaves empty text or an empty turn, and keeps a part that carries a signature.
+func geminiBlank(body []byte, part traces.Part) ([]byte, error) {
+	block := strings.TrimSuffix(part.Address, ".text")
+	if signature, _ := member(gjson.GetBytes(body, block), "thoughtSignature"); signature.Exists() && part.Kind != traces.Attachment {
+		return sjson.SetBytes(body, part.Address, filler)
+	}
+	if part.Tool != "" {
+		return sjson.DeleteBytes(body, block) // a result's list of files may be empty
+	}
+	return dropBlock(body, block, `{"text":"`+filler+`"}`, func(other gjson.Result) bool { return !other.Get("thought").Bool() })
+}

@@ -1,0 +1,102 @@
+package proxy
+
+import (
+	"bytes"
+	"compress/gzip"
+	"compress/zlib"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+)
+
+var errTooLarge = fmt.Errorf("the body is over the limit of %d MiB", MaxBody>>20)
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength > MaxBody {
+		return nil, errTooLarge
+	}
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, MaxBody))
+	if limit := (*http.MaxBytesError)(nil); errors.As(err, &limit) {
+		err = errTooLarge
+	}
+	return body.Bytes(), err
+}
+
+// unpack undoes a request's Content-Encoding.
+func unpack(body []byte, encoding string) ([]byte, error) {
+	var reader io.Reader
+	var err error
+	switch strings.ToLower(encoding) {
+	case "", "identity":
+		return body, nil
+	case "gzip":
+		reader, err = gzip.NewReader(bytes.NewReader(body))
+	case "deflate":
+		reader, err = zlib.NewReader(bytes.NewReader(body))
+	default:
+		return nil, fmt.Errorf("the body is compressed with %.20q; have the client use gzip, or no compression", encoding)
+	}
+	if err == nil {
+		body, err = io.ReadAll(io.LimitReader(reader, MaxBody+1))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the body is not valid %s", encoding)
+	} else if len(body) > MaxBody {
+		return nil, errTooLarge
+	}
+	return body, nil
+}
+
+// watch copies a response as the client reads it. It calls done once, before the
+// client has the last bytes: at the body's end, or when ended says that a stream is over.
+func watch(response *http.Response, ended func([]byte) bool, done func(body string)) {
+	response.Body = &tee{
+		ReadCloser: response.Body, ended: ended, done: done,
+		length: response.ContentLength, stream: strings.Contains(response.Header.Get("Content-Type"), "event-stream"),
+	}
+}
+
+type tee struct {
+	io.ReadCloser
+	ended  func([]byte) bool
+	done   func(string)
+	length int64
+	stream bool
+	seen   []byte
+}
+
+func (t *tee) Read(p []byte) (int, error) {
+	n, err := t.ReadCloser.Read(p)
+	if t.done != nil && len(t.seen) < MaxBody {
+		t.seen = append(t.seen, p[:n]...)
+	}
+	if err != nil || int64(len(t.seen)) == t.length || t.stream && t.ended(t.seen) {
+		t.end()
+	}
+	return n, err
+}
+
+func (t *tee) Close() error {
+	t.end()
+	return t.ReadCloser.Close()
+}
+
+func (t *tee) end() {
+	if t.done != nil {
+		t.done(string(t.seen))
+		t.done, t.seen = nil, nil
+	}
+}
+
+const bufferSize = 32 << 10
+
+var bufferPool = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
+type buffers struct{}
+
+func (buffers) Get() []byte  { return bufferPool.Get().(*[bufferSize]byte)[:] }
+func (buffers) Put(b []byte) { bufferPool.Put((*[bufferSize]byte)(b)) }

@@ -1,0 +1,86 @@
+package proxy
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fumbleprof/fumble/internal/dialect"
+)
+
+// pass relays a request that is no model call in a known dialect, and notes it if it may be one in another.
+func (s *Session) pass(w http.ResponseWriter, r *http.Request, relay *httputil.ReverseProxy, path string) {
+	what := ""
+	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		what = "a WebSocket connection to " + path
+	} else if r.Method == http.MethodPost && mayCallModel(r, path) {
+		what = "a request to " + withoutIDs(path) + ", which looks like a model call in an API that it does not know"
+	}
+	if what != "" {
+		s.later(func(time.Time) { s.unread(what) })
+	}
+	relay.ServeHTTP(w, r)
+}
+
+var (
+	// These take a prompt, but no agent speaks through them.
+	harmless = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)count_?tokens|input_tokens|tokenize|embed|moderations|rerank|/audio/|/images/|/videos|/compact$`)
+	})
+	// These run a model on input that is not in the request.
+	indirect  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/threads/(?:[^/]+/)?runs|/batches$`) })
+	promptKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:messages|contents|prompt|inputs?)"\s*:`) })
+	idStep    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[a-z]+_[0-9A-Za-z]*[0-9A-Z][0-9A-Za-z]*`) })
+)
+
+func mayCallModel(r *http.Request, path string) bool {
+	if harmless().MatchString(path) || strings.Contains(path, "/files") || strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+		return false
+	}
+	if indirect().MatchString(path) || r.Header.Get("Content-Encoding") != "" {
+		return true
+	}
+	buffered := bufio.NewReaderSize(r.Body, 2*bufferSize)
+	start, _ := buffered.Peek(buffered.Size()) // an error comes again when the body is relayed
+	r.Body = struct {
+		io.Reader
+		io.Closer
+	}{buffered, r.Body}
+	return promptKey().Match(start)
+}
+
+// withoutIDs lets a report count one route as one, however many threads it served.
+func withoutIDs(path string) string { return idStep().ReplaceAllString(path, "/ID") }
+
+// mirror relays a request that reads or changes history on the server, and shows it to the dialect that mirrors that.
+func (s *Session) mirror(w http.ResponseWriter, r *http.Request, relay *httputil.ReverseProxy, keeper dialect.Keeper, path string, body []byte) {
+	method, encoding := r.Method, r.Header.Get("Content-Encoding")
+	setBody(r, body)
+	relay.ModifyResponse = func(response *http.Response) error {
+		if response.StatusCode < http.StatusMultipleChoices {
+			watch(response, func([]byte) bool { return false }, func(reply string) {
+				s.later(func(time.Time) {
+					request, err := unpack(body, encoding)
+					if err != nil {
+						request = body
+					}
+					dialect.Keep(keeper, method, path, string(request), reply)
+				})
+			})
+		}
+		return nil
+	}
+	relay.ServeHTTP(w, r)
+}
+
+// setBody readies a request whose response is to be read.
+func setBody(r *http.Request, body []byte) {
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	r.Header.Del("Accept-Encoding") // the transport then asks for gzip and unpacks it
+}
