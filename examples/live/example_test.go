@@ -1,0 +1,121 @@
+//go:build live
+
+package live_test
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/fumbleprof/fumble/examples/internal/scripted"
+	"github.com/fumbleprof/fumble/internal/clitest"
+	"github.com/fumbleprof/fumble/internal/shared"
+	"github.com/fumbleprof/fumble/profiler"
+)
+
+func TestMain(m *testing.M) { clitest.Main(m) }
+
+// An example is a copy of one framework's folder, with a scripted model of its own.
+type example struct {
+	*testing.T
+	dir string
+	env []string
+
+	mu sync.Mutex
+	// calls names the agent of each call that reached the model, with "!" if it lacked the budget.
+	calls []string
+}
+
+func open(t *testing.T, name string) *example {
+	t.Helper()
+	e := &example{T: t}
+	model := httptest.NewServer(&scripted.Model{Saw: func(agent, context string) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if !strings.Contains(context, "4,200") {
+			agent += "!"
+		}
+		e.calls = append(e.calls, agent)
+	}})
+	t.Cleanup(model.Close)
+
+	source := filepath.Join(shared.Root(t), "examples", name)
+	entries, err := os.ReadDir(source)
+	must(t, err)
+	files := map[string]string{}
+	for _, entry := range entries {
+		if entry.Type().IsRegular() {
+			text, err := os.ReadFile(filepath.Join(source, entry.Name()))
+			must(t, err)
+			files[entry.Name()] = strings.ReplaceAll(string(text), "http://"+scripted.Address, model.URL)
+		}
+	}
+	e.dir = clitest.Dir(t, files)
+	e.env = []string{
+		"PATH=" + install(t, name, e.dir) + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"OPENAI_BASE_URL=" + model.URL + "/v1", "OPENAI_API_BASE=" + model.URL + "/v1",
+		"ANTHROPIC_BASE_URL=" + model.URL, "GOOGLE_GEMINI_BASE_URL=" + model.URL,
+		"CREWAI_STORAGE_DIR=" + t.TempDir(),
+	}
+	return e
+}
+
+func (e *example) run(args ...string) clitest.Result {
+	e.Helper()
+	cmd := clitest.Command(e, e.dir, args...)
+	cmd.Env = append(cmd.Env, e.env...)
+	return clitest.Finish(e, cmd)
+}
+
+// profile also requires that every trial ran, and that every call was somebody's.
+func (e *example) profile(args ...string) *profiler.Report {
+	e.Helper()
+	r := e.run(append([]string{"profile", "--format", "json"}, args...)...).Want(e, 0).Report(e)
+	if r.Trials.Failed+r.Trials.FailedInjected+r.ModelCalls.Unmatched+r.ModelCalls.Ambiguous > 0 {
+		e.Fatalf("trials %+v, calls %+v, warnings %q", r.Trials, r.ModelCalls, r.Warnings)
+	}
+	return r
+}
+
+// wantEdges requires exactly these edges, each as "edge lost/handoffs item:cause=count...".
+func (e *example) wantEdges(r *profiler.Report, want ...string) {
+	e.Helper()
+	var got []string
+	for _, edge := range r.Edges {
+		line := fmt.Sprintf("%s %d/%d", edge.Edge, edge.Lost, edge.Handoffs)
+		for _, item := range edge.Items {
+			for cause, n := range item.Causes {
+				line += fmt.Sprintf(" %s:%s=%d", item.Item, cause, n)
+			}
+			if item.Undecided > 0 {
+				line += " " + item.Item + ":undecided"
+			}
+		}
+		got = append(got, line)
+	}
+	if !slices.Equal(got, want) {
+		e.Errorf("edges:\n got %q\nwant %q", got, want)
+	}
+}
+
+// wantDeletion requires that the model got exactly these calls from one trial and its twin,
+// and that fumble saw the builder ask for the budget in the twin alone.
+func (e *example) wantDeletion(r *profiler.Report, edge, observed, twin string) {
+	e.Helper()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if got, want := strings.Join(e.calls, " "), observed+" "+twin; got != want {
+		e.Errorf("calls that reached the model:\n got %s\nwant %s", got, want)
+	}
+	if c := r.ModelCalls; c.ReplayMisses != 0 || c.Replayed == 0 || c.Live != len(e.calls) {
+		e.Errorf("model calls %+v, want %d live and none of the twin's before the edge", c, len(e.calls))
+	}
+	if d := clitest.Edge(e, r, edge).Detection; d == nil || d.Injected != 1 || d.NoticedBy["builder"] != 1 || d.FalseAlarms != 0 {
+		e.Errorf("detection %+v, want one deletion that the builder noticed", d)
+	}
+}
