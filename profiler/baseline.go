@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -14,7 +13,7 @@ func loadBaseline(ctx context.Context, p *plan) (*Report, error) {
 	if p.Baseline == "" {
 		return nil, nil
 	}
-	base, err := Rescore(ctx, store.Expand(p.Baseline), Options{})
+	base, err := Rescore(ctx, []string{p.Baseline}, Options{})
 	if err != nil {
 		return nil, fmt.Errorf("--baseline: %w", err)
 	}

@@ -3,8 +3,9 @@ package profiler
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
+	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/fumbleprof/fumble/stats"
 )
@@ -101,11 +102,13 @@ func fixedLength(r *Report) error {
 }
 
 func runName(r *Report) string {
-	var dirs []string
-	for _, m := range r.Runs {
-		dirs = append(dirs, m.Dir)
+	switch len(r.Runs) {
+	case 0:
+		return "this run"
+	case 1:
+		return cmp.Or(r.Runs[0].Dir, "this run")
 	}
-	return cmp.Or(strings.Join(dirs, " "), "this run")
+	return fmt.Sprintf("%s (%d shards)", filepath.Dir(filepath.Clean(r.Runs[0].Dir)), len(r.Runs))
 }
 
 func findEdge(r *Report, name string) EdgeReport {
@@ -173,7 +176,7 @@ func (c *Comparison) itemChange(base, next EdgeReport, was, now ItemReport, same
 	}
 	most := loss(now.LossRateMax, now, next)
 	ic := ItemChange{Item: now.Item, Loss: bracket(loss(was.LossRate, was, base), loss(was.LossRateMax, was, base), loss(now.LossRate, now, next), most, most, c.Confidence)}
-	if d, e := was.Detection, now.Detection; sameFault && d != nil && e != nil {
+	if d, e := was.Detection, now.Detection; sameFault && d != nil && e != nil && was.item.Noticed == now.item.Noticed {
 		share := func(rate *float64, d *Detection, e EdgeReport) side {
 			return side{rate, d.Injected, min(float64(d.Injected), e.EffectiveN)}
 		}
@@ -189,7 +192,14 @@ func sameContract(a, b EdgeReport) bool {
 
 // sameAs reports whether two runs looked for the same thing under this name.
 func (it ItemReport) sameAs(other ItemReport) bool {
-	return it.Item == other.Item && it.Claim == other.Claim
+	a, b := it.item, other.item
+	if a.Name == "" || b.Name == "" { // read from JSON, which has only the claim
+		return it.Item == other.Item && it.Claim == other.Claim
+	}
+	if a.Noticed, b.Noticed = "", ""; a.HasRule() {
+		a.Claim, b.Claim = "", "" // it only describes the rule
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 // A side is one run's rate, from n observations that are worth effective independent ones.

@@ -5,81 +5,129 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/trial"
 )
 
-// sourceTypes are the files that count as a workflow's code. Logs and data that a trial writes must not.
-var sourceTypes = strings.Fields(".py .js .mjs .cjs .ts .mts .go .rb .sh .bash .ps1 .java .kt .rs .cs .php .lua .pl .r .jl")
+// Bounds on the search for a workflow's code, which may start in a very large folder.
+const (
+	maxCodeFiles   = 300
+	maxCodeEntries = 10_000
+)
 
-// codeDigest covers the scripts that the command names and the source files
-// beside them, or the whole workspace, so that a changed workflow is not resumed.
-func codeDigest(c *config.Config) string {
-	var files []string
-	base := c.Dir
-	if c.Workflow.Workspace != "" {
-		base = c.Path(c.Workflow.Workspace)
-		_ = filepath.WalkDir(base, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() && path != base && skipped(entry.Name()) {
-				return fs.SkipDir
-			} else if err == nil && isSource(path) {
-				files = append(files, path)
-			}
-			return nil
-		})
-	}
+// A codeSearch gathers a digest for each file that looks like the workflow's code.
+// Logs and data do not count, since a trial may write them.
+type codeSearch struct {
+	base    string
+	digests map[string]string
+	entries int
+}
+
+// codeDigests covers the programs and scripts that the command names, the
+// source files and packages beside them, the prompts folder and the workspace.
+func codeDigests(c *config.Config) map[string]string {
+	s := codeSearch{base: c.Path(c.Workflow.Workspace), digests: map[string]string{}}
 	for _, command := range commands(c) {
-		for _, word := range append(strings.Fields(command.Shell), command.Args...) {
-			files = append(files, scriptAndNeighbours(base, strings.Trim(word, `"';&|()`))...)
+		words := append(strings.Fields(command.Shell), command.Args...)
+		for i, word := range words {
+			if word = strings.Trim(word, `"';&|()`); i > 0 && words[i-1] == "-m" {
+				module, _, _ := strings.Cut(word, ".")
+				s.named(module + ".py")
+				word = module
+			}
+			s.named(word)
 		}
 	}
-	if len(files) == 0 {
-		return ""
+	s.walk(filepath.Join(s.base, "prompts"), func(string) bool { return true })
+	// A launcher such as `npm start` names no file.
+	if c.Workflow.Workspace != "" || len(s.digests) == 0 {
+		s.beside(s.base, trial.IsSource)
+		s.walk(filepath.Join(s.base, "src"), trial.IsSource)
 	}
-	slices.Sort(files)
-	digest := sha256.New()
-	for _, path := range slices.Compact(files) {
-		if f, err := os.Open(path); err == nil {
-			n, _ := io.Copy(digest, f)
-			fmt.Fprintf(digest, "%s %d\n", filepath.Base(path), n)
-			_ = f.Close()
-		}
+	if c.Workflow.Workspace != "" {
+		s.walk(s.base, trial.IsSource)
 	}
-	return fmt.Sprintf("%x", digest.Sum(nil))
+	return s.digests
 }
 
-func skipped(dir string) bool {
-	return dir[0] == '.' || dir == "node_modules" || dir == "venv" || dir == "__pycache__"
-}
-
-func isSource(path string) bool {
-	return slices.Contains(sourceTypes, strings.ToLower(filepath.Ext(path)))
-}
-
-func scriptAndNeighbours(base, word string) []string {
+func (s *codeSearch) named(word string) {
 	path := word
 	if !filepath.IsAbs(word) {
-		path = filepath.Join(base, word)
+		path = filepath.Join(s.base, word)
 	}
 	info, err := os.Stat(path)
 	switch {
-	case err != nil || !info.Mode().IsRegular():
-		return nil
-	case !isSource(path) && info.Mode()&0o111 != 0 && !filepath.IsAbs(word):
-		return []string{path}
-	case !isSource(path):
-		return nil
+	case err != nil || word == "":
+	case info.IsDir() && filepath.IsLocal(word):
+		s.walk(path, trial.IsSource)
+	case trial.IsSource(path):
+		s.add(path)
+		s.beside(filepath.Dir(path), func(other string) bool { return filepath.Ext(other) == filepath.Ext(path) })
+	case info.Mode()&0o111 != 0 && !filepath.IsAbs(word) && strings.Contains(word, "/") && !skipped(strings.Split(filepath.Clean(word), "/")[0]):
+		s.add(path)
 	}
-	entries, _ := os.ReadDir(filepath.Dir(path))
-	var files []string
+}
+
+// beside takes the wanted files of one folder, and the Python packages in it.
+func (s *codeSearch) beside(dir string, wanted func(string) bool) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == filepath.Ext(path) {
-			files = append(files, filepath.Join(filepath.Dir(path), entry.Name()))
+		path := filepath.Join(dir, entry.Name())
+		if !entry.IsDir() && wanted(path) {
+			s.add(path)
+		} else if _, err := os.Stat(filepath.Join(path, "__init__.py")); err == nil && wanted("__init__.py") {
+			s.walk(path, wanted)
 		}
 	}
-	return files
+}
+
+func (s *codeSearch) walk(root string, wanted func(string) bool) {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch s.entries++; {
+		case s.entries > maxCodeEntries:
+			return fs.SkipAll
+		case err != nil:
+		case entry.IsDir() && path != root && skipped(entry.Name()):
+			return fs.SkipDir
+		case !entry.IsDir() && wanted(path):
+			s.add(path)
+		}
+		return nil
+	})
+}
+
+func skipped(dir string) bool {
+	return dir[0] == '.' && dir != ".." || dir == "node_modules" || dir == "venv" || dir == "__pycache__"
+}
+
+func (s *codeSearch) add(path string) {
+	// Names must be the same on every machine that runs a shard.
+	name, err := filepath.Rel(s.base, path)
+	if err != nil || !filepath.IsLocal(name) {
+		name = ".../" + filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
+	}
+	name = filepath.ToSlash(name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || len(s.digests) >= maxCodeFiles || s.digests[name] != "" {
+		return
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, f); err == nil {
+		s.digests[name] = fmt.Sprintf("%.8x", digest.Sum(nil))
+	}
+}
+
+// changedFiles ignores a file that only one side has: it may be a trial's output or a new script.
+func changedFiles(a, b map[string]string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a)), func(name string) bool { return b[name] == "" || b[name] == a[name] })
 }

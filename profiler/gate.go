@@ -17,8 +17,13 @@ func (s *Summary) gate(r *Report, tallies []*edgeTally) {
 	for _, e := range tallies {
 		tests += oneIf(e.declared.MaxLoss != nil) + oneIf(e.declared.MinDetection != nil)
 	}
-	if s.plan.Shards > 1 && tests > 0 {
-		r.Warnings = append(r.Warnings, "a shard is not gated; `fumble report` over all the shards gives the verdict")
+	if s.plan.Shards > 1 {
+		if tests > 0 {
+			r.Warnings = append(r.Warnings, "a shard is not gated; `fumble report` over all the shards gives the verdict")
+		}
+		if s.plan.Baseline != "" {
+			r.Warnings = append(r.Warnings, "a shard is not compared; give --baseline to `fumble report` over all the shards")
+		}
 		return
 	}
 	// Any one test can fail the run, so they share the chance of a false fail. Passing needs them all, and no correction.
@@ -126,16 +131,28 @@ func (p *plan) feasibility() []string {
 	var notes []string
 	for _, e := range p.edges {
 		if e.MaxLoss != nil && *e.MaxLoss > 0 {
-			if need := stats.TrialsToPass(*e.MaxLoss, p.Confidence); p.Trials < need {
-				notes = append(notes, fmt.Sprintf("%s cannot pass a %s gate in %d trials, even with no loss; that takes --trials %d or more",
-					e.Edge, percent(*e.MaxLoss), p.Trials, need))
-			}
+			notes = append(notes, p.lossFeasibility(e)...)
 		}
 		if e.MinDetection != nil {
 			notes = append(notes, p.detectionFeasibility(e)...)
 		}
 	}
 	return notes
+}
+
+func (p *plan) lossFeasibility(e config.Edge) []string {
+	need := stats.TrialsToPass(*e.MaxLoss, p.Confidence)
+	gate := fmt.Sprintf("%s cannot pass a %s gate", e.Edge, percent(*e.MaxLoss))
+	if p.config.Workflow.ClusterByCase {
+		// More trials of the same cases add little.
+		if cases, _ := p.config.LoadCases(); len(cases) < need {
+			return []string{fmt.Sprintf("%s with %d cases under `cluster: case`, even with no loss; that takes about %d cases", gate, len(cases), need)}
+		}
+	}
+	if p.Trials < need {
+		return []string{fmt.Sprintf("%s in %d trials, even with no loss; that takes --trials %d or more", gate, p.Trials, need)}
+	}
+	return nil
 }
 
 func (p *plan) detectionFeasibility(e config.Edge) []string {
@@ -157,19 +174,4 @@ func (p *plan) detectionFeasibility(e config.Edge) []string {
 		return []string{fmt.Sprintf("%s in %d trials, even if every fault is noticed; that takes --trials %d or more", gate, p.Trials, need)}
 	}
 	return nil
-}
-
-// caseFeasibility is feasibility under `cluster: case`, where more trials of the same cases add little.
-func (p *plan) caseFeasibility(cases int) []string {
-	var notes []string
-	for _, e := range p.edges {
-		if !p.config.Workflow.ClusterByCase || e.MaxLoss == nil || *e.MaxLoss == 0 {
-			continue
-		}
-		if need := stats.TrialsToPass(*e.MaxLoss, p.Confidence); cases < need {
-			notes = append(notes, fmt.Sprintf("%s cannot pass a %s gate with %d cases under `cluster: case`, even with no loss; that takes about %d cases",
-				e.Edge, percent(*e.MaxLoss), cases, need))
-		}
-	}
-	return notes
 }

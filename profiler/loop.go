@@ -19,8 +19,12 @@ const (
 	stoppedFailing     = "failing"
 )
 
-// probeTrials is how many trials at the start must all fail, or show nothing, for the run to stop.
-const probeTrials = 5
+// A run stops if it starts with this many trials that fail, or with this many that show nothing. A
+// silent workflow gets longer, since it may just reach its edge rarely. It may also be spending unseen.
+const (
+	failingTrials = 5
+	silentTrials  = 20
+)
 
 // A run is one call of Profile.
 type run struct {
@@ -44,6 +48,7 @@ type run struct {
 
 type result struct {
 	number int
+	stored bool
 	scored *Scored // nil if the observed trial was not completed
 	err    error
 }
@@ -54,7 +59,10 @@ func (r *run) loop(parent context.Context) error {
 	ctx, kill := context.WithCancel(parent)
 	defer kill()
 	first, last := r.scorer.numbers()
-	f := folder{run: r, next: first, first: first, total: last - first + 1, kill: kill, waiting: map[int]*Scored{}}
+	f := folder{run: r, next: first, total: last - first + 1, kill: kill, waiting: map[int]*Scored{}}
+	for number := first; number <= min(last, first+failingTrials-1); number++ {
+		f.first = append(f.first, number)
+	}
 	var stored []int
 	if r.store != nil {
 		stored = r.store.Numbers()
@@ -64,14 +72,18 @@ func (r *run) loop(parent context.Context) error {
 		if ctx.Err() != nil {
 			r.halt(stoppedInterrupted)
 		}
-		for ; next <= last && running < r.meter.width() && f.mayLaunch(next); next++ {
-			if _, isStored := slices.BinarySearch(stored, next); isStored || !r.halted.Load() {
-				running++
-				go func(number int) {
-					scored, err := r.pair(ctx, number)
-					results <- result{number, scored, err}
-				}(next)
+		for ; next <= last && running < r.width(); next++ {
+			_, isStored := slices.BinarySearch(stored, next)
+			if !isStored && r.halted.Load() {
+				continue
+			} else if !f.mayLaunch(next, isStored) {
+				break
 			}
+			running, f.loading = running+1, f.loading+oneIf(isStored)
+			go func(number int) {
+				scored, err := r.pair(ctx, number)
+				results <- result{number, isStored, scored, err}
+			}(next)
 		}
 		if running == 0 {
 			return f.close()
@@ -87,11 +99,22 @@ func (r *run) loop(parent context.Context) error {
 	}
 }
 
-// halt stops launching. The first reason stands.
+// width is how many trials may run at once. Under --rate, each must be able to make
+// a fair number of calls before its timeout, or waiting for its turn would fail it.
+func (r *run) width() int {
+	const calls = 20
+	width := r.meter.width()
+	if rate := r.meter.rate(); rate > 0 {
+		width = int(min(float64(width), max(rate*r.scorer.config.Workflow.Timeout.Seconds()/calls, 1)))
+	}
+	return width
+}
+
+// halt stops launching. The first reason stands, until a gate is decided.
 func (r *run) halt(why string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.halted.Swap(true) {
+	if !r.halted.Swap(true) || why == stoppedDecided {
 		r.manifest.Stopped = why
 	}
 }
@@ -109,23 +132,27 @@ func (r *run) remark(note string) {
 // A folder feeds results to the summary.
 type folder struct {
 	*run
-	first, total int
-	kill         func()
-	err          error
+	total int
+	kill  func()
+	err   error
 	// next and waiting put results back in launch order, for a gate that stops early.
 	next    int
 	waiting map[int]*Scored
-	// barren counts the first trials that failed or showed nothing, until any trial does neither.
-	barren   int
-	fruitful bool
+	loading int // stored trials that are being read
+	// failed and silent count the new trials, until any trial is neither.
+	failed, silent int
+	fruitful       bool
+	first          []int // those of the first trials that have not ended
 }
 
-// mayLaunch keeps a gate that stops early from spending far beyond a slow trial that may decide it.
-func (f *folder) mayLaunch(number int) bool {
-	return f.summary.sequential == nil || number < f.next+2*f.Jobs
+// mayLaunch keeps a gate that stops early from spending while stored trials may
+// decide it, or far beyond a slow trial that may.
+func (f *folder) mayLaunch(number int, stored bool) bool {
+	return f.summary.sequential == nil || number < f.next+2*f.Jobs && (stored || f.loading == 0)
 }
 
 func (f *folder) take(res result) {
+	f.loading -= oneIf(res.stored)
 	switch {
 	case errors.Is(res.err, trial.ErrRefused):
 		f.halt(stoppedLimit)
@@ -137,7 +164,7 @@ func (f *folder) take(res result) {
 	if res.scored == nil {
 		return
 	}
-	f.probe(res)
+	f.probe(res.scored)
 	sequential := f.summary.sequential
 	if sequential == nil {
 		f.fold(res.scored)
@@ -162,25 +189,28 @@ func (f *folder) fail(err error) {
 	f.kill()
 }
 
-func (f *folder) probe(res result) {
-	t := res.scored.Trial
-	if t.Failure == "" && len(t.Calls)+len(t.Handoffs)+len(t.Outputs) > 0 {
+// probe stops a run that only fails. Quick failures can overtake slow successes, so it waits for the first trials.
+func (f *folder) probe(scored *Scored) {
+	switch t := scored.Trial; {
+	case t.Failure == "" && len(t.Calls)+len(t.Handoffs)+len(t.Outputs) > 0:
 		f.fruitful = true
-	} else if res.number < f.first+probeTrials && !res.scored.stored {
-		f.barren++
+	case scored.stored:
+	case t.Failure == "":
+		f.silent++
+	default:
+		f.failed++
 	}
-	// A workflow that succeeds in silence may just reach its edge rarely, so it gets longer.
-	failing := f.barren == probeTrials && f.summary.report.Trials.Failed+oneIf(t.Failure != "") >= probeTrials
-	if !f.fruitful && f.total > probeTrials && (failing || f.summary.report.Trials.Observed >= silentTrials) && !res.scored.stored {
+	f.first = slices.DeleteFunc(f.first, func(number int) bool { return number == scored.Trial.Number })
+	if !f.fruitful && len(f.first) == 0 && (f.failed >= failingTrials && f.silent == 0 || f.failed+f.silent >= silentTrials) {
 		f.halt(stoppedFailing)
 	}
 }
 
-// silentTrials is how many trials may pass with no call or tap at all. They may be spending on a model that fumble cannot see.
-const silentTrials = 20
-
 func (f *folder) fold(scored *Scored) {
 	f.summary.Add(scored)
+	if scored.stored {
+		f.meter.recall(scored.Trial.Calls)
+	}
 	if f.Progress != nil {
 		f.Progress(f.summary.report.Trials.Observed, f.total)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/internal/version"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 // A Manifest pins what a run's evidence is about.
@@ -28,11 +29,11 @@ type Manifest struct {
 	Config     string `json:"config"`
 	Command    string `json:"command,omitempty"`
 	Cases      int    `json:"cases,omitempty"`
-	// CasesDigest covers the cases' values, and CodeDigest the files that the command names.
-	CasesDigest string   `json:"cases_digest,omitempty"`
-	CodeDigest  string   `json:"code_digest,omitempty"`
-	GitCommit   string   `json:"git_commit,omitempty"`
-	Models      []string `json:"models,omitempty"`
+	// CasesDigest covers the cases' values. Code has a digest for each of the workflow's source files.
+	CasesDigest string            `json:"cases_digest,omitempty"`
+	Code        map[string]string `json:"code,omitempty"`
+	GitCommit   string            `json:"git_commit,omitempty"`
+	Models      []string          `json:"models,omitempty"`
 
 	// Stopped is as in Report. Notes say what else the run did not do as planned.
 	Stopped string   `json:"stopped,omitempty"`
@@ -59,7 +60,7 @@ func newManifest(p *plan, o Options, cases []config.Case) Manifest {
 		m.ConfigPath = c.File()
 	}
 	if o.Workflow == nil && o.Example == "" {
-		m.Command, m.CodeDigest = describeCommands(c), codeDigest(c)
+		m.Command, m.Code = describeCommands(c), codeDigests(c)
 		m.GitCommit = gitCommit(c.Dir)
 	}
 	return m
@@ -122,20 +123,25 @@ func differences(a, b Manifest) []difference {
 			all = append(all, d)
 		}
 	}
-	named := func(what, was, now string) {
-		if was != now {
-			all = append(all, difference{what: what, splits: true})
+	named := func(what string, parts []string) {
+		if len(parts) > 5 {
+			parts = append(parts[:5], fmt.Sprint(len(parts)-5, " more"))
+		}
+		if len(parts) > 0 {
+			all = append(all, difference{what: what + " (" + strings.Join(parts, ", ") + ")", splits: true})
 		}
 	}
 	s, t := a.Settings, b.Settings
-	named("the config", configDigest(a.Config), configDigest(b.Config))
-	named("the cases", a.CasesDigest, b.CasesDigest)
-	named("the workflow's files", a.CodeDigest, b.CodeDigest)
+	named("the config", config.Differences(a.Config, b.Config))
+	named("the workflow's code", changedFiles(a.Code, b.Code))
+	if a.CasesDigest != b.CasesDigest {
+		all = append(all, difference{what: "the cases", splits: true})
+	}
 	shown("the example", a.Example, b.Example, true)
 	shown("the command", a.Command, b.Command, true)
 	shown("--seed", s.Seed, t.Seed, true)
 	shown("--trials", s.Trials, t.Trials, true)
-	shown("--edge", strings.Join(s.Edges, " "), strings.Join(t.Edges, " "), true)
+	shown("--edge", edgeList(s.Edges), edgeList(t.Edges), true)
 	shown("--item", strings.Join(s.Items, " "), strings.Join(t.Items, " "), true)
 	shown("--no-inject", s.NoInject, t.NoInject, true)
 	shown("--no-replay", s.NoReplay, t.NoReplay, true)
@@ -150,13 +156,12 @@ func differences(a, b Manifest) []difference {
 	return all
 }
 
-// configDigest ignores comment lines and blank ones.
-func configDigest(text string) string {
-	digest := sha256.New()
-	for line := range strings.Lines(text) {
-		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
-			fmt.Fprintln(digest, strings.TrimRight(line, " \t\n"))
-		}
+// edgeList spells the edges one way, however they were typed.
+func edgeList(typed []string) string {
+	var names []string
+	for _, name := range typed {
+		pair, _ := traces.ParseEdge(name)
+		names = append(names, pair.String())
 	}
-	return string(digest.Sum(nil))
+	return strings.Join(names, " ")
 }

@@ -1,6 +1,7 @@
 package profiler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -8,13 +9,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // A meter holds a run to its limits on model use, and to as many trials at once as the upstream will take.
 type meter struct {
 	Settings
-	jobs int
+	jobs  int
+	store *store.Run // nil if nothing is stored
 
 	mu            sync.Mutex
 	calls, tokens int
@@ -27,25 +30,61 @@ type meter struct {
 
 // Admit implements proxy.Meter.
 func (m *meter) Admit(ctx context.Context) error {
-	m.mu.Lock()
-	err := m.spentLocked()
-	var wait time.Duration
-	if err == nil {
-		m.calls++
-		if m.Rate > 0 {
-			wait = max(time.Until(m.next), 0)
-			m.next = time.Now().Add(wait + time.Duration(float64(time.Second)/m.Rate))
-		}
-	}
-	m.mu.Unlock()
-	if wait == 0 {
+	if err := m.spent(); err != nil {
 		return err
 	}
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	if wait := m.turn(); wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	err := m.spentLocked()
+	if err == nil {
+		m.calls++
+		m.saveLocked()
+	}
+	return err
+}
+
+// rate is this shard's share of --rate.
+func (m *meter) rate() float64 { return m.Rate / float64(max(m.Shards, 1)) }
+
+// turn takes the next moment that --rate allows, and returns how long that is from now.
+func (m *meter) turn() time.Duration {
+	if m.Rate == 0 {
+		return 0
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	wait := max(time.Until(m.next), 0)
+	m.next = time.Now().Add(wait + m.gap())
+	return wait
+}
+
+func (m *meter) gap() time.Duration { return time.Duration(float64(time.Second) / m.rate()) }
+
+func (m *meter) saveLocked() {
+	if m.store != nil {
+		_ = m.store.NoteSpent(store.Spent{Calls: m.calls, Tokens: m.tokens}) // a full disk stops the run at its next trial
+	}
+}
+
+// recall notes the models of a stored trial, which a killed run did not get to write down.
+func (m *meter) recall(calls []*traces.Call) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, call := range calls {
+		m.sawLocked(call.Model)
+	}
+}
+
+func (m *meter) sawLocked(model string) {
+	if model != "" && !slices.Contains(m.models, model) {
+		m.models = append(m.models, model)
 	}
 }
 
@@ -54,9 +93,7 @@ func (m *meter) Done(call *traces.Call) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.tokens += call.InputTokens + call.OutputTokens
-	if call.Model != "" && !slices.Contains(m.models, call.Model) {
-		m.models = append(m.models, call.Model)
-	}
+	m.sawLocked(call.Model)
 	switch {
 	case call.Reply.Status == http.StatusTooManyRequests && call.Start.After(m.backedOff):
 		m.allowed, m.backedOff = max(m.allowed/2, 1), time.Now()
@@ -68,6 +105,7 @@ func (m *meter) Done(call *traces.Call) {
 			m.tokens += estimateTokens(call)
 		}
 	}
+	m.saveLocked()
 }
 
 func estimateTokens(call *traces.Call) int {
@@ -88,13 +126,18 @@ func (m *meter) spent() error {
 }
 
 func (m *meter) spentLocked() error {
-	switch {
-	case m.MaxCalls > 0 && m.calls >= m.MaxCalls:
-		return fmt.Errorf("the run reached --max-calls %d", m.MaxCalls)
-	case m.MaxTokens > 0 && m.tokens >= m.MaxTokens:
-		return fmt.Errorf("the run reached --max-tokens %d", m.MaxTokens)
+	return cmp.Or(m.reached("--max-calls", m.calls, m.MaxCalls), m.reached("--max-tokens", m.tokens, m.MaxTokens))
+}
+
+// reached holds a shard to its share of a limit, so that the shards together keep to it.
+func (m *meter) reached(flag string, spent, limit int) error {
+	switch shards := max(m.Shards, 1); {
+	case limit == 0 || spent < limit/shards:
+		return nil
+	case shards > 1:
+		return fmt.Errorf("the shard reached its share, %d, of %s %d", limit/shards, flag, limit)
 	}
-	return nil
+	return fmt.Errorf("the run reached %s %d", flag, limit)
 }
 
 func (m *meter) width() int {

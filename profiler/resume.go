@@ -2,11 +2,11 @@ package profiler
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/store"
 )
 
@@ -25,15 +25,15 @@ func resumed(own, given Settings) Settings {
 
 // pin writes the manifest, or checks that a resumed run is still about the same thing.
 func (r *run) pin(now Manifest) (err error) {
+	redactor := r.redactor(nil)
+	now.Config, now.Command = redactor.Secret(config.Redact(now.Config, redactor.Text)), redactor.Text(now.Command)
 	if !r.Resume {
-		r.manifest = now
-		if r.RunDir != "" {
+		if r.manifest = now; r.RunDir != "" {
 			r.store, err = store.Create(r.RunDir, r.storable())
+			r.meter.store = r.store
 		}
 		return err
 	}
-	now.Config = r.redactor(nil).Secret(now.Config)
-	now.Command = r.redactor(nil).Text(now.Command)
 	changed := splitting(differences(r.manifest, now))
 	if r.manifest.Settings.Shard != now.Settings.Shard {
 		changed = append(changed, "--shard")
@@ -48,7 +48,8 @@ func (r *run) pin(now Manifest) (err error) {
 		r.remark(fmt.Sprintf("the run was resumed at another git commit (%.12s, then %.12s)", was, now.GitCommit))
 	}
 	r.manifest.Settings, r.manifest.Ended, r.manifest.Stopped = now.Settings, time.Time{}, ""
-	return errors.Join(r.restoreMeter(), r.store.WriteManifest(r.storable()))
+	r.restoreMeter()
+	return r.store.WriteManifest(r.storable())
 }
 
 func splitting(all []difference) []string {
@@ -61,29 +62,21 @@ func splitting(all []difference) []string {
 	return texts
 }
 
-// restoreMeter makes limits hold for the whole run. After a kill, only the stored trials tell what was spent.
-func (r *run) restoreMeter() error {
-	m := r.meter
-	for _, number := range r.store.Numbers() {
-		for _, arm := range arms {
-			t, err := r.store.Load(number, arm)
-			if err != nil {
-				return err
-			}
-			for i := 0; t != nil && i < len(t.Calls); i++ {
-				if call := t.Calls[i]; !call.Replayed && call.Reply != nil {
-					m.calls++
-					m.Done(call)
-				}
-			}
-		}
+// restoreMeter makes limits hold for the whole run.
+func (r *run) restoreMeter() {
+	m, spent := r.meter, r.store.Spent()
+	m.store, m.calls, m.tokens = r.store, max(spent.Calls, r.manifest.SpentCalls), max(spent.Tokens, r.manifest.SpentTokens)
+	if m.Rate > 0 && m.calls > 0 {
+		m.next = time.Now().Add(m.gap()) // the last call may have been a moment ago
 	}
-	m.calls, m.tokens, m.allowed = max(m.calls, r.manifest.SpentCalls), max(m.tokens, r.manifest.SpentTokens), float64(m.jobs)
-	return nil
 }
 
-// storable keeps credentials that were written into the config out of the folder.
+// storable returns the manifest with its notes redacted, since they can quote a workflow.
 func (r *run) storable() Manifest {
-	r.manifest.Config, r.manifest.Command = r.redactor(nil).Secret(r.manifest.Config), r.redactor(nil).Text(r.manifest.Command)
-	return r.manifest
+	m := r.manifest
+	m.Notes = nil
+	for _, note := range r.manifest.Notes {
+		m.Notes = append(m.Notes, r.redactor(nil).Text(note))
+	}
+	return m
 }

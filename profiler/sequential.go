@@ -3,6 +3,7 @@ package profiler
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/stats"
@@ -51,7 +52,7 @@ func (s *sequential) add(scored *Scored) {
 		if worst == "" && scored.Trial.Failure != "" {
 			worst = contract.Undecided
 		}
-		if e.verdict != "" {
+		if e.verdict != "" || e.n == s.plan.Trials {
 			continue
 		}
 		if worst != "" {
@@ -89,6 +90,9 @@ func (s *sequential) fill(g *Gate, declared traces.Edge) {
 	seen := fmt.Sprintf("%d of %d trials lost an item", e.yes, e.n)
 	if e.maybe > 0 {
 		seen += fmt.Sprintf(" and %d are undecided or failed", e.maybe)
+	}
+	if strings.Contains(declared.String(), "*") {
+		seen = fmt.Sprintf("over all of %s, %s", declared, seen)
 	}
 	switch e.verdict {
 	case Pass:

@@ -3,6 +3,7 @@ package profiler
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,12 +11,16 @@ import (
 	"github.com/fumbleprof/fumble/internal/store"
 )
 
-// openRuns opens the shards of one run, in order.
+// openRuns opens the shards of one run, in order. A folder of runs stands for all that it holds.
 func openRuns(dirs []string) (runs []*store.Run, manifests []Manifest, err error) {
 	if len(dirs) == 0 {
 		return nil, nil, fmt.Errorf("no run was named")
 	}
+	var shards []string
 	for _, dir := range dirs {
+		shards = append(shards, store.Expand(dir)...)
+	}
+	for _, dir := range shards {
 		var m Manifest
 		run, err := store.Open(dir, &m)
 		if err != nil {
@@ -24,6 +29,10 @@ func openRuns(dirs []string) (runs []*store.Run, manifests []Manifest, err error
 		m.Dir = dir
 		at, repeated := slices.BinarySearchFunc(manifests, m, func(a, b Manifest) int { return a.Settings.Shard - b.Settings.Shard })
 		runs, manifests = slices.Insert(runs, at, run), slices.Insert(manifests, at, m)
+		first, last := (&plan{Settings: m.Settings}).numbers()
+		if numbers := run.Numbers(); len(numbers) > 0 && (numbers[0] < first || numbers[len(numbers)-1] > last) {
+			return runs, nil, fmt.Errorf("%s holds trials outside its own, %d to %d; keep each shard in its folder, and name them all", dir, first, last)
+		}
 		if len(manifests) == 1 {
 			continue
 		}
@@ -31,6 +40,9 @@ func openRuns(dirs []string) (runs []*store.Run, manifests []Manifest, err error
 		changed := splitting(differences(other, m))
 		if a, b := other.GitCommit, m.GitCommit; a != b && a != "" && b != "" {
 			changed = append(changed, "the git commit")
+		}
+		if a, b := other.Settings, m.Settings; !sameGate(a, b) || !reflect.DeepEqual(a.MinDetection, b.MinDetection) {
+			changed = append(changed, "the thresholds or confidence")
 		}
 		switch {
 		case len(changed) > 0:
@@ -55,8 +67,11 @@ func describeRuns(r *Report, runs []*store.Run, manifests []Manifest) {
 				r.Warnings = append(r.Warnings, note)
 			}
 		}
+		if was := manifests[0]; !slices.Equal(was.Models, m.Models) && len(was.Models) > 0 && len(m.Models) > 0 {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s and %s saw different models (%s, and %s)", was.Dir, m.Dir, strings.Join(was.Models, " "), strings.Join(m.Models, " ")))
+		}
 		if damaged := runs[i].Damaged; len(damaged) > 0 {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %d lines of trials.jsonl are damaged and were skipped, first line %d; --resume runs their trials again", m.Dir, len(damaged), damaged[0]))
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %d lines of trials.jsonl are damaged and were skipped, first line %d; if trials are missing, --resume runs them again", m.Dir, len(damaged), damaged[0]))
 		}
 	}
 	var missing []string

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -17,12 +18,16 @@ func shardFlag(s *profiler.Settings) parsed {
 		if index == "auto" {
 			s.Shard, s.Shards, err = scheduledShard()
 		}
+		scheduled := s.Shards
 		if count != "" {
 			s.Shards, _ = strconv.Atoi(count)
 		}
 		switch {
 		case err != nil:
 			return err
+		case index == "auto" && scheduled > 0 && scheduled != s.Shards:
+			// Part of an array, submitted again, does not show where its numbers start.
+			return fmt.Errorf("the scheduler runs %d jobs, not %d; to run only some shards, write I/%[2]d", scheduled, s.Shards)
 		case index == "auto" && s.Shards == 0:
 			return errors.New("the scheduler does not say how many shards there are; write auto/N")
 		case s.Shard < 1 || s.Shard > s.Shards:

@@ -144,26 +144,29 @@ func Open(dir string, manifest any) (*Run, error) {
 
 // Resume opens a run for more trials, and drops a last line that was cut off.
 func Resume(dir string, manifest any) (*Run, error) {
-	if err := ReadManifest(dir, manifest); err != nil {
-		return nil, err
+	if !IsRun(dir) {
+		return nil, ReadManifest(dir, manifest)
 	}
 	lock, err := acquire(dir)
 	if err != nil {
 		return nil, err
 	}
 	r := &Run{Dir: dir, lock: lock}
-	if err = r.open(os.O_RDWR | os.O_CREATE); err == nil {
-		err = r.mend()
-	}
-	if err != nil {
-		return nil, errors.Join(err, r.Close())
+	for _, step := range []func() error{
+		func() error { return ReadManifest(dir, manifest) },
+		func() error { return r.open(os.O_RDWR | os.O_CREATE) },
+		r.mend,
+	} {
+		if err := step(); err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
 	}
 	return r, nil
 }
 
 // acquire takes a lock that the system releases when the process ends, however it ends.
 func acquire(dir string) (*flock.Flock, error) {
-	lock := flock.New(filepath.Join(dir, lockFile))
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR)) // NFS locks only a file open for writing
 	if held, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
 	} else if !held {
@@ -183,7 +186,7 @@ func (r *Run) WriteManifest(manifest any) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	if err := errors.Join(encoder.Encode(manifest), f.Sync(), f.Close()); err != nil {
-		return err
+		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return os.Rename(f.Name(), path)
 }

@@ -3,9 +3,11 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,6 +35,7 @@ type Run struct {
 	index map[key]extent // of the trials that were there when the run was opened
 
 	mu      sync.Mutex
+	spent   *os.File
 	size    int64
 	unended bool // the last line is whole but for its line break
 }
@@ -48,7 +51,9 @@ type extent struct {
 }
 
 func (r *Run) open(mode int) (err error) {
-	if r.file, err = os.OpenFile(filepath.Join(r.Dir, trialsFile), mode, 0o600); err != nil {
+	if r.file, err = os.OpenFile(filepath.Join(r.Dir, trialsFile), mode, 0o600); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s has no %s; copy the whole run folder", r.Dir, trialsFile)
+	} else if err != nil {
 		return err
 	}
 	r.index, r.Retried = map[key]extent{}, map[int]bool{}
@@ -88,15 +93,16 @@ func (r *Run) note(line []byte) bool {
 		return true
 	}
 	k := key{int(gjson.GetBytes(text, "number").Int()), traces.Arm(gjson.GetBytes(text, "arm").String())}
-	if k.number < 1 || !gjson.ValidBytes(text) {
+	// The standard check bounds the depth of nesting.
+	if k.number < 1 || k.arm == "" || !json.Valid(text) {
 		return false
 	}
 	if _, again := r.index[k]; again {
 		r.Retried[k.number] = true
-		if k.arm == traces.Observed {
-			delete(r.index, key{k.number, traces.Injected})
-			delete(r.index, key{k.number, traces.Guarded})
-		}
+	}
+	if k.arm == traces.Observed {
+		delete(r.index, key{k.number, traces.Injected})
+		delete(r.index, key{k.number, traces.Guarded})
 	}
 	r.index[k] = extent{r.size + int64(len(line)-len(text)), len(text)}
 	return true
@@ -169,6 +175,9 @@ func (r *Run) Close() error {
 			errs = append(errs, r.file.Sync())
 		}
 		errs = append(errs, r.file.Close())
+	}
+	if r.spent != nil {
+		errs = append(errs, r.spent.Close())
 	}
 	if r.lock != nil {
 		errs = append(errs, r.lock.Unlock())

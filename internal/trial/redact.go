@@ -1,6 +1,8 @@
 package trial
 
 import (
+	"crypto/sha256"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -72,6 +74,7 @@ func (r Redactor) Trial(original *traces.Trial) *traces.Trial {
 	messages := func(list []traces.Message, incomplete *string) (out []traces.Message, changed bool) {
 		out = slices.Clone(list)
 		for i, m := range list {
+			out[i].Name = r.Text(m.Name)
 			for j, part := range m.Parts {
 				text, ok := seen[part.Text]
 				if !ok {
@@ -95,7 +98,7 @@ func (r Redactor) Trial(original *traces.Trial) *traces.Trial {
 		c, changed := *original, false
 		c.Context, _ = messages(c.Context, &c.Incomplete)
 		c.Output, changed = messages(c.Output, &c.OutputIncomplete)
-		c.Error, c.Edits = r.Text(c.Error), r.edits(c.Edits)
+		c.Error, c.Edits, c.Headers = r.Text(c.Error), r.edits(c.Edits), r.values(c.Headers)
 		// A stream can split a secret between chunks, so a raw reply that holds one is not kept at all.
 		if c.Reply != nil && (changed || r.Text(c.Reply.Body) != c.Reply.Body) {
 			c.Reply = &traces.Reply{Status: c.Reply.Status, ContentType: c.Reply.ContentType}
@@ -112,18 +115,41 @@ func (r Redactor) Trial(original *traces.Trial) *traces.Trial {
 		t.Outputs[i].Text = r.Text(t.Outputs[i].Text)
 	}
 	if t.Injection != nil {
-		injection := *t.Injection
-		injection.Before, _ = messages(injection.Before, &injection.Void)
-		injection.Edits, t.Injection = r.edits(injection.Edits), &injection
-	}
-	t.Stdout, t.Stderr, t.Failure, t.Case = r.Text(t.Stdout), r.Text(t.Stderr), r.Text(t.Failure), r.Text(t.Case)
-	if t.Values != nil {
-		t.Values = map[string]string{}
-		for name, value := range original.Values {
-			t.Values[name] = r.Text(value)
+		injection, changed := *t.Injection, false
+		injection.Before, changed = messages(injection.Before, &injection.Void)
+		injection.Void, injection.Edits, t.Injection = r.Text(injection.Void), r.edits(injection.Edits), &injection
+		if changed {
+			injection.Edits = nil // their offsets no longer fit
 		}
 	}
+	t.Stdout, t.Stderr, t.Failure, t.Case = r.Text(t.Stdout), r.Text(t.Stderr), r.Text(t.Failure), r.caseName(t.Case)
+	t.Values, t.Unread = r.values(t.Values), slices.Clone(t.Unread)
+	for i := range t.Unread {
+		t.Unread[i] = r.Text(t.Unread[i])
+	}
 	return &t
+}
+
+// caseName keeps cases apart whose names are redacted.
+func (r Redactor) caseName(name string) string {
+	text := r.Text(name)
+	if text == name {
+		return name
+	}
+	// Too short to confirm a guess at the name. Letters, since a pattern is likely to be for digits.
+	digest := sha256.Sum256([]byte(name))
+	for i := range 4 {
+		digest[i] = 'a' + digest[i]%26
+	}
+	return text + " " + string(digest[:4])
+}
+
+func (r Redactor) values(values map[string]string) map[string]string {
+	values = maps.Clone(values)
+	for name, value := range values {
+		values[name] = r.Text(value)
+	}
+	return values
 }
 
 func (r Redactor) edits(edits []traces.Edit) []traces.Edit {

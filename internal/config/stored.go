@@ -1,0 +1,107 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Differences names the keys, such as items.budget.match, on which two configs'
+// texts disagree. Comments, quoting and layout do not count.
+func Differences(a, b string) []string {
+	if a == b {
+		return nil
+	}
+	r := &reader{}
+	first, second := r.document(a), r.document(b)
+	if r.err != nil {
+		return []string{"its text"}
+	}
+	return r.differences("", first, second)
+}
+
+func (r *reader) differences(path string, a, b *yaml.Node) (paths []string) {
+	if a == nil || b == nil || a.Kind != yaml.MappingNode || b.Kind != yaml.MappingNode {
+		if !equal(a, b) {
+			return []string{path}
+		}
+		return nil
+	}
+	var order [2][]string
+	values := [2]map[string]*yaml.Node{{}, {}}
+	for i, n := range []*yaml.Node{a, b} {
+		r.entries(n, func(key, value *yaml.Node) { order[i], values[i][key.Value] = append(order[i], key.Value), value })
+	}
+	for i, key := range slices.Concat(order[0], order[1]) {
+		if i < len(order[0]) || values[0][key] == nil {
+			paths = append(paths, r.differences(strings.TrimPrefix(path+"."+key, "."), values[0][key], values[1][key])...)
+		}
+	}
+	// Twins take the edges in the order written.
+	if path == "edges" && paths == nil && !slices.Equal(order[0], order[1]) {
+		return []string{"the order of edges"}
+	}
+	return paths
+}
+
+func equal(a, b *yaml.Node) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, equal)
+}
+
+// freeText are the keys whose values can hold anything. The rest are names, numbers and choices.
+var freeText = []string{"command", "prompt", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
+
+// Redact returns a config's text with its comments and free text passed through
+// clean. It still parses. If clean changes nothing, it is the text as written.
+func Redact(text string, clean func(string) string) string {
+	var root yaml.Node
+	if yaml.Unmarshal([]byte(text), &root) != nil {
+		return clean(text)
+	}
+	changed := false
+	apply := func(s *string) bool {
+		was := *s
+		*s = clean(was)
+		changed = changed || *s != was
+		return *s != was
+	}
+	var walk func(n *yaml.Node, key string, free bool)
+	walk = func(n *yaml.Node, key string, free bool) {
+		_, _, _ = apply(&n.HeadComment), apply(&n.LineComment), apply(&n.FootComment)
+		if n.Kind == yaml.AliasNode && free {
+			walk(n.Alias, key, free) // Parse has refused cycles
+		} else if n.Kind == yaml.ScalarNode && free && apply(&n.Value) {
+			n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
+			if key == "pattern" || key == "noticed" || key == "redact" {
+				n.Value = `\[redacted]` // a part of an expression cannot be replaced safely
+			}
+		}
+		if n.Tag == "!!merge" {
+			n.Tag = "" // or it is written out
+		}
+		for i, child := range n.Content {
+			switch {
+			case n.Kind != yaml.MappingNode:
+				walk(child, key, free)
+			case i%2 == 0:
+				walk(child, "", false)
+			default:
+				name := n.Content[i-1].Value
+				// An item can be written as its claim alone.
+				walk(child, name, free || slices.Contains(freeText, name) && key != "items" && key != "agents" || key == "items" && child.Kind == yaml.ScalarNode)
+			}
+		}
+	}
+	if walk(&root, "", false); !changed {
+		return text
+	}
+	out, err := yaml.Marshal(&root)
+	if err != nil {
+		return clean(text)
+	}
+	return string(out)
+}
