@@ -1,0 +1,137 @@
+// Package judge asks a model whether messages hold a claim, and checks the evidence that it quotes.
+package judge
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// Options are what a judge needs beyond its part of fumble.yaml. The zero value writes nothing to disk.
+type Options struct {
+	// Cache is the folder that keeps answers between runs, such as CacheDir().
+	Cache string
+	// Hide matches text that is never sent to the model.
+	Hide []*regexp.Regexp
+}
+
+// A Model is a contract.Judge that reads with a model. It is safe for concurrent use.
+type Model struct {
+	client *client
+	cache  *cache
+	hide   []*regexp.Regexp
+}
+
+// New returns the judge that c describes. It makes no request.
+func New(c config.Judge, o Options) (*Model, error) {
+	client, err := newClient(c)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{client, newCache(o.Cache), o.Hide}, nil
+}
+
+// Complete returns the model's reply to a prompt, which is sent as it is. A reply that is cut off is an error.
+func (m *Model) Complete(ctx context.Context, prompt string) (string, error) {
+	return m.client.complete(ctx, request{user: prompt})
+}
+
+// Find implements contract.Judge.
+func (m *Model) Find(ctx context.Context, item contract.Item, messages []traces.Message) contract.Finding {
+	f := contract.Finding{Verdict: contract.Undecided, By: "model " + m.client.model}
+	if strings.TrimSpace(item.Claim) == "" {
+		f.Reason = "the item has no `claim` for the judge to read"
+		return f
+	}
+	passages := passagesOf(messages, m.hide)
+	answers, err := m.askAll(ctx, item, passages)
+	if err != nil {
+		f.Reason = err.Error()
+		return f
+	}
+	overall, err := m.weigh(ctx, item, passages, answers)
+	switch {
+	case err != nil:
+		f.Reason = err.Error()
+	case overall.Reading == stated:
+		f.Verdict, f.Spans = contract.Present, spansOf(messages, passages, answers)
+	case overall.Reading == unclear:
+		f.Reason = cmp.Or(overall.Doubt, "the model judge could not tell; reword the claim, or give the item a rule")
+	case hasAttachment(messages):
+		f.Reason = "the model judge cannot read the attachment that may hold it; give the item a rule"
+	default:
+		f.Verdict = contract.Missing
+	}
+	return f
+}
+
+// askAll reads the passages side by side. One failure fails all, since that passage might withdraw the claim.
+func (m *Model) askAll(ctx context.Context, item contract.Item, passages []passage) ([]answer, error) {
+	answers, errs := make([]answer, len(passages)), make([]error, len(passages))
+	var group sync.WaitGroup
+	for i, p := range passages {
+		group.Go(func() { answers[i], errs[i] = m.read(ctx, item, p.text) })
+	}
+	group.Wait()
+	return answers, cmp.Or(errs...)
+}
+
+// weigh sums up the passages. If one states the claim and another denies it, the
+// last of each are read together, in their order, to see which stands.
+func (m *Model) weigh(ctx context.Context, item contract.Item, passages []passage, answers []answer) (answer, error) {
+	last := map[reading]int{}
+	for i, a := range answers {
+		last[a.Reading] = i
+	}
+	yes, isStated := last[stated]
+	no, isDenied := last[denied]
+	switch doubt, isUnclear := last[unclear]; {
+	case !isStated && isUnclear:
+		return answers[doubt], nil
+	case !isStated:
+		return answer{Reading: absent}, nil
+	case !isDenied:
+		return answers[yes], nil
+	case len(answers[no].Quotes) == 0:
+		return answer{Reading: unclear, Doubt: unquoted}, nil
+	}
+	excerpt := func(i int) string { return passages[i].around(answers[i].Quotes[len(answers[i].Quotes)-1]) }
+	return m.read(ctx, item, excerpt(min(yes, no))+"\n\n[later]\n"+excerpt(max(yes, no)))
+}
+
+// spansOf returns every place that states the claim, once and in order.
+func spansOf(messages []traces.Message, passages []passage, answers []answer) []traces.Span {
+	var spans []traces.Span
+	for i, a := range answers {
+		if a.Reading == stated {
+			for _, quote := range a.Quotes {
+				spans = append(spans, passages[i].spans(messages, quote)...)
+			}
+		}
+	}
+	slices.SortFunc(spans, func(a, b traces.Span) int {
+		return cmp.Or(a.Message-b.Message, a.Part-b.Part, a.Start-b.Start, b.End-a.End)
+	})
+	var merged []traces.Span
+	for _, s := range spans {
+		if n := len(merged) - 1; n >= 0 && merged[n].Message == s.Message && merged[n].Part == s.Part && s.Start < merged[n].End {
+			merged[n].End = max(merged[n].End, s.End)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}
+
+func hasAttachment(messages []traces.Message) bool {
+	return slices.ContainsFunc(messages, func(m traces.Message) bool {
+		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.Kind == traces.Attachment })
+	})
+}
