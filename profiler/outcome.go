@@ -8,6 +8,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/inject"
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -106,8 +107,13 @@ func (r *reading) said(h traces.Handoff) []utterance {
 		}
 	}
 	said = slices.DeleteFunc(said, func(u utterance) bool { return len(u.messages) == 0 && !u.flagged })
-	if len(said) == 0 && len(r.trial.Outputs) == 0 && strings.TrimSpace(r.trial.Stdout) != "" {
-		last := append([]traces.Handoff{h}, onward...)[len(onward)].To
+	last := append([]traces.Handoff{h}, onward...)[len(onward)].To
+	// A remote agent's replies are always seen, so they do not show that the workflow reports its own outputs.
+	local := func(agent string) bool {
+		return !slices.ContainsFunc(r.config.Remotes, func(remote config.Remote) bool { return remote.Agent == agent })
+	}
+	if strings.TrimSpace(r.trial.Stdout) != "" && !slices.ContainsFunc(said, func(u utterance) bool { return local(u.agent) }) &&
+		!slices.ContainsFunc(r.trial.Outputs, func(o traces.Output) bool { return local(o.Agent) }) {
 		u := utterance{agent: last, hops: hops[last], messages: spoken(r.trial.Stdout)}
 		if strings.Contains(r.trial.Stdout, trial.OutputCut) {
 			u.doubt = "the output was too long to keep whole"

@@ -1,8 +1,6 @@
 package profiler
 
 import (
-	"maps"
-
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/stats"
 )
@@ -48,19 +46,6 @@ func (t *tally) add(cluster string, c count) {
 	sum := t.named[cluster]
 	sum.add(c)
 	t.named[cluster] = sum
-}
-
-// withDoubt returns a copy with n more trials that might have gone either way.
-func (t tally) withDoubt(n int) tally {
-	if n > 0 {
-		shapes := map[count]int{{maybe: 1, n: 1}: n}
-		for shape, times := range t.shapes {
-			shapes[shape] += times
-		}
-		t.shapes, t.named = shapes, maps.Clone(t.named)
-		t.count.add(count{maybe: n, n: n})
-	}
-	return t
 }
 
 // samples returns the clusters with doubt counted as negative, and as positive.

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fumbleprof/fumble/cmd/internal/report"
+	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/internal/version"
 	"github.com/fumbleprof/fumble/profiler"
 )
@@ -27,7 +28,10 @@ const (
 
 var verbs = []func() *cobra.Command{profileCommand, reportCommand, intervalCommand, tapCommand, exampleCommand}
 
-func main() { os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	trial.AdoptOrphans()
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := rootCommand()

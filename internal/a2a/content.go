@@ -90,6 +90,15 @@ func (c *content) addArtifact(path string, extends bool) {
 	for i := first; i < len(c.parts); i++ {
 		earlier = append(earlier, i)
 	}
+	// A stored task keeps streamed chunks as separate parts. Whether they are one text cannot be told, so read both ways.
+	if texts := slices.DeleteFunc(slices.Clone(earlier), func(i int) bool { return i < first || !isText(i) }); len(texts) > 1 {
+		var whole traces.Part
+		var places []place
+		for _, i := range texts {
+			whole.Text, places = whole.Text+c.parts[i].Text, append(places, c.places[i]...)
+		}
+		earlier, c.parts, c.places = append(earlier, len(c.parts)), append(c.parts, whole), append(c.places, places)
+	}
 	c.artifacts[id] = earlier
 }
 
@@ -99,12 +108,14 @@ func (c *content) message(role traces.Role) traces.Message {
 
 // rewrite puts the edited parts into the documents. A text that was spread over several goes whole into the first.
 func (c *content) rewrite(edited []traces.Part) (err error) {
+	written := map[place]bool{}
 	for i := len(c.parts) - 1; i >= 0 && err == nil; i-- {
 		was, now := c.parts[i], edited[i]
 		for j, at := range c.places[i] {
 			document := &c.documents[at.document]
 			switch {
-			case now == was || err != nil:
+			case now == was || written[at] || err != nil:
+				continue
 			case was.Kind == traces.Attachment:
 				*document, err = sjson.DeleteBytes(*document, at.path)
 			case was.Structured:
@@ -114,6 +125,7 @@ func (c *content) rewrite(edited []traces.Part) (err error) {
 			default:
 				*document, err = sjson.SetBytes(*document, at.path, "")
 			}
+			written[at] = true
 		}
 	}
 	return err
