@@ -68,7 +68,7 @@ type Options struct {
 	// Example names the built-in example that is being run, for the manifest.
 	Example string
 
-	// Survey allows a run with no contract, which only finds the edges.
+	// Survey is for a first look: it needs no contract, and applies none of the config's gates.
 	Survey bool
 
 	Jobs int // trials at once; chosen from the machine if zero

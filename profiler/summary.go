@@ -38,6 +38,9 @@ func (o Options) plan() (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i := 0; o.Survey && i < len(c.Edges); i++ {
+		c.Edges[i].MaxLoss, c.Edges[i].MinDetection = nil, nil
+	}
 	return newPlan(c, o.Settings)
 }
 
