@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/readers"
+	"github.com/fumbleprof/fumble/profiler"
+)
+
+func init() { verbs = append(verbs, auditCommand) }
+
+type auditFlags struct {
+	profiler.Options
+	reading readers.Options
+	outputs outputs
+}
+
+func auditCommand() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit FILE|DIR|-...",
+		Short: "Report loss for each edge from traces or logs that already exist",
+		Long:  "Audit replays nothing and calls no agent. Without a config it lists the agents and edges that it finds. It reads:\n\n" + readers.Formats,
+		Example: `  fumble audit traces.json
+  fumble audit spans.jsonl.gz logs.jsonl.gz --group-by session.id --max-loss 5%`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a file or folder of traces, or - for stdin. fumble reads:\n" + readers.Formats)
+			}
+			return nil
+		},
+		RunE: f.run,
+	}
+	addScoringFlags(cmd, &f.Options)
+	addGroupByFlag(cmd, &f.reading)
+	f.outputs.addFlags(cmd)
+	return cmd
+}
+
+func addGroupByFlag(cmd *cobra.Command, o *readers.Options) {
+	cmd.Flags().StringVar(&o.GroupBy, "group-by", "", "what the spans of one run share: an `attribute`, trace or file (default the conversation id, else the trace or file)")
+}
+
+func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
+	_, missing := os.Stat(config.DefaultFile)
+	survey := f.Config == "" && errors.Is(missing, fs.ErrNotExist)
+	if survey {
+		if f.MaxLoss != nil || f.Edges != nil {
+			return errors.New("--max-loss and --edge need a contract, and there is no fumble.yaml; name a config with --config, or draft one with `fumble init --from TRACE`")
+		}
+		f.ConfigText = "version: 1"
+	}
+	// A mistake in the config should show before a large file is read.
+	c, err := loadConfig(f.Options)
+	if err != nil {
+		return err
+	}
+	if f.outputs.echo, err = mendArrows(cmd, f.Edges, func() (*config.Config, error) { return c, nil }); err != nil {
+		return err
+	}
+	if err := cmp.Or(overwritesInput(f.outputs.files, paths), f.outputs.open(cmd)); err != nil {
+		return err
+	}
+	f.reading.Stdin = cmd.InOrStdin()
+	set, err := readers.Open(cmd.Context(), paths, f.reading)
+	if err != nil {
+		return err
+	}
+	defer set.Close()
+
+	var found census
+	f.Each = func(scored *profiler.Scored) error {
+		found.add(scored)
+		return f.outputs.add(scored)
+	}
+	r, err := profiler.Audit(cmd.Context(), set.Trials(), f.Options)
+	if err != nil {
+		return failure(err)
+	}
+	r.Warnings = append(set.Warnings(), r.Warnings...)
+	listing := len(c.Edges) == 0
+	found.amend(r, listing)
+	if listing && r.Problem == "" {
+		to := cmd.ErrOrStderr()
+		if f.outputs.format == "table" {
+			to = cmd.OutOrStdout()
+		}
+		fmt.Fprintln(to, found.table())
+	}
+	written := f.outputs.write(cmd, r)
+	if survey && r.Problem == "" {
+		note(cmd, "there is no fumble.yaml, so nothing was checked. To draft one: fumble init --from %s", shellQuote(paths[0]))
+	}
+	return cmp.Or(written, verdict(r))
+}
+
+// overwritesInput refuses an output that is one of the traces.
+func overwritesInput(outputs, inputs []string) error {
+	for _, output := range outputs {
+		for _, input := range inputs {
+			a, errA := os.Stat(output)
+			b, errB := os.Stat(input)
+			if errA == nil && errB == nil && a.Mode().IsRegular() && os.SameFile(a, b) {
+				return fmt.Errorf("%s is one of the traces, and would be overwritten; name another file", output)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,228 @@
+package readers
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+const (
+	detailsEvent = "gen_ai.client.inference.operation.details"
+	choiceEvent  = "gen_ai.choice"
+	promptEvent  = "gen_ai.content.prompt"
+)
+
+// A content is the messages in one form that a span has them in, with why they may not be whole.
+type content struct {
+	messages []traces.Message
+	doubt    string
+}
+
+// callOf reads a span in whichever conventions it has.
+func callOf(s *span) *traces.Call {
+	a := s.attrs
+	slices.SortStableFunc(s.events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	for _, e := range s.events {
+		if e.name == detailsEvent || strings.HasPrefix(e.name, "gen_ai.content.") {
+			maps.Copy(a, e.attrs)
+		}
+	}
+	call := &traces.Call{
+		Agent: agentOf(s), Model: a.first("gen_ai.request.model", "llm.model_name", "ai.model.id"), Start: at(s.start), End: at(s.end), Error: s.failure,
+		InputTokens:  a.number("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt", "ai.usage.inputTokens", "ai.usage.promptTokens"),
+		OutputTokens: a.number("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion", "ai.usage.outputTokens", "ai.usage.completionTokens"),
+	}
+	in := best(
+		func() content { return encoded(a["gen_ai.input.messages"], traces.User) },
+		func() content { return indexed(s, "llm.input_messages.", traces.User) },
+		func() content { return indexed(s, "gen_ai.prompt.", traces.User) },
+		func() content {
+			return encoded(a.first("ai.prompt.messages", adkInput, "gen_ai.prompt", "llm.prompts"), traces.User)
+		},
+		func() content { return fromEvents(s, false) },
+		func() content { return encoded(a["langfuse.observation.input"], traces.User) },
+		func() content { return rawInput(a) },
+	)
+	out := best(
+		func() content { return encoded(a["gen_ai.output.messages"], traces.Assistant) },
+		func() content { return indexed(s, "llm.output_messages.", traces.Assistant) },
+		func() content { return indexed(s, "gen_ai.completion.", traces.Assistant) },
+		func() content { return vercelOutput(a) },
+		func() content { return fromEvents(s, true) },
+		func() content {
+			return encoded(a.first("gcp.vertex.agent.llm_response", "gen_ai.completion", "langfuse.observation.output", "output.value"), traces.Assistant)
+		},
+	)
+	var definitions int
+	call.Tools, definitions = toolsOf(a)
+	in.messages = slices.DeleteFunc(in.messages, func(m traces.Message) bool {
+		// Langfuse lists the tools on offer as if they were messages.
+		if m.Role != traces.Tool || len(m.Parts) != 1 || m.Parts[0].CallID != "" || !m.Parts[0].Structured {
+			return false
+		}
+		name := gjson.Get(m.Parts[0].Text, "function.name").Str
+		if name != "" {
+			call.Tools, definitions = append(call.Tools, name), definitions+len(m.Parts[0].Text)
+		}
+		return name != ""
+	})
+	empty := !hasContent(in.messages)
+	call.Context, call.Output = append(instructions(s, in.messages), in.messages...), out.messages
+	nameResults(call.Context)
+
+	finish := strings.ToLower(a.first("gen_ai.response.finish_reasons", "llm.finish_reason", "gen_ai.completion.0.finish_reason", "ai.response.finishReason"))
+	call.Cut = strings.Contains(finish, "length") || strings.Contains(finish, "max_tokens")
+	call.Opaque = onServer(a)
+	if empty {
+		call.Incomplete = noContent(s)
+	} else {
+		call.Incomplete = cmp.Or(in.doubt, contextDoubt(s, call, definitions))
+	}
+	if call.OutputIncomplete = cmp.Or(out.doubt, textDoubt(s, call.Output)); !hasContent(call.Output) {
+		call.OutputIncomplete = "the reply was not recorded"
+	}
+	return call
+}
+
+// best returns the first form that is whole, or else the first that has anything.
+func best(forms ...func() content) (found content) {
+	for _, form := range forms {
+		switch c := form(); {
+		case !hasContent(c.messages):
+		case c.doubt == "":
+			return c
+		case found.messages == nil:
+			found = c
+		}
+	}
+	return found
+}
+
+func hasContent(messages []traces.Message) bool {
+	return slices.ContainsFunc(messages, func(m traces.Message) bool {
+		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.Text != "" && p.Text != redacted || p.Tool != "" || p.Media != "" })
+	})
+}
+
+// encoded reads messages from one attribute. JSON that was cut still shows what it holds.
+func encoded(text string, role traces.Role) content {
+	switch {
+	case text == "":
+		return content{}
+	case gjson.Valid(text):
+		return content{messages: messagesOf(unwrapped(gjson.Parse(text)), role)}
+	case !looksJSON(text):
+		return content{messages: []traces.Message{traces.Say(role, text)}}
+	}
+	return content{append(messagesOf(gjson.Parse(text), role), traces.Say(role, unescaped(text))), cutValue}
+}
+
+// unescaped undoes the common escapes in a fragment of JSON.
+func unescaped(fragment string) string {
+	return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\t`, "\t").Replace(fragment)
+}
+
+// rawInput reads OpenInference's copy of the request, which is whole where the indexed messages hit the cap.
+func rawInput(a attrs) content {
+	c := encoded(a["input.value"], traces.User)
+	if c.doubt == "" && !gjson.Get(a["input.value"], "messages").Exists() && !gjson.Get(a["input.value"], "contents").Exists() &&
+		!gjson.Get(a["llm.invocation_parameters"], "instructions").Exists() {
+		c.doubt = "the span has the call's input but not its messages, so the instructions may be left out; unset OPENINFERENCE_HIDE_INPUT_MESSAGES"
+	}
+	return c
+}
+
+// instructions returns the system prompt where it is recorded apart from the messages.
+func instructions(s *span, messages []traces.Message) []traces.Message {
+	text := s.attrs["gen_ai.system_instructions"]
+	if text == "" && !slices.ContainsFunc(messages, func(m traces.Message) bool { return m.Role == traces.System }) {
+		if text = gjson.Get(s.attrs["llm.invocation_parameters"], "instructions").Str; text == "" && s.parent != nil && s.parent.kind == agentKind {
+			text = s.parent.attrs["gen_ai.system_instructions"]
+		}
+	}
+	switch {
+	case text == "":
+		return nil
+	case looksJSON(text) && gjson.Valid(text):
+		return []traces.Message{{Role: traces.System, Parts: partsOf(gjson.Parse(text))}}
+	}
+	return []traces.Message{traces.Say(traces.System, text)}
+}
+
+// fromEvents reads the form of v1.28 to v1.36: an event for each message.
+func fromEvents(s *span, output bool) content {
+	var c content
+	for _, e := range s.events {
+		role, isMessage := strings.CutSuffix(strings.TrimPrefix(e.name, "gen_ai."), ".message")
+		if output && e.name != choiceEvent || !output && !isMessage {
+			continue
+		}
+		if output {
+			role = "assistant"
+		}
+		body := e.attrs.first("body", "gen_ai.event.content")
+		o := fieldsOf(gjson.Parse(body))
+		if o == nil {
+			o = fields{}
+			for _, key := range []string{"content", "message", "tool_calls", "id"} {
+				o[key] = unwrapped(gjson.Result{Type: gjson.String, Str: e.attrs[key]})
+			}
+			if body != "" {
+				o["content"] = gjson.Result{Type: gjson.String, Str: body}
+			}
+		} else if !gjson.Valid(body) {
+			c.doubt = cutValue
+		}
+		if m := o["message"]; m.IsObject() {
+			o = fieldsOf(m)
+		} else if plain(m) != "" {
+			o["content"] = m
+		}
+		if role == "tool" {
+			o["tool_call_id"] = o.first("tool_call_id", "id")
+		}
+		c.messages = append(c.messages, messageOf(o, roleOf(role, traces.User)))
+	}
+	return c
+}
+
+func vercelOutput(a attrs) content {
+	m := traces.Say(traces.Assistant, a.first("ai.response.text", "ai.response.object"))
+	for call := range elements(gjson.Parse(a["ai.response.toolCalls"])) {
+		m.Parts = append(m.Parts, toolCallOf(fieldsOf(call)))
+	}
+	return content{messages: []traces.Message{m}}
+}
+
+// toolsOf returns the names of the tools on offer, and the size of their definitions.
+func toolsOf(a attrs) (names []string, size int) {
+	add := func(tool gjson.Result) {
+		o := fieldsOf(unwrapped(tool))
+		if name := cmp.Or(o["function"].Get("name").Str, o["name"].Str); name != "" && !slices.Contains(names, name) {
+			names, size = append(names, name), size+len(tool.Raw)
+		}
+	}
+	for i := 0; a["llm.tools."+strconv.Itoa(i)+".tool.json_schema"] != ""; i++ {
+		add(gjson.Parse(a["llm.tools."+strconv.Itoa(i)+".tool.json_schema"]))
+	}
+	for i := 0; a["llm.request.functions."+strconv.Itoa(i)+".name"] != ""; i++ {
+		key := "llm.request.functions." + strconv.Itoa(i)
+		names, size = append(names, a[key+".name"]), size+len(a[key+".name"])+len(a[key+".description"])+len(a[key+".parameters"])
+	}
+	if names != nil {
+		return names, size
+	}
+	for _, list := range []gjson.Result{gjson.Parse(a.first("gen_ai.tool.definitions", "ai.prompt.tools")), gjson.Get(a["llm.invocation_parameters"], "tools"),
+		gjson.Get(a[adkInput], "config.tools.#.function_declarations|@flatten"), gjson.Get(a["langfuse.observation.input"], "tools")} {
+		for tool := range elements(list) {
+			add(tool)
+		}
+	}
+	return names, size
+}

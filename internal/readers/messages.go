@@ -1,0 +1,239 @@
+package readers
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/fumbleprof/fumble/internal/dialect"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// messagesOf reads a message, a list of them, or a request or response that holds them. Recorders mix the
+// shapes of the conventions and of several APIs, even within one message, so no shape is assumed.
+func messagesOf(value gjson.Result, role traces.Role) []traces.Message {
+	var messages []traces.Message
+	if value.IsArray() {
+		for element := range elements(value) {
+			messages = append(messages, messagesOf(element, role)...)
+		}
+		return messages
+	}
+	if value.Type == gjson.String {
+		return []traces.Message{traces.Say(role, value.Str)}
+	}
+	o := fieldsOf(value)
+	switch kind := o["type"].Str; {
+	case len(o) == 0:
+		return nil
+	case o["lc"].Exists() && o["kwargs"].IsObject(): // LangChain's serialized form
+		class := strings.TrimSuffix(strings.TrimSuffix(o["id"].Get("@reverse.0").Str, "Chunk"), "Message")
+		return []traces.Message{messageOf(fieldsOf(o["kwargs"]), roleOf(class, role))}
+	case o["role"].Exists():
+	case strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output") || kind == "reasoning":
+		return responsesItem(value)
+	case o.first("messages", "contents", "input").Exists() && !o["output"].Exists():
+		system := o.first("system", "instructions", "system_instruction", "systemInstruction")
+		if !system.Exists() {
+			system = fieldsOf(o["config"]).first("system_instruction", "systemInstruction")
+		}
+		if parts := partsOf(system); parts != nil {
+			messages = append(messages, traces.Message{Role: traces.System, Parts: parts})
+		}
+		return append(messages, messagesOf(o.first("messages", "contents", "input"), role)...)
+	case o.first("choices", "candidates", "generations").IsArray():
+		return messagesOf(o.first("choices", "candidates", "generations").Get("0"), role)
+	case o.first("output", "message").Type == gjson.JSON:
+		return messagesOf(o.first("output", "message"), role)
+	case !o.first("content", "parts", "text", "tool_calls").Exists():
+		return []traces.Message{{Role: role, Parts: []traces.Part{valuePart(traces.Text, value)}}}
+	}
+	return []traces.Message{messageOf(o, role)}
+}
+
+// responsesItem reads an item of OpenAI's Responses API as the proxy would.
+func responsesItem(item gjson.Result) []traces.Message {
+	const path = "/v1/responses"
+	var call traces.Call
+	if dialect.ReadRequest(dialect.NewSet().For(http.MethodPost, path), &call, path, []byte(`{"input":[`+item.Raw+`]}`)) != nil {
+		return nil
+	}
+	return call.Context
+}
+
+func roleOf(name string, otherwise traces.Role) traces.Role {
+	switch strings.ToLower(name) {
+	case "system", "developer":
+		return traces.System
+	case "user", "human":
+		return traces.User
+	case "assistant", "model", "ai":
+		return traces.Assistant
+	case "tool", "function":
+		return traces.Tool
+	}
+	return otherwise
+}
+
+func messageOf(o fields, role traces.Role) traces.Message {
+	m := traces.Message{Role: roleOf(o.text("role", "type"), role), Name: o["name"].Str, Parts: partsOf(o.first("parts", "content", "text"))}
+	if m.Role == traces.Tool {
+		return asResult(m, o.text("tool_call_id"))
+	}
+	calls := o["tool_calls"]
+	if !calls.Get("0").Exists() {
+		calls = o["additional_kwargs"].Get("tool_calls")
+	}
+	for call := range elements(calls) {
+		part := toolCallOf(fieldsOf(call))
+		if part.CallID == "" || !slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.CallID == part.CallID }) {
+			m.Parts = append(m.Parts, part)
+		}
+	}
+	if legacy := o["function_call"]; legacy.IsObject() {
+		m.Parts = append(m.Parts, toolCallOf(fieldsOf(legacy)))
+	}
+	return m
+}
+
+// asResult makes a tool's message of one that has only text.
+func asResult(m traces.Message, callID string) traces.Message {
+	if m.Role = traces.Tool; m.Parts == nil {
+		m.Parts = []traces.Part{{}}
+	}
+	for i, p := range m.Parts {
+		if p.Kind == traces.Text {
+			m.Parts[i].Kind, m.Parts[i].CallID, m.Parts[i].Tool = traces.ToolResult, callID, m.Name
+		}
+	}
+	return m
+}
+
+func partsOf(value gjson.Result) []traces.Part {
+	switch {
+	case value.Type == gjson.Null:
+		return nil
+	case value.IsObject() && value.Get("parts").IsArray():
+		value = value.Get("parts")
+	case !value.IsArray():
+		return []traces.Part{partOf(value)}
+	}
+	var parts []traces.Part
+	for element := range elements(value) {
+		parts = append(parts, partOf(element))
+	}
+	return parts
+}
+
+func partOf(value gjson.Result) traces.Part {
+	o := fieldsOf(value)
+	switch strings.ReplaceAll(o["type"].Str, "-", "_") {
+	case "text", "input_text", "output_text":
+		return proseOrCall(o.first("content", "text"))
+	case "reasoning", "thinking":
+		return valuePart(traces.Thinking, o.first("content", "text", "thinking"))
+	case "tool_call", "tool_use", "function_call":
+		return toolCallOf(o)
+	case "tool_call_response", "tool_result":
+		return toolResultOf(o)
+	case "image", "image_url", "input_image":
+		return attachment(o, "image/*")
+	case "blob", "file", "uri", "input_file", "document", "input_audio":
+		return attachment(o, cmp.Or(o.text("modality"), "*")+"/*")
+	case "":
+		if call := o.first("function_call", "functionCall", "toolUse"); call.IsObject() {
+			return toolCallOf(fieldsOf(call))
+		} else if result := o.first("function_response", "functionResponse", "toolResult"); result.IsObject() {
+			return toolResultOf(fieldsOf(result))
+		} else if data := o.first("inline_data", "inlineData", "file_data", "fileData"); data.IsObject() {
+			return attachment(fieldsOf(data), "*/*")
+		} else if o["text"].Type == gjson.String && (len(o) == 1 || o.first("thought", "thought_signature", "thoughtSignature").Exists()) {
+			return traces.Part{Text: o["text"].Str}
+		}
+	}
+	return valuePart(traces.Text, value)
+}
+
+// valuePart reads a string, or any other value as compact JSON.
+func valuePart(kind traces.Kind, value gjson.Result) traces.Part {
+	part := traces.Part{Kind: kind, Text: plain(value)}
+	var compact bytes.Buffer
+	if value.Type == gjson.JSON && json.Compact(&compact, []byte(value.Raw)) == nil {
+		part.Text, part.Structured = compact.String(), true
+	}
+	return part
+}
+
+func toolCallOf(o fields) traces.Part {
+	id := o.text("id", "call_id", "toolCallId", "toolUseId")
+	if function := o["function"]; function.IsObject() {
+		o = fieldsOf(function)
+	}
+	part := valuePart(traces.ToolCall, o.first("arguments", "args", "input"))
+	part.Tool, part.CallID = o.text("name", "toolName"), id
+	return part
+}
+
+func toolResultOf(o fields) traces.Part {
+	result := o.first("response", "result", "output", "content")
+	if value := result.Get("value"); result.IsObject() && value.Exists() && o["toolCallId"].Exists() {
+		result = value // Vercel's {type, value}
+	}
+	part := valuePart(traces.ToolResult, result)
+	part.Tool, part.CallID = o.text("name", "toolName"), o.text("id", "tool_use_id", "toolCallId", "toolUseId")
+	return part
+}
+
+func attachment(o fields, otherwise string) traces.Part {
+	return traces.Part{Kind: traces.Attachment, Media: cmp.Or(o.text("mime_type", "mimeType", "mediaType"), o["source"].Get("media_type").Str, otherwise)}
+}
+
+var printedCall = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^ResponseFunctionToolCall\(arguments=['"](.*)['"], call_id='([^']*)', name='([^']*)'`)
+})
+
+// proseOrCall reads text, which one recorder fills with a tool call as Python prints it.
+func proseOrCall(value gjson.Result) traces.Part {
+	if strings.HasPrefix(value.Str, "ResponseFunctionToolCall(") {
+		if m := printedCall().FindStringSubmatch(value.Str); m != nil {
+			return traces.Part{Kind: traces.ToolCall, Text: m[1], CallID: m[2], Tool: m[3]}
+		}
+	}
+	return valuePart(traces.Text, value)
+}
+
+// nameResults gives a result that has neither id nor name those of the call that it must answer.
+func nameResults(messages []traces.Message) {
+	var waiting []traces.Part
+	for _, m := range messages {
+		var last traces.Part
+		for i, p := range m.Parts {
+			switch {
+			case p.Kind == traces.ToolCall:
+				waiting = append(waiting, p)
+			case p.Kind != traces.ToolResult:
+			case p.CallID != "" || p.Tool != "":
+				waiting = slices.DeleteFunc(waiting, func(call traces.Part) bool { return answered(call, p) })
+			default:
+				if len(waiting) > 0 && last.Tool == "" {
+					last, waiting = waiting[0], waiting[1:]
+				}
+				m.Parts[i].Tool, m.Parts[i].CallID = last.Tool, last.CallID
+			}
+		}
+	}
+}
+
+func answered(call, result traces.Part) bool {
+	if call.CallID != "" && result.CallID != "" {
+		return call.CallID == result.CallID
+	}
+	return call.Tool == result.Tool || result.Tool == "" && result.CallID != ""
+}

@@ -1,0 +1,66 @@
+package readers
+
+import (
+	"fmt"
+	"strings"
+)
+
+// notes count all that was left out or guessed at.
+type notes struct {
+	skipped    examples // lines and records
+	otherFiles examples
+	joined     examples // files whose traces were taken as one run
+	fragmented examples // files with too many traces for that
+	ungrouped  int      // traces without the attribute to group by
+	repeated   int      // spans
+	altered    int      // trials that fumble itself injected or guarded
+}
+
+// examples is a count, with the first few cases.
+type examples struct {
+	count int
+	first []string
+}
+
+const maxExamples = 5
+
+func (e *examples) add(text string) {
+	if e.count++; len(e.first) < maxExamples {
+		e.first = append(e.first, text)
+	}
+}
+
+func (e examples) String() string {
+	text := strings.Join(e.first, "; ")
+	if more := e.count - len(e.first); more > 0 {
+		text += fmt.Sprintf("; and %d more", more)
+	}
+	return text
+}
+
+// Warnings says what was skipped, and where grouping was a guess. It is complete once Trials has been read.
+func (s *Set) Warnings() []string {
+	var warnings []string
+	add := func(count int, format string, args ...any) {
+		if count > 0 {
+			warnings = append(warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	n := s.notes
+	add(n.skipped.count, "skipped %s: %s", counted(n.skipped.count, "bad line"), n.skipped)
+	add(n.otherFiles.count, "passed over %s in no known format: %s", counted(n.otherFiles.count, "file"), n.otherFiles)
+	add(n.joined.count, "no trace has two agents or a conversation id, so each of these files is taken as one trial: %s. "+
+		"If one holds several runs, name what tells them apart with --group-by", n.joined)
+	add(n.fragmented.count, "each trace is taken as one trial in: %s. If a run spans several traces, name what they share with --group-by", n.fragmented)
+	add(n.ungrouped, "%s had no %s; each is taken as one trial", counted(n.ungrouped, "trace"), s.GroupBy)
+	add(n.repeated, "%s came twice and counted once", counted(n.repeated, "span"))
+	add(n.altered, "left out %s that fumble itself had injected or guarded", counted(n.altered, "trial"))
+	return warnings
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,131 @@
+// Package readers turns the traces and logs that teams already have into trials.
+//
+// Spans come in no promised order, so reading takes two passes. Open reduces every
+// container to spans and sets them aside by trace. Trials then loads one run at a time.
+package readers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Formats lists what can be read, for a user whose file is none of them.
+const Formats = `  OTLP spans and log records, as JSON, JSON Lines or protobuf
+  Tempo, Jaeger, Langfuse and OpenAI Agents SDK exports
+  a flat list of spans, each with trace_id, span_id and attributes
+  a chat log: a list of messages, each with a name or role, and content
+  a table of handoffs, as CSV or JSON Lines: trial, from, to, message
+  any of these compressed with gzip`
+
+// The values of Options.GroupBy that name no attribute.
+const (
+	byTrace = "trace"
+	byFile  = "file"
+)
+
+// Options say how to read.
+type Options struct {
+	// GroupBy is what the spans of one trial share: an attribute, "trace" or "file".
+	// If it is empty, the conversation id is tried, and then the trace or the file.
+	GroupBy string
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+}
+
+// A Set is the content of some files. It may hold a temporary file until it is closed.
+type Set struct {
+	Options
+	files []string
+	spool spool
+	index index
+	notes notes
+}
+
+// Open reads files, folders and "-". Every error but a full disk is the user's to mend.
+func Open(ctx context.Context, paths []string, o Options) (*Set, error) {
+	s := &Set{Options: o}
+	err := s.readPaths(ctx, paths)
+	if err == nil && s.groupsByAttribute() && len(s.index.byKey) == 0 {
+		err = fmt.Errorf("nothing has a value for --group-by %s; name an attribute or column that is there, or `trace` or `file`", o.GroupBy)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close removes the temporary file.
+func (s *Set) Close() { s.spool.close() }
+
+func (s *Set) groupsByAttribute() bool {
+	return s.GroupBy != "" && s.GroupBy != byTrace && s.GroupBy != byFile
+}
+
+func (s *Set) readPaths(ctx context.Context, paths []string) error {
+	for _, path := range paths {
+		var err error
+		if path == "-" {
+			err = s.read(ctx, "stdin", s.Stdin)
+		} else if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+			err = s.readFolder(ctx, path)
+		} else {
+			err = s.readFile(ctx, path)
+		}
+		if errors.As(err, new(notTrace)) {
+			return fmt.Errorf("%w. fumble reads:\n%s", err, Formats)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A notTrace error is about a file in which nothing could be read.
+type notTrace struct{ name, why string }
+
+func (e notTrace) Error() string { return e.name + " is not a trace: " + e.why }
+
+// readFolder passes over hidden files, and counts the others that are no trace.
+func (s *Set) readFolder(ctx context.Context, dir string) error {
+	found := false
+	// The trailing separator makes the walk follow a link to a folder.
+	top := filepath.Clean(dir) + string(filepath.Separator)
+	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		hidden := err == nil && path != top && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case hidden && entry.IsDir():
+			return filepath.SkipDir
+		case err != nil || hidden:
+			return err
+		}
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+		if err = s.readFile(ctx, path); errors.As(err, new(notTrace)) {
+			s.notes.otherFiles.add(path)
+			return nil
+		}
+		found = true
+		return err
+	})
+	if err == nil && !found {
+		return notTrace{dir, "no file in the folder is in a known format"}
+	}
+	return err
+}
+
+func (s *Set) readFile(ctx context.Context, path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return s.read(ctx, path, f)
+}
