@@ -1,0 +1,159 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/draft"
+	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/profiler"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+func init() { verbs = append(verbs, initCommand, checkCommand) }
+
+type initFlags struct {
+	file    string
+	timeout time.Duration
+}
+
+func initCommand() *cobra.Command {
+	var f initFlags
+	cmd := &cobra.Command{
+		Use:     "init [flags] -- COMMAND [ARG...]",
+		Short:   "Run the workflow once, and draft a fumble.yaml from what it did",
+		Example: "  fumble init -- python team.py\n  fumble init -- 'cd app && npm start'",
+		RunE:    f.run,
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false) // what follows the program is its own
+	flags.StringVarP(&f.file, "config", "c", config.DefaultFile, "`file` to write; it must not exist")
+	flags.DurationVar(&f.timeout, "timeout", 0, "longest that a trial may take (default 5m)")
+	return cmd
+}
+
+func (f *initFlags) run(cmd *cobra.Command, args []string) error {
+	command, err := commandOf(args)
+	switch {
+	case err != nil:
+		return err
+	case command.Empty():
+		return errors.New("name the command that runs the workflow once, as in `fumble init -- python team.py`")
+	case f.timeout <= 0 && cmd.Flags().Changed("timeout"):
+		return errors.New("--timeout must be above zero, as in 90s or 5m")
+	}
+	if err := f.checkFile(command); err != nil {
+		return err
+	}
+	d, err := f.fromTrial(cmd, command)
+	if err != nil {
+		return err
+	}
+	d.Command, d.Timeout = command, f.timeout
+	return f.write(cmd, d)
+}
+
+// commandOf leaves to the shell a command that is one quoted line, or that starts by setting a variable.
+func commandOf(args []string) (config.Command, error) {
+	line := strings.Join(args, " ")
+	credential := regexp.MustCompile(`(?i)(?:^|\s)(?:\w*(?:_key|_token|secret|password)=|--[\w-]*(?:api-?key|-token|secret|password)[= ])["']?[^\s$"']{8}`)
+	if credential.MatchString(line) || (trial.Redactor{Secrets: trial.EnvironmentSecrets()}).Secret(line) != line {
+		return config.Command{}, errors.New("the command seems to hold a key, and it would be written to the config; export the key, and leave it out of the command")
+	}
+	if len(args) == 0 || strings.TrimSpace(args[0]) == "" {
+		return config.Command{}, nil
+	}
+	if _, err := os.Stat(line); err != nil && len(args) == 1 && strings.ContainsAny(line, " \t\n|;&<>") {
+		return config.Command{Shell: line}, nil
+	}
+	assignment := regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	if !assignment.MatchString(args[0]) {
+		return config.Command{Args: args}, nil
+	}
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		name := assignment.FindString(arg)
+		quoted[i] = name + shellQuote(arg[len(name):])
+	}
+	return config.Command{Shell: strings.Join(quoted, " ")}, nil
+}
+
+// checkFile finds what would stop the draft from being written, before a trial is paid for.
+func (f *initFlags) checkFile(command config.Command) error {
+	if _, err := os.Lstat(f.file); err == nil {
+		return fmt.Errorf("%s exists, and init never overwrites; move it away, or name another file with --config", f.file)
+	}
+	here, _ := os.Stat(".")
+	there, err := os.Stat(filepath.Dir(f.file))
+	switch {
+	case f.file == "" || err != nil || !there.IsDir():
+		return fmt.Errorf("cannot write %q; --config names a new file in a folder that exists", f.file)
+	case !command.Empty() && !os.SameFile(here, there):
+		return fmt.Errorf("a config's command runs from the config's folder; run init in %s", filepath.Dir(f.file))
+	}
+	return nil
+}
+
+func (f *initFlags) fromTrial(cmd *cobra.Command, command config.Command) (*draft.Draft, error) {
+	bare := draft.Draft{Command: command, Timeout: f.timeout}
+	note(cmd, "running the workflow once")
+	scored, _, err := survey(cmd, profiler.Options{Config: f.file, ConfigText: bare.Workflow()})
+	if err != nil {
+		return nil, err
+	}
+	t := scored[0].Trial
+	for _, what := range t.Unread {
+		note(cmd, "warning: fumble could not read %s", what)
+	}
+	d, err := draft.From([]*traces.Trial{t})
+	switch {
+	case t.Failure != "" && err != nil:
+		return nil, exitError{exitUnmeasured, fmt.Errorf("the workflow failed before any handoff, so nothing was written: %s", failureOf(t))}
+	case t.Failure != "":
+		note(cmd, "warning: the workflow failed, so the draft may lack its later agents: %s", failureOf(t))
+	case errors.Is(err, draft.ErrNoTraffic):
+		err = fmt.Errorf("%w. The workflow must take its address from OPENAI_BASE_URL or the like "+
+			"(a base_url in code, or a .env file that overrides, goes around fumble), or post to $FUMBLE_URL/handoff", err)
+	}
+	if err != nil {
+		return nil, exitError{exitUnmeasured, fmt.Errorf("nothing was written: %w", err)}
+	}
+	return d, nil
+}
+
+func (f *initFlags) write(cmd *cobra.Command, d *draft.Draft) error {
+	text := d.Text()
+	if _, err := fmt.Fprint(cmd.OutOrStdout(), text); err != nil {
+		note(cmd, "warning: cannot show the draft: %v", err)
+	}
+	file, err := os.OpenFile(f.file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
+		_, err = file.WriteString(text)
+		if err = errors.Join(err, file.Close()); err != nil {
+			_ = os.Remove(f.file)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s appeared while the workflow ran, and init never overwrites; save the draft above yourself", f.file)
+	} else if err != nil {
+		return fmt.Errorf("%w; save the draft above yourself", err)
+	}
+	next := "fumble check"
+	if f.file != config.DefaultFile {
+		next += " --config " + shellQuote(f.file)
+	}
+	if len(d.Items) == 0 {
+		note(cmd, "\nwarning: no candidate item was found; add one under `items`, and to an edge's `requires`")
+	}
+	note(cmd, "\nwrote %s. Correct it, then run: %s", f.file, next)
+	return nil
+}

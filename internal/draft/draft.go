@@ -1,0 +1,142 @@
+// Package draft writes a first fumble.yaml from what some trials showed.
+package draft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A Draft is a config for a person to correct.
+type Draft struct {
+	Command config.Command
+	Timeout time.Duration // zero for the default
+
+	Agents []Agent
+	Items  []Item
+	Edges  []config.Edge
+}
+
+// An Agent has a comment where its description rests on a guess.
+type Agent struct {
+	flow.Agent
+	Comment string
+}
+
+// An Item has a comment that says where it was found.
+type Item struct {
+	contract.Item
+	Comment string
+}
+
+// ErrNoTraffic is returned for trials with no model call and no tap.
+var ErrNoTraffic = errors.New("no model call or tap was seen")
+
+// From drafts the agents, edges and items of the trials. It fails if they show no handoff.
+func From(trials []*traces.Trial) (*Draft, error) {
+	groups := groupCalls(trials)
+	d := &Draft{Agents: describe(groups)}
+	handoffs := d.handoffs(trials)
+	if len(handoffs) == 0 {
+		// A wrong guess at a helper must not hide the only edge.
+		for i, a := range d.Agents {
+			if a.Helper {
+				d.Agents[i].Helper, d.Agents[i].Comment = false, ""
+			}
+		}
+		handoffs = d.handoffs(trials)
+	}
+	switch {
+	case len(handoffs) > 0:
+	case len(groups) == 0:
+		return nil, ErrNoTraffic
+	case len(groups) == 1:
+		return nil, fmt.Errorf("every model call looks like one agent's (%s), so there is no handoff. "+
+			"Give each agent its own system prompt, or tap the edge by posting to $FUMBLE_URL/handoff", groups[0].name)
+	default:
+		return nil, fmt.Errorf("%d agents ran, and none handed work to another. Use a task that needs a handoff", len(groups))
+	}
+	d.Items = candidates(handoffs)
+	d.declare(slices.Concat(handoffs...))
+	return d, nil
+}
+
+// handoffs returns those of each trial that has any, in order of time.
+func (d *Draft) handoffs(trials []*traces.Trial) [][]traces.Handoff {
+	var agents flow.Agents
+	for _, a := range d.Agents {
+		agents = append(agents, a.Agent)
+	}
+	var all [][]traces.Handoff
+	for _, t := range trials {
+		tracker := flow.Tracker{Agents: agents}
+		var handoffs []traces.Handoff
+		for _, call := range t.Calls {
+			handoffs = append(handoffs, tracker.Add(call)...)
+		}
+		handoffs = append(handoffs, t.Handoffs...)
+		slices.SortStableFunc(handoffs, func(a, b traces.Handoff) int { return a.At.Compare(b.At) })
+		if len(handoffs) > 0 {
+			all = append(all, handoffs)
+		}
+	}
+	return all
+}
+
+// declare makes each edge require what its sender had to give.
+func (d *Draft) declare(handoffs []traces.Handoff) {
+	for _, h := range handoffs {
+		if slices.ContainsFunc(d.Edges, func(e config.Edge) bool { return e.Edge == h.Edge }) {
+			continue
+		}
+		edge := config.Edge{Edge: h.Edge}
+		for _, item := range d.Items {
+			if slices.ContainsFunc(handoffs, func(other traces.Handoff) bool { return other.Edge == h.Edge && knew(other, item.Item) }) {
+				edge.Requires = append(edge.Requires, item.Name)
+			}
+		}
+		d.Edges = append(d.Edges, edge)
+	}
+}
+
+// held returns all that the sender was given in its visit, since it may have forgotten some by
+// the end. A tap may show only the message.
+func held(h traces.Handoff) []traces.Message {
+	var all []traces.Message
+	if h.Sender != nil {
+		seen := map[string]bool{}
+		for _, call := range h.Sender.Calls[:len(h.Sender.Calls)-1] {
+			for _, m := range call.Context {
+				if text := m.Text(); !seen[text] {
+					all, seen[text] = append(all, m), true
+				}
+			}
+		}
+	}
+	if all = append(all, h.Held...); len(all) == 0 {
+		return slices.Concat(h.Sent, h.Received)
+	}
+	return all
+}
+
+// knew reports whether the sender held the item or sent it.
+func knew(h traces.Handoff, item contract.Item) bool {
+	return contract.Rules{}.Find(context.Background(), item, append(held(h), h.Sent...)).Verdict == contract.Present
+}
+
+// unique returns name, with a number if it is taken.
+func unique(name string, taken map[string]bool) string {
+	free := name
+	for n := 2; taken[free]; n++ {
+		free = fmt.Sprintf("%s_%d", name, n)
+	}
+	taken[free] = true
+	return free
+}

@@ -1,0 +1,143 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/words"
+)
+
+var (
+	reference = lazy(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b|#\d{3,}\b|\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+`)
+	clock     = lazy(`^(?:\S+ ){0,3}\S*\d:\d\d:\d\d`)
+	valueKey  = lazy(`(?i)budget|price|cost|amount|limit|ceiling|total|usd|eur|(?:^|_)id$`)
+	forbids   = lazy(`(?i)\b(?:do not|don['’]t|never|must not|mustn['’]t|should not|may not|avoid|rejected|ruled out|forbidden|prohibited|not allowed|off.limits)\b`)
+	term      = lazy("`[^`]{3,40}`|\\pL{3,}(?:[-_]\\pL{2,})+")
+	nothing   = lazy(`(?i)^\W*(?:no \w+(?: \w+){0,2} (?:found|returned|available|matched)|no (?:results|rows|matches|records|data)|nothing found|0 (?:results|rows))`)
+)
+
+// A finder returns the items in a sentence. Key names the JSON member that holds it, if one does.
+type finder func(sentence, key string) []contract.Item
+
+// scan applies finders to the sentences of prose, or of the strings in JSON.
+func scan(text, key string, finders ...finder) (found []contract.Item) {
+	value := gjson.Parse(text)
+	if !value.IsObject() && !value.IsArray() || !gjson.Valid(text) {
+		for _, sentence := range sentences(text) {
+			for _, find := range finders {
+				found = append(found, find(sentence, key)...)
+			}
+		}
+		return found
+	}
+	value.ForEach(func(name, member gjson.Result) bool {
+		key := cmp.Or(name.Str, key)
+		switch {
+		case member.Type != gjson.Number:
+			found = append(found, scan(member.String(), key, finders...)...)
+		case valueKey().MatchString(key) && len(member.Raw) > 2: // a shorter number turns up by chance
+			found = append(found, contract.Item{Name: identifier(key), Claim: claimOf(key, member.Raw), Match: []string{member.Raw}})
+		}
+		return true
+	})
+	return found
+}
+
+func claimOf(key, value string) string {
+	return fmt.Sprintf("The %s is %s", strings.ReplaceAll(key, "_", " "), value)
+}
+
+// valueAt names an item after the words that lead up to its value.
+func valueAt(sentence, key string, start, end int, kind string) contract.Item {
+	value := sentence[start:end]
+	if key != "" && value == sentence {
+		return contract.Item{Name: identifier(key), Claim: claimOf(key, value), Match: []string{value}}
+	}
+	lead := topic(sentence[strings.LastIndexAny(sentence[:start], ",;0123456789")+1 : start])
+	return contract.Item{Name: cmp.Or(identifier(lead[max(0, len(lead)-2):]...), kind), Claim: excerpt(sentence, start), Match: []string{value}}
+}
+
+func amounts(sentence, key string) (found []contract.Item) {
+	for _, t := range words.Split(sentence) {
+		if t.Kind == words.Money {
+			found = append(found, valueAt(sentence, key, t.Start, t.End, "amount"))
+		}
+	}
+	return found
+}
+
+// values finds amounts, dates and ids. A date with the time to the second is a timestamp.
+func values(sentence, key string) []contract.Item {
+	found := amounts(sentence, key)
+	for _, t := range words.Split(sentence) {
+		if t.Kind == words.Date && !clock().MatchString(sentence[t.Start:]) {
+			found = append(found, valueAt(sentence, key, t.Start, t.End, "date"))
+		}
+	}
+	for _, at := range reference().FindAllStringIndex(sentence, -1) {
+		if !slices.ContainsFunc(found, func(item contract.Item) bool { return strings.Contains(item.Match[0], sentence[at[0]:at[1]]) }) {
+			found = append(found, valueAt(sentence, key, at[0], at[1], "id"))
+		}
+	}
+	return found
+}
+
+// prohibition has a rule only where the sentence has a term that a paraphrase would keep.
+func prohibition(sentence, _ string) []contract.Item {
+	at := forbids().FindStringIndex(sentence)
+	if at == nil || len(amounts(sentence, "")) > 0 { // "do not spend over $500" is its amount
+		return nil
+	}
+	item, rest := contract.Item{Claim: excerpt(sentence, at[0])}, sentence[:at[0]]+" "+sentence[at[1]:]
+	about := append(topic(sentence[at[1]:]), topic(sentence[:at[0]])...)
+	if terms := term().FindAllString(rest, 2); len(terms) == 1 {
+		item.Match, about = []string{strings.Trim(terms[0], "`")}, topic(terms[0])
+	}
+	if len(about) == 0 {
+		return nil
+	}
+	item.Name = "no_" + identifier(about[:min(2, len(about))]...)
+	return []contract.Item{item}
+}
+
+// emptiness returns a pattern for a result that holds nothing, and the result's own name for its source.
+func emptiness(text string) (pattern, label string) {
+	const said = `|(came back|returned|was) (empty|nothing)|\bno (rows|results|data)`
+	text = strings.TrimSpace(text)
+	value := gjson.Parse(text)
+	switch {
+	case text == "[]":
+		return `(?i)^\s*\[\]` + said, ""
+	case len(text) < 200 && nothing().MatchString(text):
+		return `(?i)` + regexp.QuoteMeta(strings.TrimLeft(nothing().FindString(text), `"' `)) + said, ""
+	case !value.IsObject() || !gjson.Valid(text):
+		return "", ""
+	}
+	filled := false
+	value.ForEach(func(name, member gjson.Result) bool {
+		inner, innerLabel := "", ""
+		switch key := strings.ToLower(name.Str); {
+		case strings.Contains(key, "error") || strings.Contains(key, "warning"):
+		case member.IsArray() && len(member.Array()) == 0:
+			inner = `(?i)` + regexp.QuoteMeta(name.Str) + `\W+\[\]` + said
+		case member.IsArray():
+			filled = true
+		case key == "source" && len(member.Str) < 40:
+			innerLabel = member.Str
+		default: // a framework may wrap the result
+			inner, innerLabel = emptiness(member.String())
+		}
+		pattern, label = cmp.Or(pattern, inner), cmp.Or(label, innerLabel)
+		return true
+	})
+	if filled {
+		return "", ""
+	}
+	return pattern, label
+}

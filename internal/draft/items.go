@@ -1,0 +1,143 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// Limits that keep a draft short. A tool's values get few places, since they may change from run to run.
+const (
+	maxItems      = 8
+	maxToolValues = 2
+	maxScanned    = 20_000 // bytes of one part
+)
+
+// candidates returns what the first agent held, and any empty result that a later one got.
+// An item must be in every trial, or the others would seem to have lost it.
+func candidates(trials [][]traces.Handoff) []Item {
+	first := trials[0][0]
+	given, fromTools := facts(first)
+	var empty []Item
+	for _, h := range trials[0] {
+		empty = append(empty, emptyResults(h)...)
+	}
+	c := chooser{trials: trials, names: map[string]bool{}}
+	c.take(given, maxItems-min(len(empty), 2))
+	c.take(empty, maxItems)
+	c.take(fromTools, min(maxItems, len(c.items)+maxToolValues))
+	if len(c.items) == 0 {
+		c.take(task(first), 1)
+	}
+	return c.items
+}
+
+type chooser struct {
+	trials [][]traces.Handoff
+	items  []Item
+	names  map[string]bool
+}
+
+func (c *chooser) take(found []Item, limit int) {
+	for _, item := range found {
+		if len(c.items) < limit && c.usable(item.Item) {
+			item.Name = unique(cmp.Or(item.Name, "item"), c.names)
+			c.items = append(c.items, item)
+		}
+	}
+}
+
+func (c *chooser) usable(item contract.Item) bool {
+	text := item.Claim + item.Pattern + strings.Join(item.Match, "")
+	if item.Validate() != nil || strings.Contains(text, "{{") || strings.Contains(text, trial.Redacted) || len(text) > 600 {
+		return false
+	}
+	repeats := slices.ContainsFunc(c.items, func(other Item) bool {
+		return slices.Equal(other.Match, item.Match) && other.Pattern == item.Pattern && other.Attachment == item.Attachment &&
+			(item.HasRule() || other.Claim == item.Claim)
+	})
+	return !repeats && !slices.ContainsFunc(c.trials, func(handoffs []traces.Handoff) bool {
+		return !slices.ContainsFunc(handoffs, func(h traces.Handoff) bool { return knew(h, item) })
+	})
+}
+
+// facts returns the items in what the sender was told, and in what its tools returned.
+func facts(h traces.Handoff) (given, fromTools []Item) {
+	messages := held(h)
+	// Beside a task, a system prompt's dates and prohibitions are mostly a framework's own.
+	hasTask := slices.ContainsFunc(messages, func(m traces.Message) bool { return m.Role != traces.System })
+	for _, m := range messages {
+		for _, p := range m.Parts {
+			text := p.Text[:min(len(p.Text), maxScanned)]
+			switch {
+			case p.Kind == traces.Attachment:
+				kind, _, _ := strings.Cut(p.Media, "/")
+				item := contract.Item{Name: "attachment", Claim: "The attached file is passed on", Attachment: cmp.Or(kind, "*") + "/*"}
+				given = append(given, Item{item, "given to " + h.From})
+			case p.Kind == traces.ToolResult:
+				fromTools = append(fromTools, noted(scan(text, "", values), "from a tool of "+h.From+"; drop it if it changes between runs")...)
+			case p.Kind != traces.Text || m.Role == traces.Assistant && h.Via == "model":
+			case m.Role == traces.System && hasTask:
+				given = append(given, noted(scan(text, "", amounts), "from the system prompt of "+h.From)...)
+			default:
+				given = append(given, noted(scan(text, "", values, prohibition), "")...)
+			}
+		}
+	}
+	return given, fromTools
+}
+
+func noted(items []contract.Item, comment string) []Item {
+	all := make([]Item, len(items))
+	for i, item := range items {
+		all[i] = Item{item, comment}
+		if !item.HasRule() {
+			all[i].Comment = "no rule, so a judge reads for the claim; `match: [PHRASE]` is surer"
+		}
+	}
+	return all
+}
+
+// task stands in where nothing more exact was found.
+func task(h traces.Handoff) []Item {
+	var found []Item
+	for _, m := range held(h) {
+		if m.Role != traces.System && m.Role != traces.Tool {
+			found = append(found, noted(scan(m.Text(), "", func(sentence, _ string) []contract.Item {
+				if len(topic(sentence)) < 2 {
+					return nil
+				}
+				return []contract.Item{{Name: "task", Claim: excerpt(sentence, 0)}}
+			}), "")...)
+		}
+	}
+	return found
+}
+
+func emptyResults(h traces.Handoff) []Item {
+	var found []Item
+	messages := held(h)
+	calls := flow.ToolCalls(messages)
+	for _, m := range messages {
+		for _, p := range m.Parts {
+			pattern, label := emptiness(p.Text)
+			if pattern == "" || p.Kind != traces.ToolResult && h.Via == "model" {
+				continue
+			}
+			tool := p.Tool
+			if at := slices.IndexFunc(calls, func(c traces.Part) bool { return c.CallID == p.CallID }); at >= 0 {
+				tool = calls[at].Tool
+			}
+			label = cmp.Or(label, tool, "tool")
+			item := contract.Item{Name: identifier(label, "empty"), Claim: fmt.Sprintf("The %s result came back empty", label), Pattern: pattern}
+			found = append(found, Item{item, "from a tool of " + h.From})
+		}
+	}
+	return found
+}

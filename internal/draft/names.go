@@ -1,0 +1,138 @@
+package draft
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+var (
+	introduction = lazy(`(?i)^\W*(?:you are|you're|act as|your (?:internal )?(?:name|role) is|role:)\s+(?:(?:the|an?)\s+)?["']?([\pL\pN_ -]+)`)
+	toolVerb     = lazy(`(?i)^(?:(?:transfer|handoff|hand_off|handover|delegate)(?:_back)?_to|ask|call|consult|run)_`)
+	helperRole   = lazy(`guardrail|selector|moderat|summari[sz]er|compact`)
+	selectorTask = lazy(`(?i)(?:select|choose|pick) the next (?:role|speaker|agent)`)
+)
+
+// lazy keeps the cost of compiling out of every start of the command.
+func lazy(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// roleIn returns the first role that a sentence gives, such as "builder" from "You are the builder."
+func roleIn(sentences []string) string {
+	const vague = " agent assistant ai helpful expert part working given going model language large friendly not able allowed responsible "
+	for _, sentence := range sentences {
+		found := introduction().FindStringSubmatch(sentence)
+		if found == nil {
+			continue
+		}
+		var role []string
+		for _, word := range strings.Fields(strings.ToLower(found[1])) {
+			if words.Common(word) && len(word) > 1 || word == "not" {
+				break
+			}
+			if !strings.Contains(vague, " "+word+" ") {
+				role = append(role, word)
+			}
+		}
+		if len(role) > 0 {
+			return identifier(role[max(0, len(role)-3):]...)
+		}
+	}
+	return ""
+}
+
+// nameGroups prefers the workflow's own names, since the tracker looks for them in tool calls.
+func nameGroups(groups []*group, trials []*traces.Trial) {
+	taken := map[string]bool{}
+	for _, g := range groups {
+		g.name = g.samples[0].Agent
+		taken[g.name] = true
+	}
+	for _, g := range groups {
+		if s := g.samples[0]; g.name == "" {
+			transfer, tool := s.summonedAs()
+			g.name = unique(cmp.Or(s.tappedAs(trials), transfer, s.signedAs(), s.role, tool, g.guess()), taken)
+		}
+	}
+}
+
+// summonedAs returns the name in the tool call that came just before, if that was the only one.
+func (s *sample) summonedAs() (transfer, tool string) {
+	if len(s.earlier) == 0 {
+		return "", ""
+	}
+	made := flow.ToolCalls(s.earlier[len(s.earlier)-1].Output)
+	if len(made) != 1 {
+		return "", ""
+	}
+	name := identifier(toolVerb().ReplaceAllString(made[0].Tool, ""))
+	switch {
+	case name == "agent" || flow.IsTransfer(name) || s.selects() || helperRole().MatchString(s.role):
+		return "", "" // the receiver is in the arguments, or this call only serves the transfer
+	case flow.IsTransfer(made[0].Tool):
+		return name, ""
+	}
+	return "", name
+}
+
+// signedAs returns the author that a later history gives for the call's reply.
+func (s *sample) signedAs() string {
+	for _, call := range s.later {
+		for _, m := range call.Context {
+			if m.Name != "" && m.Role != traces.Tool && slices.ContainsFunc(s.Output, func(reply traces.Message) bool {
+				return reply.Text() != "" && reply.Text() == m.Text() && reply.Parts[0].CallID == m.Parts[0].CallID
+			}) {
+				return identifier(m.Name)
+			}
+		}
+	}
+	return ""
+}
+
+// tappedAs returns the name that a tap gives the caller, so that one edge is not drafted under two names.
+func (s *sample) tappedAs(trials []*traces.Trial) string {
+	for _, t := range trials {
+		if !slices.Contains(t.Calls, s.Call) {
+			continue
+		}
+		for _, h := range t.Handoffs {
+			next := slices.IndexFunc(t.Calls, func(c *traces.Call) bool { return c.Start.After(h.At) })
+			switch {
+			case strings.Contains(s.role, identifier(h.From)) && next != 0 && s.Start.Before(h.At):
+				return h.From
+			case next >= 0 && t.Calls[next] == s.Call && (s.role == "" || strings.Contains(s.role, identifier(h.To))):
+				return h.To
+			case s.role == "" && len(s.earlier) == 0 && s.Start.Before(h.At):
+				return h.From
+			}
+		}
+	}
+	return ""
+}
+
+// selects reports whether the call only picks who speaks next.
+func (s *sample) selects() bool { return len(s.Tools) == 0 && selectorTask().MatchString(s.prompt) }
+
+func (g *group) guess() string {
+	if g.samples[0].selects() {
+		return "selector"
+	}
+	return "agent"
+}
+
+// helps reports whether the group seems to serve the workflow, and not to take its work on.
+func (g *group) helps() bool {
+	return helperRole().MatchString(g.name) && !slices.ContainsFunc(g.samples, func(s *sample) bool {
+		summoned := slices.ContainsFunc(s.earlier, func(c *traces.Call) bool {
+			return slices.ContainsFunc(flow.ToolCalls(c.Output), func(p traces.Part) bool { return strings.HasSuffix(identifier(p.Tool), g.name) })
+		})
+		return len(s.Tools) > 0 || summoned || strings.Contains(g.name, "summari") && len(s.later) == 0
+	})
+}
