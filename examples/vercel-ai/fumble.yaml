@@ -21,5 +21,6 @@ items:
 edges:
   planner->builder:
     requires: [budget, rejected, empty]
+    carries: history # without this the cause is unknown: one reply could be a brief
   builder->reviewer:
     requires: [budget]

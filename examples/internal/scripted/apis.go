@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"fmt"
+	"net/http"
 
 	"github.com/tidwall/gjson"
 )
@@ -72,6 +73,31 @@ func (m *Model) anthropic(request gjson.Result) (object, error) {
 		"id": "msg_" + p.id, "type": "message", "role": "assistant", "model": request.Get("model").Str, "content": content, "stop_reason": reason,
 		"usage": object{"input_tokens": p.inputTokens, "output_tokens": p.outputTokens},
 	}, err
+}
+
+// streamAnthropic sends a message as events, since Pydantic AI always asks for them.
+func streamAnthropic(w http.ResponseWriter, message object) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(kind string, event object) {
+		event["type"] = kind
+		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, encode(event))
+	}
+	content, reason := message["content"].([]object), message["stop_reason"]
+	message["content"], message["stop_reason"] = []object{}, nil
+	send("message_start", object{"message": message})
+	for i, block := range content {
+		delta := object{"type": "text_delta", "text": block["text"]}
+		if block["type"] == "text" {
+			block["text"] = ""
+		} else {
+			delta, block["input"] = object{"type": "input_json_delta", "partial_json": encode(block["input"])}, object{}
+		}
+		send("content_block_start", object{"index": i, "content_block": block})
+		send("content_block_delta", object{"index": i, "delta": delta})
+		send("content_block_stop", object{"index": i})
+	}
+	send("message_delta", object{"delta": object{"stop_reason": reason}, "usage": message["usage"]})
+	send("message_stop", object{})
 }
 
 func (m *Model) gemini(request gjson.Result) (object, error) {

@@ -17,7 +17,7 @@ import (
 // Address is where the examples' configs expect the model.
 const Address = "127.0.0.1:8642"
 
-// A Model plays a planner, a builder, a reviewer and a supervisor, without streaming.
+// A Model plays a planner, a builder, a reviewer and a supervisor.
 type Model struct {
 	// Saw, if set, is told of each call. The context has any item references resolved.
 	Saw func(agent, context string)
@@ -29,21 +29,26 @@ type Model struct {
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	request := gjson.ParseBytes(body)
+	stream := request.Get("stream").Bool()
 	var answer func(gjson.Result) (object, error)
 	switch path := r.URL.Path; {
-	case request.Get("stream").Bool():
+	case strings.HasSuffix(path, "/messages"):
+		answer = m.anthropic
+	case stream:
 	case strings.HasSuffix(path, "/chat/completions"):
 		answer = m.chat
 	case strings.HasSuffix(path, "/responses"):
 		answer = m.responses
-	case strings.HasSuffix(path, "/messages"):
-		answer = m.anthropic
 	case strings.HasSuffix(path, ":generateContent"):
 		answer = m.gemini
 	}
-	response, err := object{}, fmt.Errorf("the scripted model does not stream, and serves only model calls: %s", r.URL.Path)
+	response, err := object{}, fmt.Errorf("the scripted model serves only model calls, and streams only for Anthropic: %s", r.URL.Path)
 	if answer != nil {
 		response, err = answer(request)
+	}
+	if stream && err == nil {
+		streamAnthropic(w, response)
+		return
 	}
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
