@@ -2,9 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fumbleprof/fumble/cmd/internal/labels"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/profiler"
@@ -13,6 +17,7 @@ import (
 func reportCommand() *cobra.Command {
 	var o profiler.Options
 	var out outputs
+	var labelsFile string
 	cmd := &cobra.Command{
 		Use:   "report [RUN...]",
 		Short: "Score a stored run again, in another format, or merged from its shards",
@@ -27,21 +32,49 @@ func reportCommand() *cobra.Command {
 			if out.echo, err = mendArrows(cmd, o.Edges, func() (*config.Config, error) { return runConfig(dirs[0], o) }); err != nil {
 				return err
 			}
+			for _, file := range out.files {
+				if sameFile(file, labelsFile) {
+					return fmt.Errorf("--output would overwrite the labels in %s; name another file", file)
+				}
+			}
 			if err := out.open(cmd); err != nil {
 				return err
 			}
 			o.Each = out.add
-			r, err := profiler.Rescore(cmd.Context(), dirs, o)
+			r, err := rescore(cmd.Context(), dirs, o, labelsFile)
 			if err != nil {
-				return failure(err)
+				return err
 			}
 			return cmp.Or(out.write(cmd, r), verdict(r))
 		},
 	}
 	addScoringFlags(cmd, &o)
 	addRunGateFlags(cmd, &o)
+	cmd.Flags().StringVar(&labelsFile, "labels", "", "correct the loss rates with this `file`, drawn by fumble label and filled in")
 	out.addFlags(cmd)
 	return cmd
+}
+
+// rescore reports on stored runs, with corrected rates if a file of labels is named.
+func rescore(ctx context.Context, dirs []string, o profiler.Options, labelsFile string) (*profiler.Report, error) {
+	if labelsFile == "" {
+		r, err := profiler.Rescore(ctx, dirs, o)
+		return r, failure(err)
+	}
+	sheet, err := labels.Read(labelsFile)
+	if err != nil {
+		return nil, err
+	}
+	each := o.Each
+	o.Each = func(scored *profiler.Scored) error {
+		sheet.Add(scored)
+		return each(scored)
+	}
+	r, err := profiler.Rescore(ctx, dirs, o)
+	if err != nil {
+		return nil, failure(err)
+	}
+	return r, sheet.Correct(r)
 }
 
 // runConfig returns the config that a stored run is scored under.
@@ -54,4 +87,10 @@ func runConfig(dir string, o profiler.Options) (*config.Config, error) {
 		o.Config, o.ConfigText = "the run's config", manifest.Config
 	}
 	return loadConfig(o)
+}
+
+func sameFile(a, b string) bool {
+	one, _ := os.Stat(a)
+	other, _ := os.Stat(b)
+	return os.SameFile(one, other)
 }
