@@ -21,7 +21,7 @@ func (d *document) addComparison(c *profiler.Comparison) {
 			level(c.Confidence), level(c.Margin))},
 	}
 	for _, e := range c.Edges {
-		verdict := cell{Text: e.Verdict, Tone: map[string]tone{regression: bad, "improved": good}[e.Verdict]}
+		verdict := cell{Text: e.Verdict, Tone: map[string]tone{regression: bad, "improved": good, "inconclusive": doubt}[e.Verdict]}
 		s.Rows = append(s.Rows, append(changeRow(e.Change, e.Edge), verdict))
 	}
 	var differences []cell
@@ -77,6 +77,8 @@ func comparisonReason(c *profiler.Comparison) string {
 	switch {
 	case len(edges[regression]) > 0:
 		return "a regression on " + list(edges[regression]...)
+	case len(edges["inconclusive"]) > 0:
+		return "failed or undecided trials may hide a regression on " + list(edges["inconclusive"]...)
 	case c.Verdict != profiler.Pass:
 		return "not every edge could be compared"
 	case len(edges["improved"]) > 0:

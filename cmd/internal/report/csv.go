@@ -15,8 +15,6 @@ import (
 // Grains lists the values of --rows.
 var Grains = []string{"edges", "items", "handoffs", "trials"}
 
-var causes = []profiler.Cause{profiler.Reset, profiler.Truncated, profiler.Upstream, profiler.Transit, profiler.Withheld, profiler.Unknown}
-
 // A row has each value beside its column's name, so that the two cannot drift apart.
 type row struct {
 	trial        int

@@ -29,12 +29,12 @@ type section struct {
 
 // A cell is a figure or a few words, in a table or in a fact.
 type cell struct {
-	Text string
+	Text string `json:"text"`
 	// Under is the count behind a rate.
-	Under string
-	Tone  tone
+	Under string `json:"-"`
+	Tone  tone   `json:"tone,omitempty"`
 	// Trials is the evidence for the figure. It is zero if there is none.
-	Trials Filter
+	Trials Filter `json:"-"`
 }
 
 // A tone adds colour to words that say the same without it.
@@ -60,9 +60,9 @@ func toneOf(v profiler.Verdict) tone {
 
 // A fact is a label and what is said of it.
 type fact struct {
-	Label string
-	Tone  tone // of the label
-	Cells []cell
+	Label string `json:"label"`
+	Tone  tone   `json:"-"` // of the label
+	Cells []cell `json:"cells"`
 }
 
 func (f fact) text() string {

@@ -97,15 +97,15 @@ func (s *section) addDoubt(e profiler.EdgeReport) {
 }
 
 func (s *section) addDetection(d *profiler.Detection, at Filter) {
-	var outcomes []cell
+	var cells []cell
 	for _, outcome := range byCount(d.Outcomes) {
 		text := counted(d.Outcomes[outcome], string(outcome))
 		if outcome == profiler.Undecided {
 			text += aside(reasons(d.UndecidedReasons))
 		}
-		outcomes = append(outcomes, cell{Text: text, Trials: at.of(kindOf(outcome))})
+		cells = append(cells, cell{Text: text, Trials: at.of(kindOf(outcome))})
 	}
-	s.add("after "+d.Fault, outcomes...)
+	s.add("after "+d.Fault, cells...)
 	s.add("void", when(d.Void, cell{Text: plural(d.Void, "twin") + aside(reasons(d.VoidReasons)), Trials: at.of(void)}))
 	if d.Share != nil {
 		net := noData
@@ -118,14 +118,6 @@ func (s *section) addDetection(d *profiler.Detection, at Filter) {
 	s.add("noticed by", cell{Text: tallies(d.NoticedBy), Trials: at.of(string(profiler.Noticed))})
 	s.add("noticed at", cell{Text: distances(d.NoticedAfter, hopsOn), Trials: at.of(string(profiler.Noticed))})
 	s.add("invented value", cell{Text: distances(d.Travelled, travelled), Trials: at.of(string(profiler.Invented))})
-}
-
-// kindOf keeps an undecided twin apart from an undecided handoff.
-func kindOf(outcome profiler.Outcome) string {
-	if outcome == profiler.Undecided {
-		return undecidedTwin
-	}
-	return string(outcome)
 }
 
 // distances writes "the receiver (12), 1 hop on (3)".

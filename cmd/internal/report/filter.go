@@ -1,5 +1,12 @@
 package report
 
+import (
+	"slices"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/profiler"
+)
+
 // A Filter picks the evidence behind a figure. An empty Edge, Item or Case stands for any.
 type Filter struct {
 	// Kind is one of the kinds below, a cause of loss, or the outcome of a twin.
@@ -22,7 +29,34 @@ const (
 	undecidedTwin = "undecided-twin"
 	falseAlarm    = "false-alarm"
 	failed        = "failed"
+	guarded       = "guarded"
 )
+
+var (
+	causes   = []profiler.Cause{profiler.Reset, profiler.Truncated, profiler.Upstream, profiler.Transit, profiler.Withheld, profiler.Unknown}
+	outcomes = []profiler.Outcome{profiler.Noticed, profiler.Recovered, profiler.Undecided, profiler.Invented, profiler.Silent}
+)
+
+// Kinds lists every kind of evidence.
+func Kinds() []string {
+	kinds := []string{crossed, Lost, Undecided, ownLoss, unnoticed, late, notCarried}
+	for _, cause := range causes {
+		kinds = append(kinds, string(cause))
+	}
+	kinds = append(kinds, injected)
+	for _, outcome := range outcomes {
+		kinds = append(kinds, kindOf(outcome))
+	}
+	return append(kinds, void, falseAlarm, guarded, failed)
+}
+
+// kindOf keeps an undecided twin apart from an undecided handoff.
+func kindOf(outcome profiler.Outcome) string {
+	if outcome == profiler.Undecided {
+		return undecidedTwin
+	}
+	return string(outcome)
+}
 
 func (f Filter) of(kind string) Filter {
 	f.Kind = kind
@@ -35,4 +69,47 @@ func (f Filter) or(n int, kind, fallback string) Filter {
 		return f.of(fallback)
 	}
 	return f.of(kind)
+}
+
+// handoffFilters returns the filters that pick a handoff, by the rules that the report counts by.
+func handoffFilters(h profiler.ScoredHandoff) []Filter {
+	edge := Filter{Edge: h.String()}
+	all := []Filter{edge.of(crossed)}
+	add := func(when bool, f Filter) {
+		if when && !slices.Contains(all, f) {
+			all = append(all, f)
+		}
+	}
+	nobodyAsked := h.Verdict == contract.Missing
+	for _, it := range h.Items {
+		item, missing := Filter{Edge: edge.Edge, Item: it.Item.Name}, it.Verdict == contract.Missing
+		for _, at := range []Filter{edge, item} {
+			add(true, at.of(crossed))
+			add(missing, at.of(Lost))
+			add(it.Cause != "", at.of(string(it.Cause)))
+			add(it.Cause == profiler.Transit || it.Cause == profiler.Withheld, at.of(ownLoss))
+			add(it.Late, at.of(late))
+			add(it.NotCarried, at.of(notCarried))
+		}
+		add(it.Verdict == contract.Undecided, item.of(Undecided))
+		add(missing && it.Noticed == contract.Missing, item.of(unnoticed))
+		nobodyAsked = nobodyAsked && (!missing || it.Noticed == contract.Missing)
+	}
+	add(h.Verdict == contract.Undecided, edge.of(Undecided))
+	add(nobodyAsked, edge.of(unnoticed))
+	return all
+}
+
+func twinFilters(twin *profiler.ScoredTwin) (all []Filter) {
+	kinds := []string{injected, kindOf(twin.Outcome)}
+	if twin.Void != "" {
+		kinds = []string{void}
+	} else if twin.Control == contract.Present {
+		kinds = append(kinds, falseAlarm)
+	}
+	edge := twin.Trial.Injection.Edge.String()
+	for _, kind := range kinds {
+		all = append(all, Filter{Kind: kind, Edge: edge}, Filter{Kind: kind, Edge: edge, Item: twin.Trial.Injection.Item})
+	}
+	return all
 }

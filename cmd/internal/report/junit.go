@@ -109,6 +109,8 @@ func (s *junitSuite) addComparison(c *profiler.Comparison) {
 	for _, e := range c.Edges {
 		verdict, reason := profiler.Pass, fmt.Sprintf("%s: the loss rate went from %s to %s", e.Verdict, Rate(e.Base, nil), Rate(e.New, nil))
 		switch {
+		case e.Verdict == string(profiler.Inconclusive):
+			verdict = profiler.Inconclusive
 		case e.Interval == nil && c.Verdict == profiler.Pass:
 			verdict = ""
 		case e.Interval == nil:

@@ -16,11 +16,12 @@ func guardSection(e profiler.EdgeReport) section {
 	if g == nil {
 		return section{}
 	}
+	trials := Filter{Kind: guarded, Edge: e.Edge}
 	s := section{Title: e.Edge + " with the guard", Header: []string{"handoffs", "count", "share", "Clopper-Pearson"}, Rows: [][]cell{
-		shareRow("lossy, and caught", g.Caught, Filter{}),
-		shareRow("whole, and wrongly stopped", g.WronglyStopped, Filter{}),
-		shareRow("lost in silence, without the guard", g.SilentWithout, Filter{}),
-		shareRow("lost in silence, with it", g.SilentWith, Filter{}),
+		shareRow("lossy, and caught", g.Caught, trials),
+		shareRow("whole, and wrongly stopped", g.WronglyStopped, trials),
+		shareRow("lost in silence, without the guard", g.SilentWithout, trials.or(g.SilentWithout.Count, unnoticed, crossed)),
+		shareRow("lost in silence, with it", g.SilentWith, trials),
 	}}
 	if g.Undecided > 0 {
 		s.Notes = []string{fmt.Sprintf("Of %s, %d undecided count as neither lossy nor whole.", plural(g.Handoffs, "guarded handoff"), g.Undecided)}

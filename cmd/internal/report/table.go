@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -74,17 +75,20 @@ func (t *terminal) section(s section) {
 func (t *terminal) facts(indent string, facts []fact) {
 	widest := 0
 	for _, f := range facts {
-		widest = max(widest, width(oneLine(f.Label)))
+		if w := width(oneLine(f.Label)); w <= roomyName {
+			widest = max(widest, w)
+		}
 	}
 	for _, f := range facts {
-		label := oneLine(f.Label)
-		shade := f.Tone
-		if shade == "" {
-			shade = faint
+		label, hang := oneLine(f.Label), strings.Repeat(" ", len(indent)+widest+gutter)
+		if width(label) > widest {
+			t.paragraph(indent, cell{Text: label, Tone: cmp.Or(f.Tone, faint)})
+		} else {
+			t.WriteString(indent + t.paint(label, cmp.Or(f.Tone, faint)) + hang[len(indent)+width(label):])
+			t.column = len(hang)
 		}
-		t.WriteString(indent + t.paint(label, shade) + strings.Repeat(" ", widest-width(label)+gutter))
-		if t.column = len(indent) + widest + gutter; len(f.Cells) > 0 {
-			t.paragraph(strings.Repeat(" ", t.column), f.Cells...)
+		if len(f.Cells) > 0 {
+			t.paragraph(hang, f.Cells...)
 		}
 	}
 }

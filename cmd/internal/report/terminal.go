@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	columns = 100 // the widest that a line may be
-	gutter  = 2   // between the columns of a table
+	columns   = 100 // the widest that a line may be
+	gutter    = 2   // between the columns of a table
+	roomyName = 30  // a name that is longer may be given a line to itself
 )
 
 // A terminal lays out text in lines that fit. All text that it is given is made plain.
@@ -148,7 +149,7 @@ func (t *terminal) table(indent string, header []string, rows [][]cell) {
 // fit returns each column's width. Until all fit, it gives up what is least missed:
 // the length of a long name, then headers on one line, then text on one line, then the names.
 func fit(header []string, rows [][]cell, room int) []int {
-	const roomyName, roomyText = 30, len("[-100.0, 100.0]*")
+	const roomyText = len("[-100.0, 100.0]*")
 	widths, filled := make([]int, len(header)), make([]int, len(header))
 	room -= gutter * (len(header) - 1)
 	for i, name := range header {

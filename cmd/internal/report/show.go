@@ -1,0 +1,97 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/profiler"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A Pick says which of a trial's evidence to show. Its zero value shows all.
+type Pick struct {
+	// Any one of the Kinds and of the Edges will do.
+	Kinds []string
+	Edges []traces.Edge
+	Item  string
+	// Full keeps long messages whole.
+	Full  bool
+	Color bool
+}
+
+// ShowLegend explains the marks in what Show returns.
+const ShowLegend = "«…» is evidence for an item or a notice. [-…-] was deleted by the fault, and {+…+} was put in."
+
+// Show returns a trial's evidence for a terminal: one text for each handoff or twin that is picked.
+func Show(s *profiler.Scored, pick Pick) (texts []string) {
+	const paneRoom = 2000
+	for _, entry := range entries(s) {
+		if !pick.takes(entry) {
+			continue
+		}
+		e, t := entry.exhibit(), terminal{color: pick.Color}
+		if !pick.Full {
+			e = e.clip(paneRoom)
+		}
+		t.exhibit(e)
+		texts = append(texts, t.String())
+	}
+	return texts
+}
+
+func (p Pick) takes(e entry) bool {
+	if len(p.Edges) > 0 && !slices.ContainsFunc(p.Edges, func(edge traces.Edge) bool { return edge.Covers(e.edge) }) {
+		return false
+	}
+	if len(p.Edges) == 0 && len(p.Kinds) > 0 && !e.chosen {
+		return false // examples are of what the report counted
+	}
+	return slices.ContainsFunc(e.filters, func(f Filter) bool {
+		return f.Item == p.Item && (len(p.Kinds) == 0 || slices.Contains(p.Kinds, f.Kind))
+	})
+}
+
+func (t *terminal) exhibit(e exhibit) {
+	name := fmt.Sprint("Trial ", e.Trial)
+	if e.Case != "" {
+		name += aside("case " + e.Case)
+	}
+	t.paragraph("", cell{Text: name + ", " + e.Title + ": ", Tone: strong}, e.Verdict)
+	t.facts("  ", e.Facts)
+	for _, p := range e.Panes {
+		t.gap()
+		t.paragraph("  ", cell{Text: p.Title, Tone: strong}, cell{Text: aside(p.Note), Tone: faint})
+		for _, passage := range p.Passages {
+			t.passage(passage)
+		}
+	}
+}
+
+// passage sets a workflow's text behind a bar, so that none of it can pass for fumble's own.
+func (t *terminal) passage(p passage) {
+	if p.Label != "" {
+		t.paragraph("    ", cell{Text: p.Label, Tone: faint})
+	}
+	var line []cell
+	for _, r := range p.Runs {
+		look := map[mark]struct {
+			open, close string
+			shade       tone
+		}{found: {"«", "»", good}, dropped: {"«", "»", bad}, deleted: {"[-", "-]", bad}, inserted: {"{+", "+}", doubt}, omitted: {"[", "]", faint}}[r.Mark]
+		text := strings.ReplaceAll(r.Text, "\r\n", "\n")
+		if inner := strings.Trim(text, "\n"); inner != "" {
+			text = strings.Replace(text, inner, look.open+inner+look.close, 1)
+		}
+		for i, text := range strings.Split(text, "\n") {
+			if i > 0 {
+				t.paragraph("    | ", line...)
+				line = nil
+			}
+			line = append(line, cell{Text: text, Tone: look.shade})
+		}
+	}
+	if (fact{Cells: line}).text() != "" {
+		t.paragraph("    | ", line...)
+	}
+}
