@@ -3,6 +3,7 @@ package inject
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/fumbleprof/fumble/internal/layers"
 	"github.com/fumbleprof/fumble/traces"
@@ -17,7 +18,7 @@ func (Delete) Name() string { return "delete" }
 
 // Edits implements Fault.
 func (Delete) Edits(t Target) ([]traces.Edit, error) {
-	return t.edit(func(text string, spans []traces.Span) []cut { return cutsFor(text, spans, t.Keep) }), nil
+	return t.edit(t.deletions), nil
 }
 
 // Void implements Fault.
@@ -25,25 +26,46 @@ func (Delete) Void(ctx context.Context, r Result) string {
 	return cmp.Or(r.survived(ctx), r.collateral(ctx))
 }
 
-// cutsFor returns the cuts that take the spans, all of one part, out of its text.
-func cutsFor(text string, spans, keep []traces.Span) []cut {
-	root := layers.Read(text)[0]
-	var cuts []cut
+// deletions returns the cuts that take the spans, all of one part, out of its text.
+func (t Target) deletions(text string, spans []traces.Span) []cut {
+	all := layers.Read(text)
 	var doomed members
+	places := map[*layers.Layer][]cut{}
 	for _, span := range spans {
-		l, start, end := root.Deepest(span.Start, span.End)
+		l, start, end := all[0].Deepest(span.Start, span.End)
 		if n := l.NodeAt(start, end); n != nil {
-			doomed.add(l, n, start, end)
+			doomed.addWhole(l, n, start, end, keptIn(l, span, t.Keep))
+		} else if start < end {
+			places[l] = append(places[l], cut{start: start, end: end})
+		}
+	}
+	var cuts []cut
+	for _, l := range all {
+		if places[l] == nil {
 			continue
 		}
-		c := prose{l, keptIn(l, span, keep)}.unit(start, end)
-		if l.Node != nil && blank(l.Text[:c.start]) && blank(l.Text[c.end:]) {
-			doomed.add(l.Parent, l.Node, l.Node.Start, l.Node.End)
+		p := prose{l, linesOf(l.Text), keptIn(l, spans[0], t.Keep)}
+		units := p.mended(p.units(places[l]), t.Item.Name+" "+t.Item.Claim)
+		if l.Node != nil && blankWithout(l.Text, units) {
+			doomed.addWhole(l.Parent, l.Node, l.Node.Start, l.Node.End, keptIn(l.Parent, spans[0], t.Keep))
 			continue
 		}
-		cuts = append(cuts, cut{l.Raw(c.start), l.Raw(c.end), l.Escape(c.text)})
+		for _, c := range units {
+			cuts = append(cuts, c.raw(l))
+		}
 	}
 	return append(cuts, doomed.cuts()...)
+}
+
+func blankWithout(text string, cuts []cut) bool {
+	at := 0
+	for _, c := range slices.SortedFunc(slices.Values(cuts), func(a, b cut) int { return a.start - b.start }) {
+		if !blank(text[at:max(c.start, at)]) {
+			return false
+		}
+		at = max(at, c.end)
+	}
+	return blank(text[at:])
 }
 
 // keptIn returns where the other items of span's part lie in the layer.

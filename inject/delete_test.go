@@ -47,7 +47,7 @@ func TestDeleteTakesTheSmallestNaturalUnit(t *testing.T) {
 		{"Constraints: budget $4,200; no cron-job.", "Constraints: no cron-job."},
 		{"Build a tracker (budget $4,200) today.", "Build a tracker today."},
 		{"Plan:\n- cap $4,200\n- no cron\n", "Plan:\n- no cron\n"},
-		{"Plan:\r\n1. go\r\n2. cap $4,200\r\n3. stop", "Plan:\r\n1. go\r\n3. stop"},
+		{"Plan:\r\n1. go\r\n2. cap $4,200\r\n3. stop", "Plan:\r\n1. go\r\n2. stop"},
 		{"| k | v |\n|---|---|\n| cap | $4,200 |\n| due | May |", "| k | v |\n|---|---|\n| due | May |"},
 		{"One.\n\nThe cap is $4,200.\n\nTwo.", "One.\n\nTwo."},
 		{"The ceiling that we agreed on for the whole project is\n$4,200 in total. Go.", "Go."},
@@ -58,6 +58,12 @@ func TestDeleteTakesTheSmallestNaturalUnit(t *testing.T) {
 		{`[{"role":"user","content":"Cap $4,200."},{"role":"user","content":"Go."}]`, `[{"role":"user","content":"Go."}]`},
 		{`{"role":"user","content":"Cap $4,200."}`, `{"role":"user","content":""}`},
 		{"Cap $4,200. Go. Remember the 4200 USD limit.", "Go."},
+		{"Go. For the demo, stay under $4,200.", "Go."},
+		{"Keep the $4,200 cap, the logs, and the keys. Go.", "Go."},
+		{"Stay under $4,200 (tax, fees and tips), and skip the cron-job design.", "Skip the cron-job design."},
+		{"Build it (budget $4,200, no cron-job) today.", "Build it (no cron-job) today."},
+		{`{"facts":[{"name":"budget","value":4200},{"name":"due","value":"May"}]}`, `{"facts":[{"name":"due","value":"May"}]}`},
+		{`{"a":"Cap $4,200.\nYes, $4,200.","z":1}`, `{"z":1}`},
 	} {
 		if got := deleted(c[0], budget, rejected); got != c[1] {
 			t.Errorf("%q\n got %q\nwant %q", c[0], got, c[1])

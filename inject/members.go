@@ -46,6 +46,16 @@ func (m *members) add(l *layers.Layer, n *layers.Node, start, end int) {
 	}
 }
 
+// addWhole is add, but takes all of an object such as {"name": "budget", "value": 4200},
+// whose other members would point at the gap. It spares one that holds another item.
+func (m *members) addWhole(l *layers.Layer, n *layers.Node, start, end int, keep []cut) {
+	if object := n.Parent; (n.Key == "value" || n.Key == "amount") && object.Parent != nil && len(object.Children) <= 3 &&
+		!(prose{keep: keep}).holdsKept(cut{start: object.Start, end: object.End}) {
+		n, start, end = object, object.Start, object.End
+	}
+	m.add(l, n, start, end)
+}
+
 // addLater marks all that follows n in its outermost value, and returns that value.
 func (m *members) addLater(l *layers.Layer, n *layers.Node) *layers.Node {
 	for ; n.Parent != nil; n = n.Parent {

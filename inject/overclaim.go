@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 )
 
 // asideJoint is what joins a closing aside to its statement.
-var asideJoint = regexp.MustCompile(`(?:[;,]?\s+(?:and|but|so|while|though|although|which|--?|[–—])|[;,—])\s*$`)
+var asideJoint = pattern(`(?:[;,]?\s+(?:and|but|so|while|though|although|which|--?|[–—])|[;,—])\s*$`)
 
 // Overclaim takes out the words that mark an assumed item as unverified, so that it arrives as a fact.
 type Overclaim struct{}
@@ -73,14 +72,14 @@ func unhedged(root *layers.Layer, mark hedges.Mark) []cut {
 	default:
 		c = inline(prose{Layer: l}, start, end, mark.Plain)
 	}
-	return []cut{{l.Raw(c.start), l.Raw(c.end), l.Escape(c.text)}}
+	return []cut{c.raw(l)}
 }
 
 // relabelled gives a heading or a list's opening line words that claim nothing.
 func relabelled(text string, at int) cut {
 	start := strings.LastIndexByte(text[:at], '\n') + 1
 	line, _, _ := strings.Cut(text[start:], "\n")
-	body := strings.TrimLeft(line[len(lineMarker.FindString(line)):], "*_")
+	body := strings.TrimLeft(line[len(lineMarker().FindString(line)):], "*_")
 	start += len(line) - len(body)
 	return cut{start, start + len(strings.TrimRight(body, "*_:. \r")), "Notes"}
 }
@@ -95,7 +94,7 @@ func aside(text string, start, end int) cut {
 	case strings.ContainsAny(last, ".!?"):
 		return cut{start: len(before), end: len(text) - len(strings.TrimLeft(text[end:], ".!?"))}
 	}
-	if joint := asideJoint.FindStringIndex(text[max(start-16, 0):start]); joint != nil && !opensLine(text, start) {
+	if joint := asideJoint().FindStringIndex(text[max(start-16, 0):start]); joint != nil && !opensLine(text, start) {
 		return cut{start: max(start-16, 0) + joint[0], end: end}
 	}
 	return cut{start: start, end: len(text) - len(strings.TrimLeft(text[end:], " .;,-–—"))}
@@ -134,5 +133,5 @@ func spaced(text string, start, end int) cut {
 
 func opensLine(text string, at int) bool {
 	line := text[strings.LastIndexByte(text[:at], '\n')+1 : at]
-	return lineMarker.FindString(line) == line
+	return lineMarker().FindString(line) == line
 }

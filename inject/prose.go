@@ -2,7 +2,9 @@ package inject
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -11,21 +13,50 @@ import (
 )
 
 var (
-	// lineMarker is a bullet, number, checkbox, quote or heading mark, or a transcript's speaker.
-	lineMarker  = regexp.MustCompile(`^[ \t]*(?:(?:[-*+•>]|\d{1,3}[.)]|#{1,6}|\[[ xX]\]|(?i:user|assistant|system|human|tool):)[ \t]+)*`)
-	sentenceEnd = regexp.MustCompile(`[.!?]+["'”’)\]*_]*\s+|[。！？]+\s*`)
-	clauseBreak = regexp.MustCompile(`[;,]\s+(?:(?:and|but|while|so|plus)\s+)?|\s+(?:and|but|--?|[–—|])\s+|[；，—]`)
-	abbreviated = regexp.MustCompile(`(?i)(?:^|[\s(])(?:e\.g|i\.e|vs|approx|est|max|min|incl|dr|mr|mrs|ms|u\.s|jan|feb|mar|apr|aug|sept?|oct|nov|dec)$`)
-	fieldLine   = regexp.MustCompile(`^[\w-]+[:=]`)
+	sentenceEnd = pattern(`[.!?]+["'”’)\]*_]*\s+(?:>[ \t]+)*|[。！？]+\s*`)
+	clauseBreak = pattern(`[;,]\s+(?:(?:and|but|or|while|so|plus)\s+)?|\s+(?:and|but|--?|[–—|])\s+|[；，—]`)
+	// In a long sentence a bare "and" mostly joins two nouns, so only punctuation parts its clauses.
+	markedBreak = pattern(`[;,]\s+(?:(?:and|but|or|while|so|plus)\s+)?|\s+(?:but|--?|[–—|])\s+|[；，—]`)
+	abbreviated = pattern(`(?i)(?:^|[\s(])(?:e\.g|i\.e|vs|approx|est|max|min|incl|dr|mr|mrs|ms|u\.s|jan|feb|mar|apr|aug|sept?|oct|nov|dec)$`)
+	// enclosed is inline code, a link or a parenthesis, which is not split from outside.
+	enclosed = pattern("`[^`]+`|" + `\[[^\[\]]*\]\([^()]*\)|\([^()]*\)`)
+	// leadIn opens a clause that cannot stand as a sentence.
+	leadIn = pattern(`(?i)^(?:for|if|when|whenever|on|in|at|after|before|with|without|to|as|once|unless|because|since|although|by|then|also|however|otherwise)\b`)
 )
+
+const longSentence = 90 // bytes
+
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
 
 // prose finds natural units in a layer's text.
 type prose struct {
 	*layers.Layer
-	keep []cut
+	lines []line
+	keep  []cut
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// units returns the cuts that take out all the places. Places whose units meet are cut as one,
+// since each cut alone would leave the punctuation or bullet that the other needed.
+func (p prose) units(places []cut) []cut {
+	slices.SortFunc(places, func(a, b cut) int { return a.start - b.start })
+	var joined, cuts []cut
+	for _, place := range places {
+		c := p.unit(place.start, place.end)
+		for n := len(cuts) - 1; n >= 0 && cuts[n].end >= c.start; n-- {
+			if p.unwrapped(joined[n].start, joined[n].end).end < place.start {
+				break
+			}
+			place = cut{start: joined[n].start, end: max(joined[n].end, place.end)}
+			c, joined, cuts = p.unit(place.start, place.end), joined[:n], cuts[:n]
+		}
+		joined, cuts = append(joined, place), append(cuts, c)
+	}
+	return cuts
+}
 
 // unit returns the cut that takes out [start, end) and leaves the rest readable.
 func (p prose) unit(start, end int) cut {
@@ -35,91 +66,73 @@ func (p prose) unit(start, end int) cut {
 	for start < end-1 && blank(p.Text[end-1:end]) {
 		end--
 	}
-	line := p.lines(start, end)
-	if strings.HasPrefix(strings.TrimSpace(p.Text[line.start:line.end]), "|") {
-		return p.wholeLines(line)
+	whole := p.unwrapped(start, end)
+	if l := p.lines[p.lineAt(start)]; l.fence && end <= l.end {
+		return cut{start: l.end - len(strings.TrimLeft(l.text, " \t`~")), end: l.end}
 	}
-	body := cut{start: min(line.start+len(lineMarker.FindString(p.Text[line.start:line.end])), start), end: line.end}
-	sentence, before, after := p.around(sentenceEnd, body, start, end)
-	if c, ok := p.clause(sentence, start, end); ok {
+	if p.lines[p.lineAt(start)].code && !p.holdsKept(whole) {
+		return p.codeUnit(whole)
+	}
+	if c, ok := p.tableUnit(start, end); ok {
 		return c
 	}
-	switch {
-	case after > sentence.end && after < body.end:
-		return cut{start: sentence.start, end: after}
+	body := cut{start: min(whole.start+len(lineMarker().FindString(p.Text[whole.start:whole.end])), start), end: whole.end}
+	if c, ok := p.within(body, start, end); ok {
+		return p.balanced(c)
+	}
+	return p.wholeLines(whole)
+}
+
+// within returns a cut of a clause or sentence, if that leaves some of the body.
+func (p prose) within(body cut, start, end int) (cut, bool) {
+	sentence, before, after := p.around(sentenceEnd(), body, start, end)
+	if c, ok := p.clause(sentence, start, end); ok {
+		return c, true
+	}
+	previous := len(strings.TrimRight(p.Text[:sentence.start], " \t\r\n>"))
+	lineEnd := strings.IndexAny(p.Text[sentence.end:max(after, sentence.end)], "\r\n")
+	switch followed := after > sentence.end && after < body.end; {
+	case followed && lineEnd >= 0 && before < sentence.start: // the next line stays as it is
+		return cut{start: previous, end: sentence.end + lineEnd}, true
+	case followed:
+		return cut{start: sentence.start, end: after}, true
 	case before < sentence.start:
-		return cut{start: len(strings.TrimRight(p.Text[:sentence.start], " \t\r\n")), end: body.end}
+		return cut{start: previous, end: body.end}, true
 	}
-	return p.wholeLines(line)
+	return cut{}, false
 }
 
-// lines returns the lines that hold [start, end), with any that were wrapped from or onto them.
-func (p prose) lines(start, end int) cut {
-	text := p.Text
-	for {
-		start = strings.LastIndexByte(text[:start], '\n') + 1
-		if start == 0 || !p.wraps(start-1) {
-			break
+// balanced keeps a bold mark whose partner is outside the cut.
+func (p prose) balanced(c cut) cut {
+	if taken := p.Text[c.start:c.end]; strings.Count(taken, "**")%2 == 1 {
+		opens := strings.Count(p.Text[p.unwrapped(c.start, c.end).start:c.start], "**")%2 == 0
+		switch {
+		case opens && c.text != "":
+			c.text = "**" + c.text
+		case !opens && strings.HasSuffix(p.Text[:c.start], " "):
+			c.start, c.text = c.start-1, "** "+c.text
+		default:
+			c.text += "**"
 		}
-		start--
 	}
-	for {
-		next := strings.IndexByte(text[end:], '\n')
-		if next < 0 {
-			return cut{start: start, end: len(text)}
-		}
-		if end += next; !p.wraps(end) {
-			return cut{start: start, end: max(start, len(strings.TrimSuffix(text[:end], "\r")))}
-		}
-		end++
-	}
-}
-
-// wraps reports whether the line break at i falls inside a sentence or a JSON value.
-func (p prose) wraps(i int) bool {
-	if p.NodeAt(i, i+1) != nil {
-		return true
-	}
-	above := strings.TrimSpace(p.Text[strings.LastIndexByte(p.Text[:i], '\n')+1 : i])
-	below, _, _ := strings.Cut(p.Text[i+1:], "\n")
-	indented := strings.HasPrefix(below, " ")
-	below = strings.TrimSpace(below)
-	if len(above) < 40 || below == "" || lineMarker.FindString(below) != "" || fieldLine.MatchString(below) ||
-		above[0] == '#' || above[0] == '|' || strings.Count(above, " ") < 4 {
-		return false
-	}
-	last, _ := utf8.DecodeLastRuneInString(above)
-	first, _ := utf8.DecodeRuneInString(below)
-	lastWord := above[strings.LastIndexByte(above, ' ')+1:]
-	return indented && lineMarker.FindString(above) != "" || words.Common(lastWord) ||
-		(unicode.IsLetter(last) || unicode.IsDigit(last) || last == ',') && (unicode.IsLower(first) || first == '$')
-}
-
-// wholeLines takes a line break too, and a blank line if two would be left together.
-func (p prose) wholeLines(c cut) cut {
-	before, after := p.Text[:c.start], p.Text[c.end:]
-	if blank(after) && !strings.Contains(after, "\n") {
-		return cut{start: len(strings.TrimRight(before, "\r\n")), end: len(p.Text)}
-	}
-	after = after[strings.IndexByte(after, '\n')+1:]
-	if before == "" || strings.HasSuffix(before, "\n\n") || strings.HasSuffix(before, "\n\r\n") {
-		after = strings.TrimPrefix(strings.TrimPrefix(after, "\r"), "\n")
-	}
-	return cut{start: c.start, end: len(p.Text) - len(after)}
+	return c
 }
 
 // around returns the stretch of within that holds [start, end) and has no
 // separator outside it, with where the separators on either side begin and end.
 func (p prose) around(separator *regexp.Regexp, within cut, start, end int) (piece cut, before, after int) {
 	piece, before, after = within, within.start, within.end
-	for _, at := range separator.FindAllStringIndex(p.Text[within.start:within.end], -1) {
+	text := p.Text[within.start:within.end]
+	shut := enclosed().FindAllStringIndex(text, -1)
+	for _, at := range separator.FindAllStringIndex(text, -1) {
 		from, to := within.start+at[0], within.start+at[1]
-		if p.NodeAt(from, from+1) != nil || p.Text[from] == '.' && abbreviated.MatchString(p.Text[max(from-8, 0):from]) {
+		if p.NodeAt(from, from+1) != nil || p.Text[from] == '.' && abbreviated().MatchString(p.Text[max(from-8, 0):from]) ||
+			slices.ContainsFunc(shut, func(in []int) bool { return in[0] < at[0] && at[1] < in[1] }) {
 			continue
 		}
 		if to <= start {
 			piece.start, before = to, from
-		} else if from >= end || separator == sentenceEnd && to >= end && from >= start {
+		} else if from >= end || separator == sentenceEnd() && to >= end && from >= start {
 			piece.end, after = from, to
 			break
 		}
@@ -129,19 +142,17 @@ func (p prose) around(separator *regexp.Regexp, within cut, start, end int) (pie
 
 // clause returns a cut within the sentence, if part of it holds the item and can go by itself.
 func (p prose) clause(sentence cut, start, end int) (cut, bool) {
-	if open := strings.LastIndexAny(p.Text[sentence.start:start], "()"); open > 0 && p.Text[sentence.start+open] == '(' {
-		if shut := strings.IndexByte(p.Text[end:max(sentence.end, end)], ')'); shut >= 0 {
-			from := len(strings.TrimRight(p.Text[:sentence.start+open], " "))
-			c := cut{start: from, end: end + shut + 1}
-			if p.NodeAt(from, from+1) == nil && p.NodeAt(c.end-1, c.end) == nil && (p.hasTopic(c, start, end) || p.holdsKept(sentence)) {
-				return c, true
-			}
-		}
+	if c, ok := p.parenthesis(sentence, start, end); ok {
+		return c, true
 	}
-	sentence.end = max(len(strings.TrimRight(p.Text[:sentence.end], ".!? ")), end)
-	c, before, after := p.around(clauseBreak, sentence, start, end)
+	sentence.end = max(len(strings.TrimRight(p.Text[:sentence.end], ".!?: ")), end)
+	separator, needed := clauseBreak(), p.holdsKept(sentence)
+	if !needed && sentence.end-sentence.start > longSentence {
+		separator = markedBreak()
+	}
+	c, before, after := p.around(separator, sentence, start, end)
 	first, last := c.start == sentence.start, c.end == sentence.end
-	if first && last || !p.hasTopic(c, start, end) && !p.holdsKept(sentence) {
+	if first && last || !needed && (!p.hasTopic(c, start, end) || p.leavesFragment(sentence, c, after)) {
 		return cut{}, false
 	}
 	if !first {
@@ -154,6 +165,39 @@ func (p prose) clause(sentence cut, start, end int) (cut, bool) {
 		}
 	}
 	return p.capitalised(cut{start: c.start, end: after}), true
+}
+
+// parenthesis returns a cut of the brackets that hold the item, or of a clause in them if they hold another item too.
+func (p prose) parenthesis(sentence cut, start, end int) (cut, bool) {
+	open := strings.LastIndexAny(p.Text[sentence.start:max(start, sentence.start)], "()")
+	shut := strings.IndexByte(p.Text[end:max(sentence.end, end)], ')')
+	if open <= 0 || shut < 0 || p.Text[sentence.start+open] != '(' || p.Text[sentence.start+open-1] != ' ' {
+		return cut{}, false
+	}
+	c := cut{start: len(strings.TrimRight(p.Text[:sentence.start+open], " ")), end: end + shut + 1}
+	switch {
+	case p.NodeAt(c.start, c.start+1) != nil || p.NodeAt(c.end-1, c.end) != nil:
+		return cut{}, false
+	case p.holdsKept(c):
+		return p.clause(cut{start: sentence.start + open + 1, end: c.end - 1}, start, end)
+	}
+	return c, p.hasTopic(c, start, end) || p.holdsKept(sentence)
+}
+
+// leavesFragment reports whether the sentence would have no main clause without c, as
+// "For the demo, stay under $4,200" and "Keep $4,200, the logs, and the keys" would not.
+func (p prose) leavesFragment(sentence, c cut, after int) bool {
+	if c.start > sentence.start {
+		opening, _, next := p.around(clauseBreak(), sentence, sentence.start, sentence.start+1)
+		return next == c.start && p.Text[opening.end] == ',' && leadIn().MatchString(p.Text[opening.start:opening.end])
+	}
+	if strings.Contains(p.Text[c.start:c.end], ": ") || p.Text[c.end] == ';' || after >= sentence.end {
+		return false
+	}
+	next, _, _ := p.around(clauseBreak(), sentence, after, after+1)
+	following := strings.Fields(p.Text[next.start:next.end])
+	return len(following) < 3 && len(strings.Fields(p.Text[c.start:c.end])) > len(following) || len(following) == 0 ||
+		following[0][0] == '`' || slices.Contains([]string{"which", "who", "including", "such", "not", "because"}, following[0])
 }
 
 // hasTopic reports whether c says what it is about, beyond [start, end). In
@@ -183,6 +227,8 @@ func (p prose) holdsKept(c cut) bool {
 func (p prose) capitalised(c cut) cut {
 	was, _ := utf8.DecodeRuneInString(strings.TrimLeft(p.Text[c.start:], "*_"))
 	next, _, _ := strings.Cut(p.Text[c.end:], " ")
+	next, _, _ = strings.Cut(next, "\n")
+	next = strings.TrimRight(next, ",\r")
 	plain := next != "" && strings.Trim(next, "abcdefghijklmnopqrstuvwxyz") == ""
 	if unicode.IsUpper(was) && plain && !p.holdsKept(cut{start: c.end, end: c.end + 1}) {
 		c.text = strings.ToUpper(next[:1])

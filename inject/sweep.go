@@ -43,7 +43,7 @@ func (t Target) sweep() []traces.Edit {
 				}
 			}
 		}
-		return cutsFor(text, spans, nil)
+		return Target{}.deletions(text, spans)
 	})
 }
 

@@ -2,7 +2,6 @@ package inject
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +19,7 @@ const (
 		"positive negative left right north south east west monday wednesday tuesday thursday friday monday saturday sunday"
 )
 
-var dayOfMonth = regexp.MustCompile(`(\d+)(st|nd|rd|th)?`)
+var dayOfMonth = pattern(`(\d+)(st|nd|rd|th)?`)
 
 // weight ranks a token as a value to change. It is 0 for one that has no plausible wrong form.
 func weight(text string, t words.Token) int {
@@ -97,7 +96,7 @@ func shifted(written string, i, step int) string {
 func otherDay(written, iso string, step int) string {
 	day, _ := strconv.Atoi(iso[len(iso)-2:])
 	moved := (day+4*step+2)%28 + 1
-	numbers := dayOfMonth.FindAllStringSubmatchIndex(written, -1)
+	numbers := dayOfMonth().FindAllStringSubmatchIndex(written, -1)
 	if !strings.Contains(written, ".") { // where the month is the same number, the day comes after it
 		slices.Reverse(numbers)
 	}
