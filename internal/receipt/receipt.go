@@ -104,7 +104,7 @@ func restated(ctx context.Context, item contract.Item, restatement string, judge
 	said := []traces.Message{traces.Say(traces.Assistant, restatement)}
 	f := judge.Find(ctx, item, said)
 	if f.Verdict != contract.Present && item.HasRule() && item.Claim != "" {
-		if byClaim := judge.Find(ctx, item.ClaimOnly(), said); byClaim.Verdict != contract.Missing {
+		if byClaim := judge.Find(ctx, item.ClaimOnly(), said); byClaim.Verdict == contract.Present {
 			f = byClaim
 		}
 	}
