@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/internal/trial"
@@ -19,8 +20,8 @@ const (
 	stoppedFailing     = "failing"
 )
 
-// A run stops if it starts with this many trials that fail, or with this many that show nothing. A
-// silent workflow gets longer, since it may just reach its edge rarely. It may also be spending unseen.
+// A run stops if it starts with this many trials that fail, or with this many that show nothing and may
+// be spending unseen. A silent workflow gets longer, since it may just reach its edge rarely.
 const (
 	failingTrials = 5
 	silentTrials  = 20
@@ -139,10 +140,10 @@ type folder struct {
 	next    int
 	waiting map[int]*Scored
 	loading int // stored trials that are being read
-	// failed and silent count the new trials, until any trial is neither.
-	failed, silent int
-	fruitful       bool
-	first          []int // those of the first trials that have not ended
+	// These count the new trials until one is fruitful. A silent trial that ends in an instant has paid no model.
+	failed, silent, instant int
+	fruitful                bool
+	first                   []int // those of the first trials that have not ended
 }
 
 // mayLaunch keeps a gate that stops early from spending while stored trials may
@@ -195,13 +196,16 @@ func (f *folder) probe(scored *Scored) {
 	case t.Failure == "" && len(t.Calls)+len(t.Handoffs)+len(t.Outputs) > 0:
 		f.fruitful = true
 	case scored.stored:
-	case t.Failure == "":
-		f.silent++
-	default:
+	case t.Failure != "":
 		f.failed++
+	case t.End.Sub(t.Start) < time.Second:
+		f.instant++
+	default:
+		f.silent++
 	}
 	f.first = slices.DeleteFunc(f.first, func(number int) bool { return number == scored.Trial.Number })
-	if !f.fruitful && len(f.first) == 0 && (f.failed >= failingTrials && f.silent == 0 || f.failed+f.silent >= silentTrials) {
+	failing := f.failed >= failingTrials && f.silent+f.instant == 0
+	if !f.fruitful && len(f.first) == 0 && (failing || f.failed+f.silent >= max(silentTrials, f.instant)) {
 		f.halt(stoppedFailing)
 	}
 }
