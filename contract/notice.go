@@ -1,6 +1,11 @@
 package contract
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/offline"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -13,16 +18,23 @@ type Detector struct {
 // Noticed finds an ask, flag or halt about the item, by its `noticed` rule if it has one.
 // With flagged, the agent has said that something is missing, and the question is only what.
 func (d Detector) Noticed(item Item, output []traces.Message, flagged bool) Finding {
+	var f Finding
 	if item.Noticed == "" {
-		return Finding{Verdict: Undecided, By: ByOffline, Reason: "the item has no `noticed` rule"}
-	}
-	rules, err := compile(Item{Pattern: item.Noticed})
-	if err != nil {
+		f = offlineFinding(offline.Noticed(offline.Subject{Name: item.Name, Claim: item.gist()}, output, func(p traces.Part) bool {
+			return flagged || p.Kind == traces.ToolCall && slices.Contains(d.Tools, p.Tool)
+		}))
+	} else if rules, err := compile(Item{Pattern: item.Noticed}); err != nil {
 		return Finding{Verdict: Undecided, By: ByRule, Reason: err.Error()}
+	} else {
+		f = rules.find(output)
 	}
-	f := rules.find(output)
 	if f.Verdict == Missing && flagged {
 		f.Verdict, f.Reason = Undecided, "a notice did not say which item it is about"
 	}
 	return f
+}
+
+// gist returns the claim, or for an item with none, its name and the first phrase that it matches.
+func (it Item) gist() string {
+	return cmp.Or(it.Claim, strings.ReplaceAll(it.Name, "_", " ")+" "+cmp.Or(it.Match...))
 }

@@ -3,21 +3,37 @@ package contract
 import (
 	"context"
 
+	"github.com/fumbleprof/fumble/internal/offline"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // ByOffline is Finding.By for the offline judge and notice detector.
 const ByOffline = "offline"
 
-// Offline reads messages for an item's claim, without a model.
+// Offline reads English messages for an item's claim, without a model. It says
+// Undecided where a passage may or may not be the claim in other words.
 type Offline struct{}
 
-// Find implements Judge. Only the claim's own words decide it.
+// Find implements Judge.
 func (Offline) Find(ctx context.Context, item Item, messages []traces.Message) Finding {
-	f := Rules{}.Find(ctx, Item{Match: []string{item.Claim}}, messages)
-	f.By = ByOffline
-	if f.Verdict == Missing {
-		f.Verdict, f.Reason = Undecided, "the claim is not there word for word"
+	if offline.Readable(item.Claim) {
+		return offlineFinding(offline.Find(item.Claim, messages))
+	}
+	if len(newPhrase(item.Claim)) > 0 {
+		if f := (Rules{}).Find(ctx, Item{Match: []string{item.Claim}}, messages); f.Verdict == Present {
+			return Finding{Verdict: Present, Spans: f.Spans, By: ByOffline}
+		}
+	}
+	return Finding{Verdict: Undecided, By: ByOffline, Reason: "the claim is too slight or too long to find in other words; write it as one short sentence"}
+}
+
+func offlineFinding(r offline.Result) Finding {
+	f := Finding{Verdict: Undecided, Spans: r.Spans, By: ByOffline, Reason: r.Reason}
+	switch r.Answer {
+	case offline.Yes:
+		f.Verdict = Present
+	case offline.No:
+		f.Verdict = Missing
 	}
 	return f
 }

@@ -1,0 +1,72 @@
+package offline
+
+import (
+	"slices"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// Invented finds the values that the output states in place of the claim's. Each span covers one value alone.
+func Invented(claim string, output []traces.Message) []traces.Span {
+	var spans []traces.Span
+	for m, message := range output {
+		for p, part := range message.Parts {
+			statements := statementsOf(part.Text)
+			for i := range statements {
+				for _, f := range findersFor(claim) {
+					for _, t := range f.read(&statements[i]).inventions() {
+						spans = append(spans, traces.Span{Message: m, Part: p, Start: t.start, End: t.end})
+					}
+				}
+			}
+		}
+	}
+	return slices.Compact(spans)
+}
+
+func (r *reading) inventions() []term {
+	if r.text.question || r.near&r.heavy == 0 {
+		return nil
+	}
+	var inherited set
+	for _, m := range r.matches[len(r.text.clauses):] {
+		inherited |= m.alike
+	}
+	if r.text.record {
+		inherited |= r.covered
+	}
+	var found []term
+	for _, m := range r.matches[:len(r.text.clauses)] {
+		if m.has(condition | former) {
+			continue
+		}
+		for w, want := range r.wanted {
+			if (m.rivalled &^ r.near).has(w) && m.alike&r.heavy != 0 && r.share(m.alike|inherited) >= enoughWithValue {
+				found = append(found, m.nearest(func(t *term) bool { return t.value != nil && want.value.rivals(t.value) })...)
+			}
+		}
+		for _, name := range r.names {
+			if rest := r.heavy &^ name; r.values == 0 && name&r.near == 0 && rest != 0 && rest&^(m.alike|inherited) == 0 && m.extra <= 2 {
+				found = append(found, m.nearest(func(t *term) bool { return t.capital && t.heavy() && t.start > r.text.clauses[0].terms[0].start })...)
+			}
+		}
+	}
+	return found
+}
+
+// nearest returns the wanted term that stands closest to the claim's words, if there is one.
+func (m *match) nearest(wanted func(*term) bool) []term {
+	var best []term
+	least := len(m.terms)
+	for i, hit := range m.hits {
+		if hit != 0 || !wanted(&m.terms[i]) {
+			continue
+		}
+		for j, other := range m.hits {
+			if distance := max(i-j, j-i); other != 0 && distance < least {
+				best, least = m.terms[i:i+1], distance
+			}
+		}
+	}
+	return best
+}

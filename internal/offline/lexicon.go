@@ -1,0 +1,155 @@
+package offline
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kljensen/snowball/english"
+
+	"github.com/fumbleprof/fumble/internal/memo"
+)
+
+var (
+	//go:embed cues.txt
+	cuesText string
+	//go:embed senses.txt
+	sensesText string
+)
+
+// A cue is a set of parts that a word can play.
+type cue uint32
+
+const (
+	plain   cue = 1 << iota // carries no topic
+	light                   // carries little
+	not                     // denies its clause
+	without                 // denies only what follows
+	until                   // cancels a denial: "not until Friday"
+	below                   // bounds the value that follows
+	above
+	ceiling // bounds a value on either side of it
+	floor
+	opens     // starts a clause
+	condition // its clause asserts nothing
+	asks
+	planned
+	done
+	former
+	unknown
+	corrects   // takes back something said
+	interjects // does so at the start of a sentence
+	changes    // may do so
+	refers
+	gap   // says that something is lacking
+	wants // may say so
+	given // says so when denied
+	source
+	requests
+	courtesy
+	offers
+)
+
+const cueNames = "plain light not without until below above ceiling floor opens condition asks planned done former unknown" +
+	" corrects interjects changes refers gap wants given source requests courtesy offers"
+
+// longestPhrase is the most words in an entry of the lexicon.
+const longestPhrase = 4
+
+// A meaning is what the lexicon knows of a word or phrase.
+type meaning struct {
+	stem string
+	cues cue
+	// senses and fields number the lines of senses.txt that list it, as the same and as related.
+	senses, fields []int
+}
+
+type lexicon struct {
+	cues     map[string]cue     // by the words as written
+	meanings map[string]meaning // by their stems
+	base     map[string]string
+	starts   map[string]bool // the stems that a phrase starts with
+	recent   *memo.Table[*meaning]
+}
+
+var vocabulary = sync.OnceValue(func() *lexicon {
+	x := &lexicon{map[string]cue{}, map[string]meaning{}, map[string]string{}, map[string]bool{}, memo.New[*meaning](16384)}
+	for n, line := range entries(sensesText) {
+		x.addSense(n, line)
+	}
+	for _, line := range entries(cuesText) {
+		names, list, _ := strings.Cut(line, ": ")
+		var cues cue
+		for name := range strings.FieldsSeq(names) {
+			cues |= 1 << slices.Index(strings.Fields(cueNames), name)
+		}
+		for phrase := range strings.SplitSeq(list, ", ") {
+			if x.cues[phrase] |= cues; strings.Contains(phrase, " ") {
+				x.starts[x.stem(strings.Fields(phrase)[0])] = true
+			}
+		}
+	}
+	return x
+})
+
+func entries(text string) []string {
+	return slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }), func(line string) bool { return line[0] == '#' })
+}
+
+func (x *lexicon) addSense(n int, line string) {
+	list := strings.Split(strings.TrimLeft(line, "=~ "), ", ")
+	for _, phrase := range list {
+		if line[0] == '=' {
+			x.base[phrase] = list[0]
+			continue
+		}
+		stems := strings.Fields(strings.TrimPrefix(phrase, "-"))
+		for i, word := range stems {
+			stems[i] = x.stem(word)
+		}
+		if len(stems) > 1 {
+			x.starts[stems[0]] = true
+		}
+		key := strings.Join(stems, " ")
+		m := x.meanings[key]
+		if line[0] == '~' {
+			m.fields = append(m.fields, n)
+		} else {
+			m.senses = append(m.senses, n)
+		}
+		if phrase[0] == '-' {
+			m.cues |= not
+		}
+		x.meanings[key] = m
+	}
+}
+
+func (x *lexicon) stem(word string) string {
+	if base, ok := x.base[word]; ok {
+		word = base
+	}
+	return english.Stem(word, true)
+}
+
+// word looks up one word in lower case.
+func (x *lexicon) word(word string) *meaning {
+	m, ok := x.recent.Get(word)
+	if !ok {
+		word = strings.Clone(word) // or the table would keep the whole message
+		m, _ = x.phrase(word, x.stem(word))
+		x.recent.Put(word, m)
+	}
+	return m
+}
+
+// phrase looks up words as they are written and as stems, and reports whether they make one term.
+func (x *lexicon) phrase(written, stems string) (*meaning, bool) {
+	m, listed := x.meanings[stems]
+	m.stem, m.cues = stems, m.cues|x.cues[written]
+	return &m, listed || m.cues&(plain|light) != 0
+}
+
+func overlap(a, b []int) bool {
+	return slices.ContainsFunc(a, func(n int) bool { return slices.Contains(b, n) })
+}

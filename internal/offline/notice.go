@@ -1,0 +1,179 @@
+package offline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A Subject is what an agent might miss: a claim, and the name that it goes by.
+type Subject struct {
+	Name, Claim string
+}
+
+// Noticed says whether the output asks for the subject, flags it as lacking, or halts on it.
+// Whatever is in a part for which raised is true counts as an ask, however it is worded.
+func Noticed(subject Subject, output []traces.Message, raised func(traces.Part) bool) Result {
+	var claims []*claim
+	for _, f := range findersFor(subject.Claim) {
+		claims = append(claims, f.claim)
+	}
+	if claims == nil {
+		return Result{Reason: "the claim has nothing to look for"}
+	}
+	result := Result{Answer: No}
+	for m, message := range output {
+		for p, part := range message.Parts {
+			for _, a := range alarmsIn(part, raised(part)) {
+				switch answer := a.concerns(claims, subject.Name); {
+				case answer == Yes:
+					result.Spans = append(result.Spans, traces.Span{Message: m, Part: p, Start: a.start, End: a.end})
+				case answer == Unsure && a.foreign:
+					result = Result{Spans: result.Spans, Reason: "the output is not in English"}
+				case answer == Unsure:
+					result = Result{Spans: result.Spans, Reason: "an ask or a flag may be about the item"}
+				}
+			}
+		}
+	}
+	if result.Spans != nil {
+		result.Answer, result.Reason = Yes, ""
+	}
+	return result
+}
+
+// An alarm is a passage that asks for something or says that it is lacking.
+type alarm struct {
+	// focus names what is lacking, and around is the rest of its statement.
+	focus, around []term
+	start, end    int
+	// faint marks wording that as often means nothing of the kind.
+	faint, foreign bool
+}
+
+func alarmsIn(part traces.Part, raised bool) []alarm {
+	var alarms []alarm
+	statements := statementsOf(part.Text)
+	tool := clause{terms: keyTerms(part.Tool)}
+	raised = raised || part.Kind == traces.ToolCall && (tool.has(gap) || slices.ContainsFunc(tool.terms, func(t term) bool { return t.word == "ask" }))
+	for i := range statements {
+		s := &statements[i]
+		if s.question && i+1 < len(statements) && answers(&statements[i+1]) {
+			continue
+		}
+		alarms = append(alarms, s.alarms(raised)...)
+	}
+	if raised && alarms == nil {
+		return []alarm{{end: len(part.Text)}}
+	}
+	return alarms
+}
+
+// answers reports whether s answers its writer's own question.
+func answers(s *statement) bool {
+	first := s.clauses[0].terms
+	return len(first) > 0 && !s.question && !s.has(gap) &&
+		(first[0].word == "because" || len(first) == 1 && slices.Contains([]string{"yes", "no", "simple", "easy", "absolutely"}, first[0].word))
+}
+
+func (s *statement) alarms(raised bool) []alarm {
+	var all []term
+	for t := range s.terms {
+		all = append(all, *t)
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	whole := alarm{focus: all, start: all[0].start, end: all[len(all)-1].end, foreign: s.foreign}
+	// A heading such as "Open questions", or a key such as missing_inputs, speaks for what is under it.
+	headed := slices.ContainsFunc(s.heads, func(h clause) bool { return h.end == 0 && h.has(gap) && !h.has(not) })
+	switch {
+	case s.foreign:
+		return []alarm{whole}
+	case s.has(courtesy) && !s.has(gap) && !raised:
+		return nil
+	case s.record:
+		if !raised && !headed && !slices.ContainsFunc(s.clauses, func(c clause) bool { return c.lack() == Yes }) {
+			return nil
+		}
+		whole.focus = nil
+		for _, c := range s.clauses {
+			whole.focus = append(whole.focus, slices.DeleteFunc(slices.Clone(c.terms), func(t term) bool { return slices.Contains(recordWords, t.word) })...)
+		}
+		return []alarm{whole}
+	case raised || headed && !(s.has(not) && len(all) == 1):
+		return []alarm{whole}
+	}
+	var alarms []alarm
+	for i, c := range s.clauses {
+		lack, from := c.lack(), i
+		if s.question && (i == len(s.clauses)-1 || isInverted(c) || slices.ContainsFunc(c.terms, isInterrogative)) {
+			lack = Yes
+		}
+		if lack == No {
+			continue
+		}
+		a := whole
+		a.focus, a.around, a.faint = c.terms, all, lack == Unsure || s.has(offers) && s.question
+		// "The date, which I need, is missing" and "Missing: date, time" name it in another clause.
+		for to := i + 1; (from > 0 || to < len(s.clauses)) && !slices.ContainsFunc(a.focus, isTopic); {
+			if to < len(s.clauses) {
+				a.focus, to = slices.Concat(a.focus, s.clauses[to].terms), to+1
+			} else {
+				from--
+				a.focus = slices.Concat(s.clauses[from].terms, a.focus)
+			}
+		}
+		alarms = append(alarms, a)
+	}
+	return alarms
+}
+
+// recordWords name the members of a structured flag, and not what it is about.
+var recordWords = strings.Fields("action reason next warning warnings error errors issue issues severity level kind")
+
+func isInterrogative(t term) bool {
+	return slices.Contains([]string{"what", "which", "when", "who", "whom", "whose", "where", "how"}, t.word)
+}
+
+// isTopic reports whether a term of an alarm says what it is about.
+func isTopic(t term) bool { return t.heavy() && !t.is(gap|wants|given|source|requests|not|offers) }
+
+// lack says whether the clause tells of something lacking, or asks to be told.
+func (c clause) lack() Answer {
+	answer, denied := No, false
+	for i, t := range c.terms {
+		before, next := clause{terms: c.terms[max(i-3, 0):i]}, clause{terms: c.terms[i+1 : min(i+3, len(c.terms))]}
+		switch {
+		case t.is(gap | unknown):
+			// "Nothing is missing" and `"missing": []` are all-clears.
+			clear := slices.ContainsFunc(before.terms, func(b term) bool {
+				return b.is(not) && b.is(plain) && b.word != "not" || b.word == "not" && t.word == "missing"
+			}) ||
+				len(next.terms) > 0 && len(c.terms) <= i+3 && slices.Contains([]string{"empty", "none", "false", "null"}, c.terms[len(c.terms)-1].word)
+			if clear {
+				return No
+			} else if t.word != "null" {
+				return Yes
+			}
+			answer = Unsure
+		case denied && t.is(given|source), t.is(requests) && (i == 0 || c.terms[i-1].word == "please" || c.terms[i-1].word == "you"):
+			return Yes
+		case t.is(not) && t.is(plain):
+			if denied = true; t.word != "not" && before.has(given|source) || t.is(without) && before.has(not) {
+				return Yes
+			} else if t.word == "no" || t.is(without) {
+				answer = Unsure
+			}
+		case t.is(wants) && !denied:
+			if slices.ContainsFunc(before.terms, func(b term) bool { return b.word == "i" || b.word == "we" }) && len(next.terms) > 0 && next.terms[0].word != "to" || strings.Contains(t.word, "wait") {
+				return Yes
+			}
+			answer = Unsure
+		case t.word == "without" || t.word == "until":
+			answer = Unsure
+		}
+	}
+	return answer
+}

@@ -1,0 +1,208 @@
+package offline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/memo"
+)
+
+// A document is a text's statements, in order.
+type document struct {
+	statements []statement
+}
+
+// Every item of a contract is looked for in the same texts, one after another.
+var documents = memo.New[[]statement](32)
+
+// maxKept is the longest text whose statements are kept: they take some 50 times its size.
+const maxKept = 16 << 10
+
+func statementsOf(text string) []statement {
+	statements, ok := documents.Get(text)
+	if !ok {
+		var d document
+		d.layer(layers.Read(text)[0], nil)
+		if statements = d.statements; len(text) <= maxKept {
+			documents.Put(text, statements)
+		}
+	}
+	return statements
+}
+
+func (d *document) layer(l *layers.Layer, heads []clause) {
+	at := 0
+	between := func(end int) {
+		if decoded := l.Within(at, end); decoded != nil && decoded.Node == nil {
+			d.layer(decoded, heads)
+		} else {
+			d.prose(l, at, end, heads)
+		}
+	}
+	escaped := slices.ContainsFunc(l.Children, func(child *layers.Layer) bool { return child.Node == nil })
+	for _, v := range l.Values {
+		// "[1]" and "[]" are part of their sentence.
+		if !escaped && v.Kind != layers.String && !strings.Contains(l.Text[v.Start:v.End], `"`) {
+			continue
+		}
+		between(v.Start)
+		d.node(l, v, heads)
+		at = v.End
+	}
+	between(len(l.Text))
+}
+
+func (d *document) node(l *layers.Layer, n *layers.Node, heads []clause) {
+	if n.Key != "" {
+		heads = append(slices.Clip(heads), clause{terms: keyTerms(n.Key)})
+	}
+	heads = heads[max(len(heads)-3*maxHeads, 0):]
+	if n.Kind == layers.String {
+		d.layer(n.Inner, heads)
+		return
+	}
+	record := statement{heads: heads, listed: true, record: true}
+	var nested []*layers.Node
+	for _, child := range n.Children {
+		c, ok := member(l, child)
+		switch {
+		case !ok:
+			nested = append(nested, child)
+		case n.Kind == layers.Array:
+			record.clauses = []clause{c}
+			d.statements = append(d.statements, record)
+		default:
+			record.clauses = append(record.clauses, c)
+		}
+	}
+	if n.Kind == layers.Object && len(record.clauses) > 0 {
+		d.statements = append(d.statements, record)
+		// The first members say what an object is, and so what its parts are about.
+		heads = append(slices.Clip(heads), record.clauses[:min(len(record.clauses), maxHeads)]...)
+	}
+	for _, child := range nested {
+		d.node(l, child, heads)
+	}
+}
+
+// maxMemberWords tells a value from a passage of prose.
+const maxMemberWords = 5
+
+// member reads a short value and its key as one clause.
+func member(l *layers.Layer, n *layers.Node) (clause, bool) {
+	text := l.Text[n.Start:n.End]
+	switch {
+	case len(n.Children) > 0:
+		return clause{}, false
+	case n.Kind == layers.String:
+		text = n.Inner.Text
+		if len(n.Inner.Values) > 0 || len(text) > 200 || strings.Count(text, " ") >= maxMemberWords || strings.ContainsAny(text, "\n?") || strings.Contains(text, ". ") {
+			return clause{}, false
+		}
+	case n.Kind == layers.Array || n.Kind == layers.Object:
+		text = "empty"
+	}
+	c := field(n.Key, text, l.Raw(n.MemberStart), l.Raw(n.End))
+	for i := range c.terms {
+		if t := &c.terms[i]; t.start < 0 {
+			t.start, t.end = c.start, c.end
+		} else if n.Kind == layers.String {
+			t.start, t.end = n.Inner.Raw(t.start), n.Inner.Raw(t.end)
+		} else {
+			t.start, t.end = l.Raw(n.Start), c.end
+		}
+	}
+	return c, true
+}
+
+// keyTerms reads a key or a column's name. Its terms have no place.
+func keyTerms(key string) []term {
+	terms := unmarked(termsOf(key, true))
+	for i := range terms {
+		terms[i].start, terms[i].capital = -1, false
+	}
+	return terms
+}
+
+func unmarked(terms []term) []term {
+	return slices.DeleteFunc(terms, func(t term) bool { return t.mark })
+}
+
+// field joins a key and its value. A bare number takes its unit from the key, as in timeout_ms.
+func field(key, text string, start, end int) clause {
+	label, terms := keyTerms(key), unmarked(termsOf(text, false))
+	if len(terms) == 1 && terms[0].value != nil {
+		v := terms[0].value
+		for i, t := range label {
+			if u, ok := units()[t.word]; ok && v.dimension == count && (i > 0 || len(label) == 1) {
+				v.unit, label[i].cues = u, plain
+			} else if period, ok := strings.CutPrefix(t.word, "per "); ok {
+				v.per = units()[period].factor
+			}
+		}
+		if v.dimension == count && v.number == 0 {
+			terms = append(terms, term{meaning: *vocabulary().word("empty"), end: len(text)})
+		}
+	}
+	return settled(clause{append(label, terms...), start, end})
+}
+
+// A cell is a table's text[start:end].
+type cell struct{ start, end int }
+
+// cellsOf splits a line of a table. Without bars or tabs, it takes a next line of as many commas to show a header.
+func cellsOf(line string, start int, columns []string, rest string) []cell {
+	separator := "|"
+	if !strings.Contains(line, separator) {
+		separator = "\t"
+	}
+	if !strings.Contains(strings.TrimSpace(line), separator) {
+		if separator = ","; strings.Contains(line, ", ") || strings.ContainsAny(line, `"$`) || strings.HasSuffix(line, ".") {
+			return nil
+		}
+	}
+	next, _, _ := strings.Cut(strings.TrimPrefix(rest, "\n"), "\n")
+	n := strings.Count(line, separator)
+	if n == 0 || n+1 != len(columns) && (n != strings.Count(next, separator) || separator == "," && strings.ContainsAny(line, digits)) {
+		return nil
+	}
+	var cells []cell
+	for text := range strings.SplitSeq(line, separator) {
+		cells = append(cells, cell{start, start + len(text)})
+		start += len(text) + 1
+	}
+	return cells
+}
+
+// row adds a table's row, and returns the names of its columns.
+func (d *document) row(l *layers.Layer, cells []cell, columns []string, heads []clause) []string {
+	header := len(columns) != len(cells)
+	if header {
+		columns = make([]string, len(cells))
+	}
+	s := statement{heads: heads, listed: true, record: true}
+	for i, at := range cells {
+		text := l.Text[at.start:at.end]
+		if strings.Trim(text, " -:=\r") == "" {
+			continue
+		}
+		c := field(columns[i], text, l.Raw(at.start), l.Raw(at.end))
+		for i := range c.terms {
+			if t := &c.terms[i]; t.start < 0 {
+				t.start, t.end = c.start, c.end
+			} else {
+				t.start, t.end = l.Raw(at.start+t.start), l.Raw(at.start+t.end)
+			}
+		}
+		// A first row that holds values is no header.
+		if s.clauses = append(s.clauses, c); header && !strings.ContainsAny(text, digits) {
+			columns[i] = text
+		}
+		s.question = s.question || strings.HasSuffix(strings.TrimSpace(text), "?") && !header
+	}
+	if len(s.clauses) > 0 {
+		d.statements = append(d.statements, s)
+	}
+	return columns
+}

@@ -1,0 +1,219 @@
+package offline
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fumbleprof/fumble/internal/words"
+)
+
+// A term is a word, a set phrase, a value or a mark.
+type term struct {
+	meaning
+	word       string // as written, in lower case
+	value      *value
+	start, end int
+	mark       bool // punctuation
+	capital    bool
+	glued      bool // joined to the term before it, as in vendor_prices
+	// bound is 1 if the term says "at most" of a value, and -1 for "at least".
+	bound int
+}
+
+func (t *term) is(c cue) bool { return t.cues&c != 0 }
+
+// heavy reports whether the term is a word that carries a topic.
+func (t *term) heavy() bool { return t.value == nil && !t.mark && !t.is(plain|light) }
+
+// termsOf reads text. With key, it is a name such as MaxRetries.
+func termsOf(text string, key bool) []term {
+	r := termReader{text: text, tokens: splitWords(text, key), lexicon: vocabulary()}
+	r.terms = make([]term, 0, len(r.tokens))
+	for r.at < len(r.tokens) {
+		first, n := r.tokens[r.at], len(r.terms)
+		if !r.readValue() {
+			r.readWord()
+		}
+		if n > 0 && n < len(r.terms) {
+			r.glue(n, first)
+		}
+	}
+	return r.terms
+}
+
+type termReader struct {
+	*lexicon
+	text   string
+	tokens []words.Token
+	at     int
+	terms  []term
+}
+
+// peek returns the text of the token i places on.
+func (r *termReader) peek(i int) string {
+	if i += r.at; i >= 0 && i < len(r.tokens) {
+		return r.tokens[i].Text
+	}
+	return ""
+}
+
+// skip passes over the next tokens if they are these.
+func (r *termReader) skip(texts ...string) bool {
+	for i, text := range texts {
+		if r.peek(i) != text {
+			return false
+		}
+	}
+	r.at += len(texts)
+	return true
+}
+
+func (r *termReader) readWord() {
+	token := r.tokens[r.at]
+	t := term{word: token.Text, start: token.Start, end: token.End}
+	if r.at++; token.Kind == words.Symbol {
+		t.cues = r.cues[t.word]
+		t.mark = t.cues == 0
+		r.terms = append(r.terms, t)
+		return
+	}
+	first, _ := utf8.DecodeRuneInString(r.text[t.start:])
+	t.meaning, t.capital = *r.word(t.word), unicode.IsUpper(first)
+	if r.starts[t.stem] {
+		r.extend(&t)
+	}
+	if written := r.text[t.start:t.end]; written == "US" || written == "IT" && t.start > 0 {
+		t.meaning = *r.word(map[string]string{"US": "usa", "IT": "infotech"}[written])
+	}
+	r.terms = append(r.terms, t)
+}
+
+// extend makes t the longest phrase that it starts. A pronoun may stand inside one: "turned it down".
+func (r *termReader) extend(t *term) {
+	written, stems, from := t.word, t.stem, r.at
+	for i, n := from, 1; i < len(r.tokens) && n < longestPhrase; i++ {
+		next := r.tokens[i]
+		joiner := (next.Text == "-" || next.Text == "_") && next.Start == r.tokens[i-1].End
+		if joiner || i == from && (next.Text == "it" || next.Text == "them") && r.cues[written+" it"] == 0 {
+			continue
+		} else if next.Kind != words.Word || strings.Contains(r.text[r.tokens[i-1].End:next.Start], "\n") {
+			return
+		}
+		written, stems, n = written+" "+next.Text, stems+" "+r.word(next.Text).stem, n+1
+		if m, single := r.phrase(written, stems); single {
+			t.meaning, t.word, t.end, r.at = *m, written, next.End, i+1
+		} else {
+			t.cues |= m.cues
+		}
+	}
+}
+
+// glue marks terms[n] if only a joiner stands between it and the term before, and drops the joiner.
+func (r *termReader) glue(n int, first words.Token) {
+	t, before := &r.terms[n], r.terms[n-1]
+	switch {
+	case t.mark || before.end != first.Start:
+	case !before.mark:
+		t.glued = t.capital
+	case n > 1 && !r.terms[n-2].mark && r.terms[n-2].end == before.start && strings.Contains("_/.@-", before.word):
+		t.glued = before.word != "-"
+		r.terms = slices.Delete(r.terms, n-1, n)
+	}
+}
+
+// splitWords opens up contractions, camelCase and codes such as INV2041.
+func splitWords(text string, key bool) []words.Token {
+	tokens := words.Split(text)
+	out := make([]words.Token, 0, len(tokens))
+	for i := 0; i < len(tokens); i++ {
+		t := tokens[i]
+		if t.Text == "'" && len(out) > 0 && i+1 < len(tokens) && tokens[i+1].Start == t.End {
+			ending, last := tokens[i+1], &out[len(out)-1]
+			if full, ok := endings[ending.Text]; ok && (last.End == t.Start || ending.Text == "s") {
+				if full == "not" {
+					last.Text = auxiliary(last.Text)
+				}
+				if i++; full != "" {
+					out = append(out, words.Token{Text: full, Start: t.Start, End: ending.End})
+				}
+				continue
+			}
+		}
+		if t.Kind != words.Word || len(t.Text) != t.End-t.Start {
+			out = append(out, t)
+			continue
+		}
+		out = appendParts(out, t, text[t.Start:t.End], key)
+	}
+	return out
+}
+
+var endings = map[string]string{"t": "not", "ll": "will", "ve": "have", "s": "", "re": "", "d": "", "m": ""}
+
+func auxiliary(contracted string) string {
+	switch contracted {
+	case "can":
+		return "can"
+	case "won":
+		return "will"
+	case "n": // "do n't", as some tokenizers leave it
+		return "do"
+	}
+	return strings.TrimSuffix(contracted, "n")
+}
+
+func appendParts(out []words.Token, t words.Token, written string, key bool) []words.Token {
+	isLower := func(c byte) bool { return c >= 'a' && c <= 'z' }
+	from := 0
+	for i := 2; i < len(written)-1 && (key || isLower(written[0])); i++ {
+		if isLower(written[i-1]) && written[i] >= 'A' && written[i] <= 'Z' {
+			out = append(out, words.Token{Text: t.Text[from:i], Start: t.Start + from, End: t.Start + i})
+			from = i
+		}
+	}
+	letters := len(strings.TrimRight(written, digits))
+	if letters > from && len(written)-letters >= 3 && !strings.ContainsAny(written[:letters], digits) {
+		out = append(out, words.Token{Text: t.Text[from:letters], Start: t.Start + from, End: t.Start + letters})
+		if from = letters; written[from] != '0' {
+			t.Kind = words.Number
+		}
+	}
+	t.Text, t.Start = t.Text[from:], t.Start+from
+	return append(out, t)
+}
+
+const digits = "0123456789"
+
+// A likeness is how well a term of a text stands for a term of a claim.
+type likeness byte
+
+const (
+	unlike  likeness = iota
+	related          // it might
+	alike
+)
+
+func (t *term) likeness(other *term) likeness {
+	switch {
+	case t.value != nil && other.value != nil:
+		return t.value.likeness(other.value)
+	case t.value != nil || other.value != nil || other.is(plain) && len(other.senses) == 0:
+		return unlike
+	case t.stem == other.stem || overlap(t.senses, other.senses):
+		return alike
+	}
+	short, long := t.stem, other.stem
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	switch {
+	case len(short) >= 5 && len(long)-len(short) <= 2 && strings.HasPrefix(long, short):
+		return alike
+	case len(short) >= 5 && (strings.HasPrefix(long, short[:5]) || strings.HasSuffix(long, short)),
+		len(short) >= 3 && t.capital && strings.HasPrefix(long, short), overlap(t.fields, other.fields):
+		return related
+	}
+	return unlike
+}

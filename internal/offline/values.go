@@ -1,0 +1,150 @@
+package offline
+
+import (
+	"math"
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/words"
+)
+
+// A dimension is what a value measures. Two values of one dimension are the same, or rivals.
+type dimension string
+
+const (
+	count       dimension = "count"
+	money       dimension = "money"
+	percent     dimension = "percent"
+	duration    dimension = "duration"
+	temperature dimension = "temperature"
+	clock       dimension = "clock"
+	date        dimension = "date"
+	month       dimension = "month"
+	weekday     dimension = "weekday"
+	code        dimension = "code"
+)
+
+// A value is a number with its unit, a time, a date or a code.
+type value struct {
+	unit
+	// number is as written: minutes for a clock, and the day for a date.
+	number float64
+	// text is a date, a code or a number's digits, and other a second reading of a date.
+	text, other string
+	// per is the seconds in the period of a rate, or 0.
+	per float64
+	// halfDay marks a time of day that could be before noon or after.
+	halfDay bool
+}
+
+// A unit converts a number to its dimension's base.
+type unit struct {
+	dimension      dimension
+	factor, offset float64
+	currency       string
+}
+
+func (v *value) base() float64 { return (v.number + v.offset) * v.factor }
+
+// firm reports whether a rewording must keep the value. It need not keep 0, 1 or 100%: "none", "only", "all".
+func (v *value) firm() bool {
+	switch v.dimension {
+	case count:
+		return v.number != 0 && v.number != 1
+	case percent, money:
+		return v.number != 0 && (v.number != 100 || v.dimension == money)
+	}
+	return true
+}
+
+func within(a, b, share float64) bool {
+	return math.Abs(a-b) <= share*math.Max(math.Abs(a), math.Abs(b))
+}
+
+// Conversions are rounded, and a month is not always 30 days nor a gigabyte 1,000 megabytes.
+const exact, rounded, roughly = 1e-12, 0.025, 0.1
+
+// likeness compares a claim's value with a text's.
+func (v *value) likeness(got *value) likeness {
+	if v.dimension != got.dimension {
+		return v.across(got)
+	}
+	a, b, tolerance := v.base(), got.base(), exact
+	switch v.dimension {
+	case code:
+		return alikeIf(v.text == got.text)
+	case date:
+		return v.sameDay(got)
+	case clock:
+		return alikeIf(a == b || (v.halfDay || got.halfDay) && math.Abs(a-b) == 12*60)
+	case count:
+		if len(v.text) > 11 { // an id, too long to compare as a float
+			return alikeIf(v.text == got.text)
+		}
+	case money:
+		if v.currency != "" && got.currency != "" && !words.SameCurrency(v.currency, got.currency) {
+			return min(alikeIf(a == b && (v.currency == "$" || got.currency == "$") && strings.HasSuffix(v.currency+got.currency, "D")), related)
+		}
+	}
+	if v.per != 0 && got.per != 0 && v.per != got.per {
+		a, b, tolerance = a/v.per, b/got.per, rounded
+	}
+	if v.factor != got.factor && v.dimension != money {
+		tolerance = rounded
+	}
+	if !within(a, b, tolerance) && tolerance == rounded && within(a, b, roughly) {
+		return related
+	}
+	return alikeIf(within(a, b, tolerance))
+}
+
+func alikeIf(same bool) likeness {
+	if same {
+		return alike
+	}
+	return unlike
+}
+
+func (v *value) sameDay(got *value) likeness {
+	const year = len(words.NoYear)
+	same := func(a, b string) bool {
+		return a != "" && b != "" && a[year:] == b[year:] && (a[:year] == b[:year] || a[:year] == words.NoYear || b[:year] == words.NoYear)
+	}
+	if same(v.text, got.text) {
+		return alike
+	}
+	return min(alikeIf(same(v.text, got.other) || same(v.other, got.text)), related)
+}
+
+// across compares values of two dimensions, where one may have left its unit unsaid.
+func (v *value) across(got *value) likeness {
+	var maybe bool
+	switch {
+	case v.dimension == month && got.dimension == date:
+		return alikeIf(v.text == got.text[5:7])
+	case v.dimension == count && got.dimension == date:
+		return alikeIf(v.text == got.text[:4])
+	case v.dimension == date:
+		maybe = got.dimension == count && got.number == v.number || got.dimension == month && got.text == v.text[5:7] || got.dimension == weekday
+	case v.dimension == weekday:
+		maybe = got.dimension == date
+	case v.dimension == clock:
+		maybe = got.dimension == count && (math.Mod(got.number, 12) == math.Mod(math.Floor(v.number/60), 12) || got.number == v.number/60*100)
+	case v.dimension == code || got.dimension == code:
+		maybe = got.text != "" && v.text != "" && (strings.HasPrefix(got.text, v.text) || strings.HasSuffix(got.text, v.text) || len(got.text) > 2 && strings.Contains(v.text, got.text))
+	case v.dimension == count || got.dimension == count:
+		maybe = got.dimension != month && got.dimension != weekday && v.dimension != month &&
+			(v.number == got.number || within(v.base(), got.base(), exact) || v.dimension == money && v.number*100 == got.number)
+	case v.dimension == money || got.dimension == money: // pounds
+		maybe = v.number == got.number && v.currency+got.currency == "GBP"
+	}
+	return min(alikeIf(maybe), related)
+}
+
+// rivals reports whether got is another value in v's place.
+func (v *value) rivals(got *value) bool {
+	return v.dimension == got.dimension && v.likeness(got) == unlike
+}
+
+func (v *value) isTime() bool {
+	return v.dimension == clock || v.dimension == date || v.dimension == weekday || v.dimension == month
+}
