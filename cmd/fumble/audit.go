@@ -20,6 +20,7 @@ type auditFlags struct {
 	profiler.Options
 	reading readers.Options
 	outputs outputs
+	otel    otelFlags
 }
 
 func auditCommand() *cobra.Command {
@@ -41,6 +42,7 @@ func auditCommand() *cobra.Command {
 	addScoringFlags(cmd, &f.Options)
 	addGroupByFlag(cmd, &f.reading)
 	f.outputs.addFlags(cmd)
+	f.otel.addFlags(cmd)
 	return cmd
 }
 
@@ -65,7 +67,15 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	if f.outputs.echo, err = mendArrows(cmd, f.Edges, func() (*config.Config, error) { return c, nil }); err != nil {
 		return err
 	}
-	if err := cmp.Or(overwritesInput(f.outputs.files, paths), f.outputs.open(cmd)); err != nil {
+	if err := cmp.Or(overwritesInput(append(f.outputs.files, f.otel.options.File), paths), f.outputs.open(cmd)); err != nil {
+		return err
+	}
+	var found census
+	f.Each = func(scored *profiler.Scored) error {
+		found.add(scored)
+		return f.outputs.add(scored)
+	}
+	if err := f.otel.attach(&f.Options); err != nil {
 		return err
 	}
 	f.reading.Stdin = cmd.InOrStdin()
@@ -75,12 +85,8 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	}
 	defer set.Close()
 
-	var found census
-	f.Each = func(scored *profiler.Scored) error {
-		found.add(scored)
-		return f.outputs.add(scored)
-	}
 	r, err := profiler.Audit(cmd.Context(), set.Trials(), f.Options)
+	exported := f.otel.finish(cmd)
 	if err != nil {
 		return failure(err)
 	}
@@ -98,7 +104,7 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	if survey && r.Problem == "" {
 		note(cmd, "there is no fumble.yaml, so nothing was checked. To draft one: fumble init --from %s", shellQuote(paths[0]))
 	}
-	return cmp.Or(written, verdict(r))
+	return cmp.Or(written, exported, verdict(r))
 }
 
 // overwritesInput refuses an output that is one of the traces.

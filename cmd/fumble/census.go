@@ -103,5 +103,5 @@ func (c *census) table() string {
 	if c.more {
 		rows = append(rows, []string{"and others", "", "", ""})
 	}
-	return report.Grid([]string{"Agent", "Trials", "Model calls", "Logged messages"}, rows)
+	return report.Grid([]string{"agent", "trials", "model calls", "logged messages"}, rows)
 }

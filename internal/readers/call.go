@@ -46,7 +46,7 @@ func callOf(s *span) *traces.Call {
 			return encoded(a.first("ai.prompt.messages", adkInput, "gen_ai.prompt", "llm.prompts"), traces.User)
 		},
 		func() content { return fromEvents(s, false) },
-		func() content { return encoded(a["langfuse.observation.input"], traces.User) },
+		func() content { return langfuseInput(a) },
 		func() content { return rawInput(a) },
 	)
 	out := best(
@@ -61,27 +61,18 @@ func callOf(s *span) *traces.Call {
 	)
 	var definitions int
 	call.Tools, definitions = toolsOf(a)
-	in.messages = slices.DeleteFunc(in.messages, func(m traces.Message) bool {
-		// Langfuse lists the tools on offer as if they were messages.
-		if m.Role != traces.Tool || len(m.Parts) != 1 || m.Parts[0].CallID != "" || !m.Parts[0].Structured {
-			return false
-		}
-		name := gjson.Get(m.Parts[0].Text, "function.name").Str
-		if name != "" {
-			call.Tools, definitions = append(call.Tools, name), definitions+len(m.Parts[0].Text)
-		}
-		return name != ""
-	})
 	empty := !hasContent(in.messages)
 	call.Context, call.Output = append(instructions(s, in.messages), in.messages...), out.messages
-	nameResults(call.Context)
 
 	finish := strings.ToLower(a.first("gen_ai.response.finish_reasons", "llm.finish_reason", "gen_ai.completion.0.finish_reason", "ai.response.finishReason"))
 	call.Cut = strings.Contains(finish, "length") || strings.Contains(finish, "max_tokens")
 	call.Opaque = onServer(a)
-	if empty {
+	switch {
+	case empty:
 		call.Incomplete = noContent(s)
-	} else {
+	case call.Opaque:
+		call.Incomplete = stored
+	default:
 		call.Incomplete = cmp.Or(in.doubt, contextDoubt(s, call, definitions))
 	}
 	if call.OutputIncomplete = cmp.Or(out.doubt, textDoubt(s, call.Output)); !hasContent(call.Output) {
@@ -93,7 +84,11 @@ func callOf(s *span) *traces.Call {
 // best returns the first form that is whole, or else the first that has anything.
 func best(forms ...func() content) (found content) {
 	for _, form := range forms {
-		switch c := form(); {
+		c := form()
+		if !pairResults(c.messages) {
+			c.doubt = cmp.Or(c.doubt, stripped)
+		}
+		switch {
 		case !hasContent(c.messages):
 		case c.doubt == "":
 			return c
@@ -126,6 +121,15 @@ func encoded(text string, role traces.Role) content {
 // unescaped undoes the common escapes in a fragment of JSON.
 func unescaped(fragment string) string {
 	return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\t`, "\t").Replace(fragment)
+}
+
+// langfuseInput leaves out the tools on offer, which Langfuse lists as if they were messages.
+func langfuseInput(a attrs) content {
+	c := encoded(a["langfuse.observation.input"], traces.User)
+	c.messages = slices.DeleteFunc(c.messages, func(m traces.Message) bool {
+		return m.Role == traces.Tool && m.Parts[0].CallID == "" && gjson.Get(m.Parts[0].Text, "function.name").Exists()
+	})
+	return c
 }
 
 // rawInput reads OpenInference's copy of the request, which is whole where the indexed messages hit the cap.
@@ -219,7 +223,8 @@ func toolsOf(a attrs) (names []string, size int) {
 		return names, size
 	}
 	for _, list := range []gjson.Result{gjson.Parse(a.first("gen_ai.tool.definitions", "ai.prompt.tools")), gjson.Get(a["llm.invocation_parameters"], "tools"),
-		gjson.Get(a[adkInput], "config.tools.#.function_declarations|@flatten"), gjson.Get(a["langfuse.observation.input"], "tools")} {
+		gjson.Get(a[adkInput], "config.tools.#.function_declarations|@flatten"), gjson.Get(a["langfuse.observation.input"], "tools"),
+		gjson.Get(a["langfuse.observation.input"], `#(content.type=="function")#.content`)} {
 		for tool := range elements(list) {
 			add(tool)
 		}

@@ -2,7 +2,6 @@ package readers
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -63,10 +62,6 @@ func contextDoubt(s *span, call *traces.Call, definitions int) string {
 		return cutValue
 	case s.dropped > 0 && s.attrs["input.value"] == "":
 		return capped
-	case call.Opaque:
-		return stored
-	case hasOrphan(call.Context):
-		return stripped
 	case call.InputTokens > mostTokens(call, definitions):
 		return tooShort
 	}
@@ -128,20 +123,6 @@ func atLimit(a attrs, text string) bool {
 	}
 	round := func(n int) bool { return n&(n-1) == 0 || n%500 == 0 || n == 4095 }
 	return own && (shared || round(length) || round(len(text)))
-}
-
-func hasOrphan(messages []traces.Message) bool {
-	var calls []traces.Part
-	for _, m := range messages {
-		for _, p := range m.Parts {
-			if p.Kind == traces.ToolCall {
-				calls = append(calls, p)
-			} else if p.Kind == traces.ToolResult && !slices.ContainsFunc(calls, func(call traces.Part) bool { return answered(call, p) }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // mostTokens is a generous bound on the tokens in what was recorded: prose takes about

@@ -209,31 +209,3 @@ func proseOrCall(value gjson.Result) traces.Part {
 	return valuePart(traces.Text, value)
 }
 
-// nameResults gives a result that has neither id nor name those of the call that it must answer.
-func nameResults(messages []traces.Message) {
-	var waiting []traces.Part
-	for _, m := range messages {
-		var last traces.Part
-		for i, p := range m.Parts {
-			switch {
-			case p.Kind == traces.ToolCall:
-				waiting = append(waiting, p)
-			case p.Kind != traces.ToolResult:
-			case p.CallID != "" || p.Tool != "":
-				waiting = slices.DeleteFunc(waiting, func(call traces.Part) bool { return answered(call, p) })
-			default:
-				if len(waiting) > 0 && last.Tool == "" {
-					last, waiting = waiting[0], waiting[1:]
-				}
-				m.Parts[i].Tool, m.Parts[i].CallID = last.Tool, last.CallID
-			}
-		}
-	}
-}
-
-func answered(call, result traces.Part) bool {
-	if call.CallID != "" && result.CallID != "" {
-		return call.CallID == result.CallID
-	}
-	return call.Tool == result.Tool || result.Tool == "" && result.CallID != ""
-}

@@ -14,12 +14,15 @@ import (
 // StandIn is the API of a call that stands for an agent's span with no model call below it.
 const StandIn = "agent span"
 
+// viaSpan is the way in of a handoff that a span states, with no call behind it.
+const viaSpan = "span"
+
 // spanTrial reads one run's spans.
 func spanTrial(spans []*span) *traces.Trial {
 	spans = slices.Clone(spans)
 	slices.SortStableFunc(spans, func(a, b *span) int { return cmp.Compare(a.start, b.start) })
 	t := &traces.Trial{Arm: traces.Observed, Calls: modelCalls(spans)}
-	real := len(t.Calls) > 0
+	called := len(t.Calls) > 0
 	t.Calls = append(t.Calls, standIns(spans, t.Calls)...)
 	putInOrder(t.Calls)
 	for _, s := range spans {
@@ -40,7 +43,7 @@ func spanTrial(spans []*span) *traces.Trial {
 			readExportedTrial(t, s)
 		case handoffKind:
 			// Without its text, it says less than the workflow's own spans do.
-			if h := exportedHandoff(s); h.Received != nil || !real {
+			if h := exportedHandoff(s); h.Received != nil || !called {
 				t.Handoffs = append(t.Handoffs, h)
 			}
 		}
@@ -67,22 +70,33 @@ func modelCalls(spans []*span) []*traces.Call {
 		}
 	}
 	for _, s := range slices.Backward(spans) {
-		inner, outer := calls[s], enclosingCall(s)
-		switch {
-		case inner == nil || outer == nil:
-		case calls[outer] != nil && better(calls[outer], inner):
-			delete(calls, s)
-		default:
-			delete(calls, outer)
+		for outer := enclosingCall(s); outer != nil && calls[s] != nil; outer = enclosingCall(outer) {
+			if calls[outer] != nil && better(calls[outer], calls[s]) {
+				delete(calls, s)
+			} else {
+				delete(calls, outer)
+			}
 		}
 	}
 	var all []*traces.Call
+	begun := map[*span]bool{}
 	for _, s := range spans {
 		if call := calls[s]; call != nil {
-			all = append(all, call)
+			// Without its history, only the agent's span shows that a call goes on from the last.
+			agent := enclosingAgent(s)
+			call.Opaque = call.Opaque || call.Incomplete != "" && begun[agent]
+			all, begun[agent] = append(all, call), true
 		}
 	}
+	levelIDs(all)
 	return all
+}
+
+func enclosingAgent(s *span) *span {
+	for s != nil && s.kind != agentKind {
+		s = s.parent
+	}
+	return s
 }
 
 // enclosingCall returns the model span above s, unless a tool or an agent is in between.
@@ -141,7 +155,7 @@ func standIns(spans []*span, calls []*traces.Call) []*traces.Call {
 		}
 		name, start, end := ownName(s), at(s.start), at(s.end)
 		if name == "" || slices.ContainsFunc(calls, func(c *traces.Call) bool {
-			return (c.Agent == name || c.Agent == "") && !c.Start.Before(start) && !c.Start.After(end)
+			return (sameName(c.Agent, name) || c.Agent == "") && !c.Start.Before(start) && !c.Start.After(end)
 		}) {
 			continue
 		}
@@ -167,6 +181,11 @@ func standIns(spans []*span, calls []*traces.Call) []*traces.Call {
 		}
 	}
 	return all
+}
+
+// sameName allows for a gateway's "helm-agent" being the framework's "helm_agent".
+func sameName(a, b string) bool {
+	return strings.EqualFold(strings.ReplaceAll(a, "-", "_"), strings.ReplaceAll(b, "-", "_"))
 }
 
 // deliveries returns what AutoGen's runtime had given an agent. Another agent's inner messages are not shown to it.
@@ -222,8 +241,8 @@ func transferOf(s *span) traces.Edge {
 // unseenTransfer returns the handoff of a transfer whose receiver never ran. The calls show any other.
 func unseenTransfer(s *span, calls []*traces.Call) []traces.Handoff {
 	e := transferOf(s)
-	if e.From = cmp.Or(e.From, agentOf(s)); e.From == "" || slices.ContainsFunc(calls, func(c *traces.Call) bool { return c.Agent == e.To || c.Agent == "" }) {
+	if e.From = cmp.Or(e.From, agentOf(s)); e.From == "" || slices.ContainsFunc(calls, func(c *traces.Call) bool { return sameName(c.Agent, e.To) || c.Agent == "" }) {
 		return nil
 	}
-	return []traces.Handoff{{Edge: e, At: at(s.start), Via: "model", Untaken: len(calls) > 0, Incomplete: "no call of the receiver followed the transfer"}}
+	return []traces.Handoff{{Edge: e, At: at(s.start), Via: viaSpan, Untaken: len(calls) > 0, Incomplete: "no call of the receiver followed the transfer"}}
 }

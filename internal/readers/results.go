@@ -1,0 +1,67 @@
+package readers
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// pairResults gives each tool result the name and id of the call that it answers, which recorders
+// leave out or mix up. It reports whether every result has a call.
+func pairResults(messages []traces.Message) (paired bool) {
+	paired = true
+	var waiting []*traces.Part
+	for _, m := range messages {
+		var call *traces.Part
+		for i := range m.Parts {
+			switch p := &m.Parts[i]; p.Kind {
+			case traces.ToolCall:
+				waiting = append(waiting, p)
+			case traces.ToolResult:
+				// One result may come in several parts.
+				if n := answered(waiting, p); n >= 0 && (call == nil || p.CallID != "" || p.Tool != "") {
+					call = waiting[n]
+					waiting = slices.Delete(waiting, n, n+1)
+				} else if call == nil || p.CallID != "" && p.CallID != call.CallID {
+					paired = false
+					continue
+				}
+				if p.Tool = call.Tool; p.CallID != "" {
+					call.CallID = p.CallID
+				}
+				p.CallID = call.CallID
+			}
+		}
+	}
+	return paired
+}
+
+// answered returns the index of the call that a result belongs to, or -1.
+func answered(calls []*traces.Part, result *traces.Part) int {
+	if i := slices.IndexFunc(calls, func(c *traces.Part) bool { return c.CallID == result.CallID && c.CallID != "" }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(calls, func(c *traces.Part) bool {
+		// An id that starts with fc_ is the item's, recorded in place of the call's.
+		unknown := c.CallID == "" || result.CallID == "" || strings.HasPrefix(c.CallID, "fc_")
+		return unknown && (result.Tool == "" || result.Tool == c.Tool)
+	})
+}
+
+// levelIDs leaves tool calls to be matched by name if any reply lacks ids, since the rest would match nothing.
+func levelIDs(calls []*traces.Call) {
+	lacksID := func(m traces.Message) bool {
+		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.Kind == traces.ToolCall && p.CallID == "" })
+	}
+	if !slices.ContainsFunc(calls, func(c *traces.Call) bool { return slices.ContainsFunc(c.Output, lacksID) }) {
+		return
+	}
+	for _, call := range calls {
+		for _, m := range slices.Concat(call.Context, call.Output) {
+			for i := range m.Parts {
+				m.Parts[i].CallID = ""
+			}
+		}
+	}
+}
