@@ -17,6 +17,7 @@ import (
 func (r *reading) scoreTwin(ctx context.Context, t *traces.Trial) *ScoredTwin {
 	twin, injection := &ScoredTwin{Trial: t}, t.Injection
 	after := r.read(ctx, t)
+	twin.Visits = after.tracker.Visits()
 	required := r.config.Required(injection.Edge, t.Values)
 	at := slices.IndexFunc(after.handoffs, func(h traces.Handoff) bool { return h.Edge == injection.Edge && h.At.Equal(injection.At) })
 	which := slices.IndexFunc(required, func(it contract.Item) bool { return it.Name == injection.Item })
@@ -46,8 +47,12 @@ func (r *reading) scoreTwin(ctx context.Context, t *traces.Trial) *ScoredTwin {
 		})
 	}
 	if twin.Void == "" {
-		twin.Control = r.notice(r.handoffs[control], item).verdict
+		alarm := r.notice(r.handoffs[control], item)
 		after.outcome(twin, item, r.said(r.handoffs[control]))
+		// An agent may speak only to raise an alarm. If the twin's was heard, the control's silence is real.
+		if twin.Control = alarm.verdict; alarm.reason == noOutput && twin.Outcome == Noticed {
+			twin.Control = contract.Missing
+		}
 	}
 	return twin
 }
@@ -156,6 +161,8 @@ func aloud(messages []traces.Message) []traces.Message {
 	return out
 }
 
+const noOutput = "no output followed the handoff"
+
 type notice struct {
 	verdict          contract.Verdict
 	agent            string
@@ -179,7 +186,7 @@ func (r *reading) notice(h traces.Handoff, item contract.Item) notice {
 	case r.trial.Failure != "":
 		doubt = "the trial failed or timed out"
 	case len(said) == 0:
-		doubt = "no output followed the handoff"
+		doubt = noOutput
 	case doubt == "" && r.unattributedAfter(h):
 		doubt = "a later model call could not be attributed or read"
 	case doubt == "":

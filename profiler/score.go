@@ -106,6 +106,7 @@ func (r *reading) score() *Scored {
 		scored.Handoffs = append(scored.Handoffs, sh)
 	}
 	scored.structure, scored.survival = r.structure(), r.survival()
+	scored.Looped, scored.UnclearOwnership = scored.structure.loop == contract.Present, scored.structure.untaken || scored.structure.twoOwners
 	return scored
 }
 

@@ -12,6 +12,8 @@ type Scored struct {
 	Handoffs []ScoredHandoff // in order of time, on every edge
 	// Unmatched holds the calls that no agent matched, and Ambiguous those that several did.
 	Unmatched, Ambiguous []*traces.Call
+	// Looped and UnclearOwnership say that the trial counts toward those shares of Structure.
+	Looped, UnclearOwnership bool
 	// Twin is nil if no injected trial was run.
 	Twin *ScoredTwin
 	// Guarded is nil if no guarded trial was run.
@@ -87,7 +89,8 @@ const (
 
 // A ScoredTwin is an injected trial with its outcome. Trial.Injection says what was done to it.
 type ScoredTwin struct {
-	Trial *traces.Trial
+	Trial  *traces.Trial
+	Visits []*traces.Visit
 	// Handoff is the damaged one: compare its Received with Trial.Injection.Before.
 	Handoff traces.Handoff
 	// Void is why the trial does not count. Outcome is then empty.

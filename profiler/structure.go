@@ -156,7 +156,7 @@ func (t *structureTally) add(cluster string, scored *Scored) {
 	}
 	s := scored.structure
 	t.loops.add(cluster, one(s.loop, contract.Present))
-	t.ownership.add(cluster, count{yes: oneIf(s.untaken || s.twoOwners), n: 1})
+	t.ownership.add(cluster, count{yes: oneIf(scored.UnclearOwnership), n: 1})
 	t.untaken += oneIf(s.untaken)
 	t.twoOwners += oneIf(s.twoOwners)
 }
