@@ -66,7 +66,7 @@ func (d *destinations) check(cmd *cobra.Command, formats []report.Format) error 
 		case known && !slices.Contains(names, own.Name):
 			return fmt.Errorf("%s cannot write %s as %s; its formats are %s", cmd.Name(), path, own.Name, strings.Join(names, ", "))
 		case !known && !cmd.Flags().Changed("format"):
-			return fmt.Errorf("cannot tell a format from the name %s; end it in .csv, .json, .md or the like, or give --format", path)
+			return fmt.Errorf("cannot tell a format from the name %s; end it in .html, .csv, .json or the like, or give --format", path)
 		case !known:
 			own = format
 		}

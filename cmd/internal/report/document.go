@@ -33,6 +33,8 @@ type cell struct {
 	// Under is the count behind a rate.
 	Under string `json:"-"`
 	Tone  tone   `json:"tone,omitempty"`
+	// Bar is a share that the page draws under the text.
+	Bar *float64 `json:"-"`
 	// Trials is the evidence for the figure. It is zero if there is none.
 	Trials Filter `json:"-"`
 }
@@ -46,6 +48,7 @@ const (
 	doubt  tone = "doubt"
 	strong tone = "strong"
 	faint  tone = "faint"
+	prose  tone = "prose" // a sentence in a table of the page
 )
 
 func toneOf(v profiler.Verdict) tone {

@@ -45,6 +45,7 @@ var Formats = []Format{
 	{"json", []string{".json"}, summaryOnly(writeJSON[*profiler.Report]), writeJSON[*profiler.Comparison]},
 	{"markdown", []string{".md", ".markdown"}, summaryOnly(writeMarkdown), writeComparisonMarkdown},
 	{"junit", []string{".xml"}, summaryOnly(writeJUnit), writeComparisonJUnit},
+	{"html", []string{".html", ".htm"}, newHTML, nil},
 }
 
 // Named returns the format of that name.

@@ -25,14 +25,14 @@ const ShowLegend = "«…» is evidence for an item or a notice. [-…-] was del
 
 // Show returns a trial's evidence for a terminal: one text for each handoff or twin that is picked.
 func Show(s *profiler.Scored, pick Pick) (texts []string) {
-	const paneRoom = 2000
+	const screenful = 2000
 	for _, entry := range entries(s) {
 		if !pick.takes(entry) {
 			continue
 		}
 		e, t := entry.exhibit(), terminal{color: pick.Color}
 		if !pick.Full {
-			e = e.clip(paneRoom)
+			e = e.clip(screenful)
 		}
 		t.exhibit(e)
 		texts = append(texts, t.String())

@@ -157,8 +157,10 @@ func bootstrapCell(d *profiler.Detection) cell {
 	return cell{Text: Interval(d.Interval)}
 }
 
+const gatesTitle = "Gates"
+
 func gateSection(r *profiler.Report) section {
-	s := section{Title: "Gates"}
+	s := section{Title: gatesTitle}
 	for _, e := range r.Edges {
 		if g := e.Gate; g != nil {
 			s.Facts = append(s.Facts, verdictFact(g.Verdict, e.Edge+aside(thresholds(g))+": "+g.Reason))

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/fumbleprof/fumble/stats"
 )
@@ -37,6 +38,17 @@ func oneLine(text string) string {
 		}
 		return r
 	}, Plain(text))
+}
+
+// shortened cuts text to a width, and says so.
+func shortened(text string, room int) string {
+	used := 0
+	for i, r := range text {
+		if used += max(1, width(string(r))); used >= room && i+utf8.RuneLen(r) < len(text) {
+			return text[:i] + "…"
+		}
+	}
+	return text
 }
 
 // Percent writes a rate to one decimal, with more where that would round it to 0 or 100.

@@ -1,0 +1,170 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"net/url"
+	"strings"
+
+	"github.com/fumbleprof/fumble/profiler"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+// manyCases is how many cases of an edge the page lists.
+const manyCases = 40
+
+type htmlRenderer struct {
+	sample
+	options Options
+	// linked lists the filters that the page links to, in its order. Only they get evidence.
+	linked []Filter
+	seen   map[Filter]bool
+}
+
+func newHTML(o Options) Renderer {
+	return &htmlRenderer{sample: sample{groups: map[Filter]*group{}}, options: o}
+}
+
+// A page is the input of the templates.
+type page struct {
+	Name     string
+	Verdict  profiler.Verdict
+	Opening  []string
+	Closing  []fact
+	Next     string
+	Warnings []string
+	Figures  []figure
+	// Overview comes before the figures, and Sections after them.
+	Overview, Sections []section
+	Manifests          []manifestSection
+
+	Body     template.HTML
+	Style    template.CSS
+	Script   template.JS
+	Policy   string
+	Evidence evidence
+	Sampled  bool
+}
+
+func (h *htmlRenderer) Render(w io.Writer, r *profiler.Report) error {
+	h.linked, h.seen = nil, map[Filter]bool{}
+	templates, err := template.New("").Funcs(template.FuncMap{"link": h.link, "plain": oneLine, "name": nameParts, "tone": toneOf}).ParseFS(pageFiles, "page/*.html")
+	if err != nil {
+		return err
+	}
+	p := newPage(r, h.options)
+	var body bytes.Buffer
+	if err := templates.ExecuteTemplate(&body, "body", p); err != nil {
+		return err
+	}
+	p.Body = template.HTML(body.String())
+	p.Evidence = h.evidence(h.linked, func(f Filter) string {
+		if h.options.Show == nil {
+			return ""
+		}
+		return oneLine(strings.Join(h.options.Show(r, f.flags()...), " "))
+	})
+	p.Sampled = p.Evidence.partial
+	style, script := asset("style.css"), asset("script.js")
+	p.Style, p.Script = template.CSS(style), template.JS(script)
+	// Should any text of a workflow ever get through as markup, the browser still runs and loads nothing of it.
+	p.Policy = fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src %s; script-src %s", digest(style), digest(script))
+	return templates.ExecuteTemplate(w, "page", p)
+}
+
+func newPage(r *profiler.Report, o Options) page {
+	d := describe(r, o, manyCases)
+	p := page{
+		Name: workflowName(r), Verdict: r.Verdict, Opening: d.opening, Closing: d.closing, Next: strings.Join(d.next, " "), Warnings: d.warnings,
+		Figures: figures(r), Manifests: manifestSections(r),
+	}
+	var extra document
+	extra.add(causeSection(r))
+	extra.add(outcomeSection(r))
+	extra.add(itemMatrix(r))
+	p.Sections = extra.sections
+	for i, s := range d.sections {
+		if i == 0 && s.Title == "" || s.Title == gatesTitle {
+			p.Overview = append(p.Overview, s)
+		} else {
+			p.Sections = append(p.Sections, s)
+		}
+	}
+	return p
+}
+
+// nameParts splits an edge after its arrow, which is where a narrow screen should break it.
+func nameParts(name string) []string { return strings.SplitAfterN(oneLine(name), "->", 2) }
+
+func workflowName(r *profiler.Report) string {
+	switch {
+	case len(r.Runs) == 0:
+		return "Handoffs in recorded traces"
+	case r.Runs[0].Example != "":
+		return "The " + r.Runs[0].Example + " example"
+	}
+	return shortened(cmp.Or(r.Runs[0].Command, "The workflow"), 70)
+}
+
+// asset has LF line ends however it was checked out, since a browser takes its digest after reading it that way.
+func asset(name string) string {
+	text, _ := pageFiles.ReadFile("page/" + name) // it is embedded
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// link returns the address of a figure's evidence, or "" if it has none.
+func (h *htmlRenderer) link(f Filter) string {
+	if h.groups[f] == nil {
+		return ""
+	}
+	if !h.seen[f] {
+		h.seen[f], h.linked = true, append(h.linked, f)
+	}
+	return "#" + f.fragment()
+}
+
+// flags returns what `fumble show` takes to pick the same.
+func (f Filter) flags() (flags []string) {
+	for _, pair := range [][2]string{{"--kind", f.Kind}, {"--edge", f.Edge}, {"--item", f.Item}, {"--case", f.Case}} {
+		if pair[1] != "" {
+			flags = append(flags, pair[:]...)
+		}
+	}
+	return flags
+}
+
+func (f Filter) fragment() string {
+	return strings.Join([]string{f.Kind, url.QueryEscape(f.Edge), url.QueryEscape(f.Item), url.QueryEscape(f.Case)}, "/")
+}
+
+func (f Filter) title() string {
+	title, ok := map[string]string{
+		crossed: "Handoffs", Lost: "Lost handoffs", Undecided: "Undecided handoffs", ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed",
+		late: "Late arrivals", notCarried: "Items that the receiver held already", injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins",
+		falseAlarm: "False alarms", failed: "Failed trials", guarded: "Guarded handoffs",
+	}[f.Kind]
+	if !ok && profiler.Cause(f.Kind).Repair() != "" {
+		title = "Losses of cause “" + f.Kind + "”"
+	} else if !ok {
+		title = "Twins with the outcome “" + f.Kind + "”"
+	}
+	for _, pair := range [][2]string{{" on ", f.Edge}, {", item ", f.Item}, {", case ", f.Case}} {
+		if pair[1] != "" {
+			title += pair[0] + oneLine(pair[1])
+		}
+	}
+	return title
+}
