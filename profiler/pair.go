@@ -3,6 +3,7 @@ package profiler
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/fumbleprof/fumble/contract"
@@ -13,8 +14,6 @@ import (
 
 // maxVoids is how many void twins in a row end the injection of an item.
 const maxVoids = 20
-
-var arms = []traces.Arm{traces.Observed, traces.Injected, traces.Guarded}
 
 // pair loads or runs one observed trial and then its twin. It returns what it has, even with an error.
 func (r *run) pair(ctx context.Context, number int) (*Scored, error) {
@@ -101,6 +100,9 @@ func (r *run) redactor(values map[string]string) trial.Redactor {
 	return trial.Redactor{Patterns: c.Redact, Secrets: r.secrets, Hides: func(before, after string) bool {
 		return slices.ContainsFunc(c.Items, func(item contract.Item) bool {
 			item, _ = item.Fill(values)
+			if !item.HasRule() && slices.ContainsFunc(c.Redact, func(p *regexp.Regexp) bool { return p.MatchString(item.Claim) }) {
+				return true
+			}
 			// Offline, since the text is not yet fit to send to a model judge.
 			verdict := func(text string) contract.Verdict {
 				return contract.Rules{}.Find(context.Background(), item, []traces.Message{traces.Say(traces.User, text)}).Verdict

@@ -127,10 +127,14 @@ func (p *plan) chooseEdges() error {
 
 func (p *plan) chooseTargets() error {
 	var required []string
+	_, overclaims := p.fault.(inject.Overclaim)
 	for _, e := range p.edges {
 		for _, item := range e.Requires {
 			if !slices.Contains(required, item) {
 				required = append(required, item)
+			}
+			if it, _ := p.config.Item(item); overclaims && !it.Assumed {
+				continue
 			}
 			if !p.NoInject && !p.StopEarly && (len(p.Items) == 0 || slices.Contains(p.Items, item)) {
 				p.targets = append(p.targets, target{e.Edge, item})
@@ -141,6 +145,9 @@ func (p *plan) chooseTargets() error {
 		if !slices.Contains(required, item) {
 			return fmt.Errorf("unknown item %q in --item: no chosen edge requires it; %s", item, suggest.Fix(item, required))
 		}
+	}
+	if overclaims && len(p.targets) == 0 && !p.NoInject && !p.StopEarly {
+		return fmt.Errorf("--fault overclaim needs an item with `status: assumed` on a chosen edge")
 	}
 	if len(p.Items) > 0 && (p.NoInject || p.StopEarly) {
 		return fmt.Errorf("--item chooses what to inject, and --no-inject and --stop-early inject nothing; drop one")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/proxy"
+	"github.com/fumbleprof/fumble/internal/receipt"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/tap"
@@ -70,6 +71,11 @@ func newRun(ctx context.Context, o Options) (_ *run, err error) {
 	}
 	if r.scorer, err = newScorer(p); err != nil {
 		return r, err
+	}
+	if p.Guard && slices.ContainsFunc(p.edges, func(e config.Edge) bool { return e.Restate }) {
+		if r.scorer.restate, err = receipt.NewRestater(p.config); err != nil {
+			return r, usageError{err}
+		}
 	}
 	if p.Shards <= 1 {
 		if r.baseline, err = loadBaseline(ctx, p); err != nil {

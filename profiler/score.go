@@ -126,6 +126,10 @@ func (r *reading) scoreItem(h traces.Handoff, item contract.Item, wholeVisit boo
 		si.Verdict, si.Reason = later.Verdict, later.Reason
 	}
 	if si.Verdict == contract.Missing {
+		if why := outage(r.trial.Calls, h); why != "" {
+			si.Verdict, si.Reason = contract.Undecided, why
+			return si
+		}
 		si.Cause, si.DroppedAt = r.cause(h, item)
 		si.Noticed = r.notice(h, item).verdict
 	}
@@ -134,8 +138,13 @@ func (r *reading) scoreItem(h traces.Handoff, item contract.Item, wholeVisit boo
 
 // find never calls an item missing from a record that is known to be incomplete.
 func (r *reading) find(item contract.Item, messages []traces.Message, incomplete string) contract.Finding {
-	if strings.Contains(item.Claim+item.Pattern+strings.Join(item.Match, "")+string(item.Equals), trial.Redacted[:len(trial.Redacted)-1]) {
-		return contract.Finding{Verdict: contract.Undecided, By: contract.ByRule, Reason: "a `redact` pattern hides the case's value"}
+	sought := item.Pattern + strings.Join(item.Match, "") + string(item.Equals)
+	if !item.HasRule() {
+		sought = item.Claim
+	}
+	// In a pattern the closing bracket is escaped.
+	if strings.Contains(sought, strings.TrimSuffix(trial.Redacted, "]")) {
+		return contract.Finding{Verdict: contract.Undecided, By: contract.ByRule, Reason: "a `redact` pattern hides what the item looks for"}
 	}
 	f := r.rules.Find(r.ctx, item, messages)
 	if f.Verdict != contract.Present && incomplete != "" {
