@@ -2,13 +2,16 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fumbleprof/fumble/internal/suggest"
 	"github.com/fumbleprof/fumble/internal/textfile"
@@ -54,7 +57,7 @@ func (c *Config) LoadCases() ([]Case, error) {
 	if len(rows) == 0 {
 		return nil, fmt.Errorf("%s: there are no cases; write a row of column names, then a row for each case", name)
 	}
-	if err := c.checkCases(rows); err != nil {
+	if err := cmp.Or(strayRow(name, rows), serialDates(name, rows, wanted), c.checkCases(rows)); err != nil {
 		return nil, err
 	}
 	cases, naming := make([]Case, len(rows)), namingColumn(rows)
@@ -96,6 +99,40 @@ func (c *Config) checkCases(rows []textfile.Row) error {
 					return fmt.Errorf("%s:%d: with this case, item %s: %w", c.Workflow.Cases, row.Line, item.Name, err)
 				}
 			}
+		}
+	}
+	return nil
+}
+
+// strayRow refuses a spreadsheet's row of units or totals, which would run as a case that requires nothing.
+func strayRow(name string, rows []textfile.Row) error {
+	if len(rows) < 3 || rows[0].JSON != nil {
+		return nil
+	}
+	if column := namingColumn(rows[1:]); column != "" && rows[0].Cells[column] == "" {
+		return fmt.Errorf("%s:%d: this row alone has no %s; give it one, or delete it if it holds units or notes", name, rows[0].Line, column)
+	}
+	last := rows[len(rows)-1]
+	cells := slices.Collect(maps.Values(last.Cells))
+	total := slices.ContainsFunc(cells, func(cell string) bool {
+		return slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.TrimSuffix(strings.ToLower(cell), ":"))
+	})
+	if total && slices.Contains(cells, "") {
+		return fmt.Errorf("%s:%d: this looks like a row of totals; delete it, or rename it if it is a case", name, last.Line)
+	}
+	return nil
+}
+
+// serialDates refuses dates that a spreadsheet saved as counts of days, since every one would read as lost.
+func serialDates(name string, rows []textfile.Row, columns []string) error {
+	for _, column := range columns {
+		serial := !slices.ContainsFunc(rows, func(row textfile.Row) bool {
+			days, _ := strconv.ParseFloat(row.Cells[column], 64)
+			return days < 36526 || days > 55153 // the years 2000 to 2050
+		})
+		if serial && regexp.MustCompile(`(?i)^due$|(^|[^a-z])(date|deadline)($|[^a-z])`).MatchString(column) {
+			return fmt.Errorf("%s:%d: %s holds %s, which looks like a spreadsheet's count of days; save dates as 2025-03-14, or rename the column if it is a number",
+				name, rows[0].Line, column, rows[0].Cells[column])
 		}
 	}
 	return nil

@@ -111,7 +111,7 @@ func Load(path string) (*Config, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return Parse(path, filepath.Dir(path), text)
+	return Parse(path, filepath.Dir(path), textfile.Unfence(text))
 }
 
 // Item returns the item of that name.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
@@ -75,9 +76,9 @@ func (r *reader) items(c *Config, n *yaml.Node) {
 			item.Claim = r.text(value)
 		} else {
 			f = r.fields(value, Keys["item"])
-			item.Claim, item.Match, item.Pattern = r.text(f["claim"]), r.list(f["match"]), r.text(f["pattern"])
+			item.Claim, item.Match, item.Pattern = r.text(f["claim"]), r.list(f["match"]), r.pattern(f["pattern"])
 			item.Path, item.Equals, item.Attachment = r.text(f["path"]), r.value(f["equals"]), r.text(f["attachment"])
-			item.Noticed, item.Assumed = r.text(f["noticed"]), r.choice(f["status"], "assumed", "verified") == "assumed"
+			item.Noticed, item.Assumed = r.pattern(f["noticed"]), r.choice(f["status"], "assumed", "verified") == "assumed"
 		}
 		if f["match"] != nil && len(item.Match) == 0 {
 			r.fail(f["match"], "`match` is empty; list a phrase or remove the key")
@@ -98,6 +99,15 @@ func (r *reader) items(c *Config, n *yaml.Node) {
 		}
 		c.Items, c.lines[item.Name] = append(c.Items, item), key.Line
 	})
+}
+
+// pattern also accepts composed letters, which models write, where an editor has saved "ü" as "u" and an accent.
+func (r *reader) pattern(n *yaml.Node) string {
+	text := r.text(n)
+	if composed := norm.NFC.String(text); composed != text {
+		return "(?:" + composed + ")|(?:" + text + ")"
+	}
+	return text
 }
 
 func (r *reader) value(n *yaml.Node) json.RawMessage {

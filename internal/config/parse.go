@@ -110,7 +110,11 @@ func (r *reader) workflow(c *Config, n *yaml.Node) {
 
 func (r *reader) command(n *yaml.Node) Command {
 	if n == nil || n.Kind != yaml.SequenceNode {
-		return Command{Shell: r.text(n)}
+		line := r.text(n)
+		if words := strings.SplitN(line, " ", 2); strings.Contains(words[0], "\u00a0") {
+			r.fail(n, "the command has a no-break space; replace it with a plain one")
+		}
+		return Command{Shell: line}
 	}
 	var c Command
 	for _, arg := range n.Content {

@@ -81,7 +81,7 @@ func syntaxError(name, text string, err error) error {
 	fix := "check the indentation, and put single quotes around a value that has `: ` or starts with a symbol"
 	for _, slip := range [][2]string{
 		{`^ *\t`, "indent with spaces, not tabs"},
-		{`^ *\x{a0}`, "indent with plain spaces, not no-break spaces"},
+		{`(^ *|:)\x{a0}`, "replace the no-break spaces with plain ones"},
 		{`^\s*\*\s*->`, "put quotes around an edge that starts with *"},
 		{`"[^"]*\\[^"\\nt/][^"]*"`, "put a pattern in single quotes, where a backslash stays a backslash"},
 		{`[:\[,-]\s*\{\{`, "put quotes around a value that starts with {{"},
@@ -162,6 +162,8 @@ func (r *reader) text(n *yaml.Node) string {
 		r.fail(n, "the value is empty; fill it in or remove the key")
 	case strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!"):
 		r.fail(n, "%s is read as a YAML tag; put quotes around the value", n.Tag)
+	case n.Style == 0 && strings.Contains(n.Value, ":\u00a0"):
+		r.fail(n, "a no-break space follows the colon; replace it with a plain one")
 	case n.Style == 0 && (strings.HasPrefix(n.Value, "“") || strings.HasPrefix(n.Value, "‘")):
 		r.fail(n, "the value is in curly quotes; use straight ones")
 	}

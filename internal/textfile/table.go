@@ -22,8 +22,10 @@ type Row struct {
 // objects. In CSV it skips empty rows and a title above the header, and the
 // wanted column names help it to tell the two apart.
 func Table(name, text string, wanted ...string) ([]Row, error) {
-	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		return jsonRows(name, text)
+	text = Unfence(text)
+	bare := withoutComments(text)
+	if start := strings.TrimSpace(bare); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
+		return jsonRows(name, bare)
 	}
 	separators := ",;\t|"
 	if first, rest, _ := strings.Cut(text, "\n"); len(first) == 5 && strings.HasPrefix(first, "sep=") {
@@ -36,6 +38,18 @@ func Table(name, text string, wanted ...string) ([]Row, error) {
 		}
 	}
 	return best.rows(name, wanted)
+}
+
+// withoutComments blanks the lines that start with # or //, which no line of JSON can.
+func withoutComments(text string) string {
+	var bare strings.Builder
+	for line := range strings.Lines(text) {
+		if start := strings.TrimSpace(line); strings.HasPrefix(start, "#") || strings.HasPrefix(start, "//") {
+			line = "\n"
+		}
+		bare.WriteString(line)
+	}
+	return bare.String()
 }
 
 type record struct {
@@ -157,7 +171,7 @@ func jsonRows(name, text string) ([]Row, error) {
 		row := Row{Line: line, Cells: map[string]string{}}
 		var members map[string]json.RawMessage
 		if err := decoder.Decode(&row.JSON); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w; write one JSON object on each line", name, line, err)
+			return nil, fmt.Errorf("%s:%d: %w; write one JSON object on each line, with no NaN, Infinity or comma before a closing bracket", name, line, err)
 		} else if json.Unmarshal(row.JSON, &members) != nil || members == nil {
 			return nil, fmt.Errorf("%s:%d: this is not an object; write one JSON object on each line", name, line)
 		}

@@ -55,6 +55,16 @@ func Decode(name string, data []byte) (string, error) {
 	return text, nil
 }
 
+// Unfence blanks the Markdown fence around text that was pasted from a chat. Lines keep their numbers.
+func Unfence(text string) string {
+	trimmed := strings.TrimSpace(text)
+	opening, body, _ := strings.Cut(trimmed, "\n")
+	if !strings.HasPrefix(opening, "```") || !strings.HasSuffix(body, "\n```") {
+		return text
+	}
+	return text[:strings.Index(text, "```")] + "\n" + strings.TrimSuffix(body, "```")
+}
+
 func notText(data []byte) error {
 	switch {
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")), bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):

@@ -32,6 +32,8 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"sep line":   "sep=;\ncity;cap\nZürich;$4,200\nOslo;\n",
 		"tabs":       "city\tcap\nZürich\t$4,200\nOslo\n",
 		"title":      "Our cases,\n,\n" + clean + ",\n\n",
+		"fenced":     "\n```csv\n" + clean + "```\n",
+		"comment":    "// cases\n" + `{"city":"Zürich","cap":"$4,200"}` + "\n# free\n" + `{"city":"Oslo","cap":null}`,
 		"JSON Lines": `{"city":"Zürich","cap":"$4,200"}` + "\n\n" + `{"city":"Oslo","cap":null}`,
 		"JSON array": `[{"city":"Zürich","cap":"$4,200"},` + "\n" + `{"city":"Oslo","cap":""}]`,
 	} {
