@@ -135,8 +135,8 @@ func langfuseInput(a attrs) content {
 // rawInput reads OpenInference's copy of the request, which is whole where the indexed messages hit the cap.
 func rawInput(a attrs) content {
 	c := encoded(a["input.value"], traces.User)
-	if c.doubt == "" && !gjson.Get(a["input.value"], "messages").Exists() && !gjson.Get(a["input.value"], "contents").Exists() &&
-		!gjson.Get(a["llm.invocation_parameters"], "instructions").Exists() {
+	request := fieldsOf(gjson.Parse(a["input.value"])).first("messages", "contents", "input")
+	if c.doubt == "" && !request.Exists() && !gjson.Get(a["llm.invocation_parameters"], "instructions").Exists() {
 		c.doubt = "the span has the call's input but not its messages, so the instructions may be left out; unset OPENINFERENCE_HIDE_INPUT_MESSAGES"
 	}
 	return c

@@ -208,4 +208,3 @@ func proseOrCall(value gjson.Result) traces.Part {
 	}
 	return valuePart(traces.Text, value)
 }
-
