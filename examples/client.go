@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -49,6 +50,8 @@ type client struct {
 	ctx  context.Context
 	url  string
 	seed int64
+	// window is how many tool results an agent keeps in its context, or 0 for all.
+	window int
 }
 
 func newClient(ctx context.Context) (*client, error) {
@@ -56,7 +59,7 @@ func newClient(ctx context.Context) (*client, error) {
 		return nil, errors.New("an example runs only inside a trial; use `fumble profile --example NAME`")
 	}
 	seed, err := strconv.ParseInt(os.Getenv("FUMBLE_SEED"), 10, 64)
-	return &client{ctx, os.Getenv("OPENAI_BASE_URL") + "/chat/completions", seed}, err
+	return &client{ctx: ctx, url: os.Getenv("OPENAI_BASE_URL") + "/chat/completions", seed: seed}, err
 }
 
 // A toolbox runs the tool that an agent calls.
@@ -77,6 +80,9 @@ func (c *client) ask(prompt, task string, tools toolbox) (string, error) {
 				return "", err
 			}
 			history = append(history, message{Role: "tool", Content: result, ToolCallID: call.ID})
+		}
+		if c.window > 0 && len(history) > 2+2*c.window {
+			history = slices.Delete(history, 2, 4) // the oldest call and its result
 		}
 	}
 }

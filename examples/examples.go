@@ -22,7 +22,7 @@ type Example struct {
 	agents   map[string]agent
 }
 
-func all() []Example { return []Example{pipeline(), supervisor()} }
+func all() []Example { return []Example{pipeline(), supervisor(), successor(), shiftChange()} }
 
 // Names lists the examples.
 func Names() []string {

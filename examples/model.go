@@ -21,6 +21,18 @@ func (t turn) sees(text string) bool {
 	return slices.ContainsFunc(t.Messages, func(m message) bool { return strings.Contains(m.Content, text) })
 }
 
+// quote returns the first line of the context that holds the text, or "".
+func (t turn) quote(text string) string {
+	for _, m := range t.Messages {
+		for line := range strings.SplitSeq(m.Content, "\n") {
+			if strings.Contains(line, text) {
+				return line
+			}
+		}
+	}
+	return ""
+}
+
 // results returns the tool results so far.
 func (t turn) results() []string {
 	var results []string
