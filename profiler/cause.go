@@ -3,12 +3,10 @@ package profiler
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/layers"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -18,29 +16,50 @@ func (r *reading) cause(h traces.Handoff, item contract.Item) (cause Cause, drop
 	if h.Sender != nil {
 		heldDoubt, sentDoubt = h.Sender.Last().Incomplete, h.Sender.Last().OutputIncomplete
 	}
-	sent, held := r.find(item, h.Sent, sentDoubt).Verdict, r.find(item, h.Held, heldDoubt).Verdict
+	addressed := addressedTo(h)
+	sent := r.find(item, addressed, sentDoubt).Verdict
+	// What the sender thought, or told another agent, it held.
+	held := r.find(item, slices.Concat(h.Held, unknownParts(h.Sent, textsOf(addressed))), heldDoubt).Verdict
 	switch {
 	case sent == contract.Present:
 		return Transit, ""
 	case held == contract.Present:
-		return r.causeOnEdge(h, item, sent == contract.Missing), ""
+		return r.causeOnEdge(h, item, addressed, sent == contract.Missing), ""
 	case h.Held == nil || held == contract.Undecided || sent == contract.Undecided:
 		return Unknown, ""
-	case r.has(item, r.heldEarlier(h, h.From)):
+	}
+	switch earlier := r.find(item, r.heldEarlier(h, h.From), r.doubtEarlier(h)).Verdict; {
+	case earlier == contract.Present:
 		return Reset, ""
-	case toolResultCut(h):
+	case earlier == contract.Undecided:
+		return Unknown, ""
+	case r.toolResultCut(h):
 		return Truncated, ""
 	}
-	for _, earlier := range r.ancestry(h) {
-		if (r.has(item, earlier.Held) || r.has(item, earlier.Sent)) && r.find(item, earlier.Received, earlier.Incomplete).Verdict == contract.Missing {
-			return Upstream, earlier.String()
+	return Upstream, r.droppedAt(h, item)
+}
+
+// droppedAt walks back from h to the nearest sender that had the item. An earlier edge may have
+// dropped it too, on a detour from which the work came back to an agent that still held it.
+func (r *reading) droppedAt(h traces.Handoff, item contract.Item) string {
+	line, edge := []traces.Handoff{h}, ""
+	for _, earlier := range slices.Backward(r.ancestry(h)) {
+		if !slices.ContainsFunc(line, func(next traces.Handoff) bool { return leadsTo(earlier, next) }) {
+			continue
+		}
+		if !r.has(item, heldInVisit(earlier)) {
+			line = append(line, earlier)
+		} else if r.find(item, earlier.Received, earlier.Incomplete).Verdict == contract.Missing {
+			if edge = earlier.String(); earlier.Sender == nil {
+				break
+			}
 		}
 	}
-	return Upstream, ""
+	return edge
 }
 
 // causeOnEdge tells a filter from a sender's omission, for an item that was held and not seen to be sent.
-func (r *reading) causeOnEdge(h traces.Handoff, item contract.Item, certainlyUnsent bool) Cause {
+func (r *reading) causeOnEdge(h traces.Handoff, item contract.Item, sent []traces.Message, certainlyUnsent bool) Cause {
 	edge, _ := r.config.Edge(h.Edge)
 	switch {
 	case edge.Carries == "history" || h.Sender != nil && h.Sender.Last().Cut || r.helperShortened(h, item):
@@ -54,15 +73,25 @@ func (r *reading) causeOnEdge(h traces.Handoff, item contract.Item, certainlyUns
 	case h.Via != "model" && (h.Sender == nil || !sameList(h.Sent, h.Sender.Last().Output)):
 		return Withheld // the workflow itself said what was sent
 	}
-	brief, arrived := passages(h.Sent, h.To), squeezedLayers(h.Received)
-	history := r.forwarded(h, brief, arrived)
-	transfer := slices.ContainsFunc(flow.ToolCalls(h.Sent), func(p traces.Part) bool { return flow.IsTransfer(p.Tool) })
+	holders := holdersOf(h.Held, r.rules.Find(r.ctx, item, h.Held).Spans)
+	brief, arrived := passages(sent, h.To), squeezedLayers(h.Received)
+	history, briefed := r.forwarded(h, brief, arrived), slices.ContainsFunc(brief, arrived.holds)
+	transfer := slices.ContainsFunc(flow.ToolCalls(sent), func(p traces.Part) bool { return flow.IsTransfer(p.Tool) })
+	bare := transfer && len(passages(toolCallsOnly(sent), h.To)) == 0
 	switch {
-	case transfer && (len(history) > 0 || len(passages(toolCallsOnly(h.Sent), h.To)) == 0):
+	case holders[attached]:
+		return Transit // no model can write a file into its brief
+	case !r.has(item, withoutPrompt(h.Held)):
+		// No history carries a sender's own prompt or last thoughts, so only its brief could have.
+		if briefed && !bare {
+			return Withheld
+		}
+	case transfer && len(history) > 0, bare && !briefed:
 		return Transit
-	case len(history) > 0 && r.sameKindForwarded(h, item, history):
+	case slices.ContainsFunc(history, func(m traces.Message) bool { return holders[m.Role] }):
+		// An edge that forwards the user's task says nothing of whether it was meant to forward tool results.
 		return Transit
-	case len(history) == 0 && slices.ContainsFunc(brief, arrived.holds):
+	case len(history) == 0 && briefed && !bare && !joinsHistory(h, sent):
 		return Withheld
 	}
 	return Unknown
@@ -70,30 +99,27 @@ func (r *reading) causeOnEdge(h traces.Handoff, item contract.Item, certainlyUns
 
 func sameList(a, b []traces.Message) bool { return len(a) > 0 && len(a) == len(b) && &a[0] == &b[0] }
 
-func toolCallsOnly(messages []traces.Message) []traces.Message {
-	return []traces.Message{{Parts: flow.ToolCalls(messages)}}
-}
+// attached stands for an attachment among the roles of the messages that hold an item.
+const attached traces.Role = "attached"
 
-// forwarded returns the sender's history that reached the receiver by this edge, not by its brief.
-func (r *reading) forwarded(h traces.Handoff, brief []string, arrived haystack) []traces.Message {
-	own, inBrief := textsOf(r.heldEarlier(h, h.To)), haystack(brief)
-	var history []traces.Message
-	for _, m := range unknownParts(h.Held, own) {
-		if m.Role != traces.System && slices.ContainsFunc(passages([]traces.Message{m}, h.To), func(p string) bool {
-			return len(p) >= 12 && arrived.holdsAll(p) && !inBrief.holdsAll(p)
-		}) {
-			history = append(history, m)
+func holdersOf(messages []traces.Message, spans []traces.Span) map[traces.Role]bool {
+	roles := map[traces.Role]bool{}
+	for _, s := range spans {
+		switch m := messages[s.Message]; m.Parts[s.Part].Kind {
+		case traces.Attachment:
+			roles[attached] = true
+		case traces.ToolResult:
+			roles[traces.Tool] = true
+		case traces.Thinking:
+		default:
+			roles[m.Role] = true
 		}
 	}
-	return history
+	return roles
 }
 
-// sameKindForwarded reports whether the edge forwards messages of the role that held the item.
-// One that forwards the user's task says nothing of whether it was meant to forward tool results.
-func (r *reading) sameKindForwarded(h traces.Handoff, item contract.Item, history []traces.Message) bool {
-	return slices.ContainsFunc(r.rules.Find(r.ctx, item, h.Held).Spans, func(s traces.Span) bool {
-		return slices.ContainsFunc(history, func(m traces.Message) bool { return m.Role == h.Held[s.Message].Role })
-	})
+func withoutPrompt(messages []traces.Message) []traces.Message {
+	return slices.DeleteFunc(slices.Clone(messages), func(m traces.Message) bool { return m.Role == traces.System })
 }
 
 // helperShortened reports whether a helper was given the item on the way, and the receiver got the helper's words.
@@ -104,66 +130,48 @@ func (r *reading) helperShortened(h traces.Handoff, item contract.Item) bool {
 	return slices.ContainsFunc(r.trial.Calls, func(call *traces.Call) bool {
 		between := call.Start.After(h.Sender.Last().Start) && call.Start.Before(h.At)
 		return between && r.tracker.Visit(call) == nil && r.has(item, call.Context) &&
-			slices.ContainsFunc(passages(call.Output, h.To), func(p string) bool { return len(p) >= 12 && squeezedLayers(h.Received).holds(p) })
+			slices.ContainsFunc(passages(call.Output, h.To), func(p string) bool {
+				return len(p) >= minPassage && squeezedLayers(h.Received).holds(p) && !squeezedLayers(h.Sent).holdsAll(p)
+			})
 	})
 }
-
-// passages returns the pieces of prose in messages, squeezed, leaving out one that only names the receiver.
-func passages(messages []traces.Message, receiver string) []string {
-	var found []string
-	for _, m := range messages {
-		for _, p := range m.Parts {
-			for _, l := range layers.Read(p.Text) {
-				wrapper := len(l.Values) == 1 && l.Values[0].End-l.Values[0].Start == len(strings.TrimSpace(l.Text)) && len(l.Children) > 0
-				if text := layers.Squeeze(l.Text); p.Kind != traces.Thinking && !wrapper && text != "" && text != layers.Squeeze(receiver) {
-					found = append(found, text)
-				}
-			}
-		}
-	}
-	return found
-}
-
-type haystack []string
-
-func squeezedLayers(messages []traces.Message) haystack {
-	var all haystack
-	for _, m := range messages {
-		for _, p := range m.Parts {
-			for _, l := range layers.Read(p.Text) {
-				all = append(all, layers.Squeeze(l.Text))
-			}
-		}
-	}
-	return all
-}
-
-func (h haystack) holdsAll(passage string) bool {
-	return slices.ContainsFunc(h, func(text string) bool { return strings.Contains(text, passage) })
-}
-
-// holds accepts a passage that was cut short on the way.
-func (h haystack) holds(passage string) bool { return h.holdsAll(passage[:min(len(passage), 48)]) }
 
 var cutMarker = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)[\[(<][^\])>"]{0,60}\b(?:truncated|omitted|cut off|clipped|more (?:lines|rows|characters|chars|bytes))\b[^\])>"]{0,80}[\])>]` +
 		`|truncated"?\s*[:=]\s*true|(?:\.\.\.|…)\s*\d*\s*\w*\s*truncated|\b(?:output|result|response|content|text)s? (?:was |is |has been )?(?:truncated|cut off)` +
+		`|\btruncated (?:to|at|after) \d|\[\+[\d,]+ (?:chars|characters|lines|bytes)\]|(?:\.\.\.|…)\s*(?:and )?\+?[\d,]+ more (?:lines|rows|characters|chars|bytes)` +
 		`|(?:\[\.\.\.\]|\[…\]|\btruncated\W{0,4})\s*$`)
 })
 
-// toolResultCut reports whether a tool that the sender called in this visit said that it left something out.
-func toolResultCut(h traces.Handoff) bool {
-	own := map[string]bool{}
+// toolResultCut reports whether a tool's result in the sender's last visit said that it left something out.
+// One that answers an earlier visit's call came over an edge, so its loss is that edge's.
+func (r *reading) toolResultCut(h traces.Handoff) bool {
+	given := texts{}
 	if h.Sender != nil {
+		if len(h.Sender.Senders) > 0 {
+			given.add(h.Sender.Calls[0].Context)
+		}
+		given.add(withoutResults(h.Sender.Calls[0].Context))
 		for _, call := range h.Sender.Calls {
-			for _, tool := range flow.ToolCalls(call.Output) {
-				own[tool.CallID] = true
-			}
+			given.add(call.Output)
 		}
 	}
 	return slices.ContainsFunc(h.Held, func(m traces.Message) bool {
 		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool {
-			return p.Kind == traces.ToolResult && (h.Sender == nil || own[p.CallID]) && cutMarker().MatchString(p.Text)
+			// Agents without native tool calls get their results as text.
+			result := p.Kind == traces.ToolResult || h.Sender != nil && m.Role != traces.System
+			return result && (!given.has(p) || p.Kind == traces.ToolResult && r.unasked(p)) && cutMarker().MatchString(p.Text)
 		})
 	})
+}
+
+// unasked reports whether no model called for a result: the workflow ran the tool itself.
+func (r *reading) unasked(result traces.Part) bool {
+	return result.CallID != "" && !slices.ContainsFunc(r.trial.Calls, func(call *traces.Call) bool {
+		return slices.ContainsFunc(flow.ToolCalls(call.Output), func(p traces.Part) bool { return p.CallID == result.CallID || p.CallID == "" })
+	})
+}
+
+func withoutResults(messages []traces.Message) []traces.Message {
+	return keepParts(messages, func(p traces.Part) bool { return p.Kind != traces.ToolResult })
 }

@@ -1,6 +1,7 @@
 package profiler
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -36,13 +37,18 @@ func (set texts) has(p traces.Part) bool { return set[partKey(p)] }
 
 // unknownParts returns the messages without the parts that are in known.
 func unknownParts(messages []traces.Message, known texts) []traces.Message {
-	var fresh []traces.Message
+	return keepParts(messages, func(p traces.Part) bool { return !known.has(p) })
+}
+
+// keepParts leaves out the other parts, and any message that is then empty.
+func keepParts(messages []traces.Message, keep func(traces.Part) bool) []traces.Message {
+	var kept []traces.Message
 	for _, m := range messages {
-		if m.Parts = slices.DeleteFunc(slices.Clone(m.Parts), known.has); len(m.Parts) > 0 {
-			fresh = append(fresh, m)
+		if m.Parts = slices.DeleteFunc(slices.Clone(m.Parts), func(p traces.Part) bool { return !keep(p) }); len(m.Parts) > 0 {
+			kept = append(kept, m)
 		}
 	}
-	return fresh
+	return kept
 }
 
 // ancestry returns the handoffs by which the work came to h's sender, earliest first.
@@ -75,20 +81,45 @@ func (r *reading) heldEarlier(h traces.Handoff, agent string) []traces.Message {
 		known.add(fresh)
 	}
 	for _, step := range append(r.ancestry(h), h) {
+		if step.From == agent {
+			keep(heldInVisit(step))
+		}
+		if step.Via == "episode" && step.At.Before(h.At) {
+			held, known = nil, texts{} // a successor remembers nothing, even under the same name
+		}
 		if step.To == agent && step.At.Before(h.At) {
 			keep(step.Received)
 		}
-		if step.From != agent {
-			continue
-		}
-		keep(step.Held)
-		keep(step.Sent)
-		if step.Sender != nil {
-			for _, call := range step.Sender.Calls {
-				keep(call.Context)
-				keep(call.Output)
-			}
+	}
+	return held
+}
+
+// heldInVisit returns what h's sender had or wrote in the visit that h ends.
+func heldInVisit(h traces.Handoff) []traces.Message {
+	held := slices.Concat(h.Held, h.Sent)
+	// Episodes of one agent look like one visit.
+	if h.Sender != nil && h.Via != "episode" {
+		known := textsOf(held)
+		for _, call := range h.Sender.Calls {
+			fresh := unknownParts(slices.Concat(call.Context, call.Output), known)
+			held = append(held, fresh...)
+			known.add(fresh)
 		}
 	}
 	return held
+}
+
+// doubtEarlier says why the record may lack something that h's sender had before.
+func (r *reading) doubtEarlier(h traces.Handoff) (doubt string) {
+	for _, step := range append(r.ancestry(h), h) {
+		if step.To == h.From && step.At.Before(h.At) {
+			doubt = cmp.Or(doubt, step.Incomplete)
+		}
+		if step.From == h.From && step.Sender != nil {
+			for _, call := range step.Sender.Calls {
+				doubt = cmp.Or(doubt, call.Incomplete)
+			}
+		}
+	}
+	return doubt
 }

@@ -66,7 +66,7 @@ func (r responses) Request(call *traces.Call, path string, body gjson.Result) er
 }
 
 func (r responses) resolve(fields map[string]gjson.Result) *request {
-	q := &request{conversation: cmp.Or(fields["conversation"].Str, fields["conversation"].Get("id").Str)}
+	q := &request{conversation: strings.Clone(cmp.Or(fields["conversation"].Str, fields["conversation"].Get("id").Str))}
 	if previous := fields["previous_response_id"].Str; previous != "" {
 		q.earlier, q.refers = r.response(previous), true
 	} else if q.conversation != "" {

@@ -17,6 +17,8 @@ type store struct {
 	items         map[string]gjson.Result
 	responses     map[string]history
 	conversations map[string]history
+	// given holds one copy of each input item, so that a resent history does not keep every body in memory.
+	given map[string]gjson.Result
 	// background finishes a call whose reply the client fetches later.
 	background map[string]func(gjson.Result)
 }
@@ -31,7 +33,10 @@ type history struct {
 }
 
 func newStore() *store {
-	return &store{map[string]gjson.Result{}, map[string]history{}, map[string]history{}, map[string]func(gjson.Result){}}
+	return &store{
+		items: map[string]gjson.Result{}, responses: map[string]history{}, conversations: map[string]history{},
+		given: map[string]gjson.Result{}, background: map[string]func(gjson.Result){},
+	}
 }
 
 func (s *store) response(id string) history {
@@ -59,7 +64,12 @@ func (s *store) item(item gjson.Result) gjson.Result {
 	if stored, ok := s.items[item.Get("id").Str]; ok && isReference(item) {
 		return stored
 	}
-	return item
+	kept, ok := s.given[item.Raw]
+	if !ok {
+		kept = gjson.Parse(strings.Clone(item.Raw))
+		s.given[kept.Raw] = kept
+	}
+	return kept
 }
 
 func (s *store) remember(items []gjson.Result) {

@@ -37,8 +37,30 @@ func (agents Agents) Matching(call *traces.Call) []Agent {
 			found = append(found, a)
 		}
 	}
+	if len(found) > 1 {
+		found = latest(found, call)
+	}
 	if len(found) == 0 && call.Agent != "" {
 		return []Agent{{Name: call.Agent}}
+	}
+	return found
+}
+
+// latest settles a tie where a history holds earlier agents' prompts too: one that follows the last reply is the caller's.
+func latest(found []Agent, call *traces.Call) []Agent {
+	var prompt string
+	for _, m := range call.Context {
+		switch m.Role {
+		case traces.Assistant:
+			prompt = ""
+		case traces.System:
+			prompt += " " + m.Text()
+		}
+	}
+	prompt = collapse(prompt)
+	if own := only(found, func(a Agent) bool { return a.Prompt != "" && a.matches(call, prompt) }); len(own) == 1 &&
+		!slices.ContainsFunc(found, func(a Agent) bool { return a.Prompt == "" }) {
+		return own
 	}
 	return found
 }

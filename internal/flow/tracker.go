@@ -8,7 +8,7 @@ import (
 )
 
 // A Tracker takes one trial's calls in order of arrival, and returns the handoffs
-// that each opens. It never looks ahead, so a live trial and its stored record give
+// that each opens. It never looks ahead, so a live trial and its stored record open
 // the same handoffs. Edges follow control, not content: a handoff that lost
 // everything is still a handoff.
 type Tracker struct {
@@ -20,11 +20,15 @@ type Tracker struct {
 
 	visits  []*visit
 	visitOf map[*traces.Call]*visit
+	opened  []traces.Handoff
 }
 
 type visit struct {
 	*traces.Visit
-	senders []*visit
+	senders, receivers []*visit
+	// unsure are senders that were taken along with others, and whose reply is not here.
+	// Either it was lost, or it is bound for another receiver that has yet to start.
+	unsure []*visit
 	// passed says that control has gone on from here, so a later call is a new visit.
 	passed bool
 }
@@ -45,8 +49,8 @@ func (t *Tracker) Add(call *traces.Call) []traces.Handoff {
 	if t.visitOf == nil {
 		t.visitOf = map[*traces.Call]*visit{}
 	}
-	agent := agents[0].Name
-	if v := t.continued(agent, call); v != nil {
+	agent, next := agents[0].Name, &arrival{Call: call, agent: agents[0].Name}
+	if v := t.continued(next); v != nil {
 		v.Calls, t.visitOf[call] = append(v.Calls, call), v
 		return nil
 	}
@@ -57,14 +61,18 @@ func (t *Tracker) Add(call *traces.Call) []traces.Handoff {
 		}
 	}
 	var handoffs []traces.Handoff
-	for _, sender := range t.senders(v) {
-		sender.passed = true
+	senders := t.senders(next)
+	for _, sender := range senders {
+		if len(senders) > 1 && isFinal(sender.Last()) && !next.repeats(sender.Last()) {
+			v.unsure = append(v.unsure, sender)
+		}
+		sender.passed, sender.receivers = true, append(sender.receivers, v)
 		v.senders, v.Senders = append(v.senders, sender), append(v.Senders, sender.Visit)
 		h := leaving(sender, agent, call.Start)
 		h.Receiver, h.Received, h.Incomplete = v.Visit, call.Context, call.Incomplete
 		handoffs = append(handoffs, h)
 	}
-	t.visits, t.visitOf[call] = append(t.visits, v), v
+	t.visits, t.visitOf[call], t.opened = append(t.visits, v), v, append(t.opened, handoffs...)
 	return handoffs
 }
 
@@ -93,13 +101,24 @@ func (t *Tracker) Visits() []*traces.Visit {
 	return visits
 }
 
-// Untaken returns, once the trial is over, the transfers that no call of their receiver followed.
+// Handoffs returns them all, once the trial is over. It leaves out any whose sender
+// turned out to belong to a parallel branch, and adds the untaken.
+func (t *Tracker) Handoffs() []traces.Handoff {
+	standing := slices.DeleteFunc(slices.Clone(t.opened), func(h traces.Handoff) bool { return !slices.Contains(h.Receiver.Senders, h.Sender) })
+	return append(standing, t.Untaken()...)
+}
+
+// Untaken returns the transfers that no call of their receiver followed.
 func (t *Tracker) Untaken() []traces.Handoff {
 	var handoffs []traces.Handoff
+	known := t.known()
 	for _, v := range t.visits {
-		for _, agent := range t.known() {
-			taken := slices.ContainsFunc(t.visits, func(next *visit) bool { return next.Agent == agent && slices.Contains(next.senders, v) })
-			if agent != v.Agent && !taken && transfersTo(v.Last(), agent) {
+		tools := ToolCalls(v.Last().Output)
+		if len(v.receivers) >= len(tools) {
+			continue
+		}
+		for _, agent := range known {
+			if agent != v.Agent && v.handedTo(agent) == 0 && slices.ContainsFunc(tools, func(tool traces.Part) bool { return transfersTo(tool, agent, known) }) {
 				h := leaving(v, agent, v.Last().End)
 				h.Untaken, h.Incomplete = true, "no call of the receiver followed the transfer"
 				handoffs = append(handoffs, h)
@@ -120,25 +139,36 @@ func (t *Tracker) known() []string {
 	for _, v := range t.visits {
 		names = append(names, v.Agent)
 	}
+	for _, e := range t.Declared {
+		names = append(names, e.From, e.To)
+	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "*" })
 }
 
 // continued returns the visit that the call goes on with, or nil if it opens one.
-func (t *Tracker) continued(agent string, call *traces.Call) *visit {
+func (t *Tracker) continued(call *arrival) *visit {
 	var open []*visit
 	for _, v := range slices.Backward(t.visits) {
-		if v.Agent == agent && !v.passed {
+		if v.Agent == call.agent && !v.passed {
 			open = append(open, v)
 		}
 	}
 	for _, sign := range []func(v *visit) bool{
-		func(v *visit) bool { return v.idle(call) && retries(call, v.Last()) },
-		func(v *visit) bool { return answers(call, v.Last()) },
-		func(v *visit) bool { return v.idle(call) && repeatsReply(call, v.Last()) },
-		func(v *visit) bool { return call.Opaque || len(v.senders) == 0 },
+		func(v *visit) bool { return v.idle(call) && call.retries(v.Last()) },
+		// Without ids, one copy's tool result looks like another's.
+		func(v *visit) bool {
+			return len(open) > 1 && v.idle(call) && call.answers(v.Last()) && call.extends(v.Last())
+		},
+		func(v *visit) bool { return len(open) > 1 && v.idle(call) && call.answers(v.Last()) },
+		// A trace's clocks may disagree, so an answer counts whatever the time.
+		func(v *visit) bool { return call.answers(v.Last()) },
+		func(v *visit) bool { return v.idle(call) && (call.recalls(v.Last()) || call.briefedBy(v.Last())) },
+		func(v *visit) bool { return v.idle(call) && (call.Opaque || len(v.senders) == 0) && !t.awaited(call) },
 		// Parallel copies overlap in time; one agent's stateless calls follow each other.
-		func(v *visit) bool { return v.idle(call) && isFinal(v.Last()) && len(t.ready(agent, call)) == 0 },
+		func(v *visit) bool {
+			return v.idle(call) && len(ToolCalls(v.Last().Output)) == 0 && len(t.ready(call)) == 0 && !t.awaited(call)
+		},
 	} {
 		if i := slices.IndexFunc(open, sign); i >= 0 {
 			return open[i]
@@ -148,66 +178,22 @@ func (t *Tracker) continued(agent string, call *traces.Call) *visit {
 }
 
 // idle reports whether the visit's last call had ended when call began.
-func (v *visit) idle(call *traces.Call) bool {
+func (v *visit) idle(call *arrival) bool {
 	end := v.Last().End
 	return !end.IsZero() && !end.After(call.Start)
 }
 
-// ready returns other agents' visits that have stopped in a way that hands work to this agent.
-func (t *Tracker) ready(agent string, call *traces.Call) []*visit {
-	var ready []*visit
-	for _, v := range t.visits {
-		last := v.Last()
-		if v.Agent != agent && !v.passed && v.idle(call) && (isFinal(last) || names(last, agent) || answers(call, last)) {
-			ready = append(ready, v)
-		}
-	}
-	return ready
+// handedTo counts the agent's visits that got their work from this one.
+func (v *visit) handedTo(agent string) int {
+	return len(only(v.receivers, func(r *visit) bool { return r.Agent == agent }))
 }
 
-func (t *Tracker) senders(v *visit) []*visit {
-	call := v.Calls[0]
-	senders := t.ready(v.Agent, call)
-	if len(senders) == 0 {
-		senders = t.siblingSenders(v.Agent, call)
-	}
-	if len(senders) == 0 {
-		for _, earlier := range t.visits {
-			if earlier.Agent != v.Agent && earlier.idle(call) && (senders == nil || earlier.Last().End.After(senders[0].Last().End)) {
-				senders = []*visit{earlier}
-			}
+func only[T any](list []T, keep func(T) bool) []T {
+	var kept []T
+	for _, element := range list {
+		if keep(element) {
+			kept = append(kept, element)
 		}
 	}
-	if v.Number > 1 {
-		return senders
-	}
-	// A fast branch of a fan-out can finish before the slow one starts. The declared edges tell that from a chain.
-	var distinct []*visit
-	for _, s := range senders {
-		if i := slices.IndexFunc(s.senders, func(p *visit) bool {
-			return t.declares(p.Agent, s.Agent) && t.declares(p.Agent, v.Agent) && !t.declares(s.Agent, v.Agent)
-		}); i >= 0 {
-			s = s.senders[i]
-		}
-		if !slices.Contains(distinct, s) {
-			distinct = append(distinct, s)
-		}
-	}
-	return distinct
-}
-
-// siblingSenders returns the senders of the latest visit that runs beside this one.
-func (t *Tracker) siblingSenders(agent string, call *traces.Call) []*visit {
-	for _, sibling := range slices.Backward(t.visits) {
-		senders := slices.DeleteFunc(slices.Clone(sibling.senders), func(s *visit) bool { return s.Agent == agent })
-		declared := slices.ContainsFunc(senders, func(s *visit) bool { return t.declares(s.Agent, agent) })
-		if len(senders) > 0 && !sibling.passed && (sibling.Agent == agent || !sibling.idle(call) || declared) {
-			return senders
-		}
-	}
-	return nil
-}
-
-func (t *Tracker) declares(from, to string) bool {
-	return from != to && slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.Covers(traces.Edge{From: from, To: to}) })
+	return kept
 }

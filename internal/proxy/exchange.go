@@ -44,6 +44,7 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 			s.unread(fmt.Sprintf("a request to %s: %v", path, err))
 			return
 		}
+		s.interner.call(x.call)
 		x.call.Seq, x.call.Start = len(s.recording.Calls)+1, now
 		s.recording.Calls = append(s.recording.Calls, x.call)
 		if s.hook != nil {
@@ -65,6 +66,7 @@ func (x *exchange) edit(path string, plain []byte) {
 		return
 	}
 	if edited := *x.call; dialect.ReadRequest(x.dialect, &edited, path, body) == nil {
+		x.session.interner.call(&edited)
 		edited.Edits = x.action.Edits
 		*x.call, x.forwarded, x.rewritten = edited, body, true
 	}

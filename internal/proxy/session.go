@@ -53,8 +53,9 @@ type Session struct {
 	elapsed time.Duration
 	queue   []func()
 
-	working   sync.Mutex // held while the queue runs; guards recording
+	working   sync.Mutex // held while the queue runs; guards the rest
 	recording Recording
+	interner  interner
 }
 
 // URL returns the session's own address.

@@ -35,12 +35,17 @@ func usable(r *traces.Call) bool { return r.Error == "" && r.Reply != nil && r.R
 func sameRequest(a, b *traces.Call, sameText func(a, b string) bool) bool {
 	// Two contexts that could not be read in full may differ in what was not read.
 	return a.Incomplete == "" && b.Incomplete == "" && a.API == b.API && a.Model == b.Model && a.Stream == b.Stream &&
-		slices.Equal(a.Tools, b.Tools) && maps.Equal(a.Headers, b.Headers) &&
+		sameTools(a.Tools, b.Tools) && maps.Equal(a.Headers, b.Headers) &&
 		slices.EqualFunc(a.Context, b.Context, func(m, n traces.Message) bool {
 			return m.Role == n.Role && slices.EqualFunc(m.Parts, n.Parts, func(p, q traces.Part) bool {
 				return p.Kind == q.Kind && p.Tool == q.Tool && p.Media == q.Media && sameText(p.Text, q.Text)
 			})
 		})
+}
+
+// sameTools ignores order, since some frameworks keep their tools in a set.
+func sameTools(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
 // noise is what differs between two runs of the same code: ids that the client made, clocks, and the trial's own folder.

@@ -1,0 +1,188 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// senders returns the visits that hand work to the one that the call opens. Timing and tool
+// calls decide. Content only chooses among candidates, or a total loss would hide its own edge.
+func (t *Tracker) senders(call *arrival) []*visit {
+	ready := t.ready(call)
+	heard := only(ready, func(v *visit) bool { return call.echoes(v.Last()) })
+	if from, senders := t.misplaced(call); from != nil {
+		return append(only(ready, func(v *visit) bool { return call.repeats(v.Last()) }), from.release(senders)...)
+	}
+	called := only(ready, func(v *visit) bool { return !isFinal(v.Last()) })
+	if parent := t.delegator(call); parent != nil && len(called) == 0 && (len(heard) == 0 || call.briefedBy(parent.Last())) {
+		return []*visit{parent}
+	}
+	if len(ready) > 1 {
+		// A reply that is not here may be on its way elsewhere.
+		if kept := only(ready, func(v *visit) bool {
+			return slices.Contains(called, v) || slices.Contains(heard, v) || t.declares(v.Agent, call.agent) || len(called) == 0 && !t.boundElsewhere(v, call)
+		}); len(kept) > 0 {
+			ready = kept
+		}
+	}
+	if len(ready) == 0 {
+		ready = t.siblingSenders(call)
+	}
+	if len(ready) == 0 {
+		ready = t.latestIdle(call)
+	}
+	var senders []*visit
+	for _, v := range ready {
+		for _, s := range t.beforeBranch(v, call) {
+			if !slices.Contains(senders, s) {
+				senders = append(senders, s)
+			}
+		}
+	}
+	return senders
+}
+
+// ready returns other agents' visits that have stopped in a way that hands work to this call.
+func (t *Tracker) ready(call *arrival) []*visit {
+	return only(t.visits, func(v *visit) bool {
+		return v.Agent != call.agent && !v.passed && v.idle(call) && (isFinal(v.Last()) || t.calls(v, call))
+	})
+}
+
+// calls reports whether the visit ended in a tool call that leads to this call.
+func (t *Tracker) calls(v *visit, call *arrival) bool {
+	last := v.Last()
+	return t.naming(last, call.agent) > 0 || call.answers(last) || call.briefedBy(last)
+}
+
+// naming counts the tool calls in a reply that name the agent.
+func (t *Tracker) naming(call *traces.Call, agent string) int {
+	return len(only(ToolCalls(call.Output), func(tool traces.Part) bool { return namesAmong(tool, agent, t.known) }))
+}
+
+// awaited reports whether a visit that has passed control on still has work for this call.
+func (t *Tracker) awaited(call *arrival) bool {
+	from, _ := t.misplaced(call)
+	return from != nil || t.delegator(call) != nil
+}
+
+// delegator returns a visit that called on several agents at once, and whose call on this one is still to be taken up.
+func (t *Tracker) delegator(call *arrival) *visit {
+	for i, v := range slices.Backward(t.visits) {
+		if !v.passed || v.Agent == call.agent || len(ToolCalls(v.Last().Output)) <= len(v.receivers) {
+			continue
+		}
+		resumed := slices.ContainsFunc(t.visits[i+1:], func(later *visit) bool {
+			return later.Agent == v.Agent && (&arrival{Call: later.Calls[0]}).answers(v.Last())
+		})
+		if !resumed && (t.naming(v.Last(), call.agent) > v.handedTo(call.agent) || call.briefedBy(v.Last()) && !call.answers(v.Last())) {
+			return v
+		}
+	}
+	return nil
+}
+
+// misplaced returns a parallel visit, and those of its senders whose replies have turned up in this call instead.
+func (t *Tracker) misplaced(call *arrival) (*visit, []*visit) {
+	for _, v := range slices.Backward(t.visits) {
+		if len(v.unsure) == 0 || v.passed && v.Agent != call.agent || v.idle(call) && call.recalls(v.Last()) {
+			continue
+		}
+		here := only(v.senders, func(s *visit) bool { return call.repeats(s.Last()) })
+		if len(here) > 0 && len(here) < len(v.senders) && !slices.ContainsFunc(here, func(s *visit) bool {
+			return !slices.Contains(v.unsure, s) || s.Agent == call.agent || v.Agent != call.agent && t.declares(s.Agent, v.Agent)
+		}) {
+			return v, here
+		}
+	}
+	return nil, nil
+}
+
+// release takes senders away from the visit, and returns them.
+func (v *visit) release(senders []*visit) []*visit {
+	for _, s := range senders {
+		other := func(o *visit) bool { return o != s }
+		v.senders, v.unsure = only(v.senders, other), only(v.unsure, other)
+		v.Senders = only(v.Senders, func(o *traces.Visit) bool { return o != s.Visit })
+		s.receivers = only(s.receivers, func(r *visit) bool { return r != v })
+	}
+	return senders
+}
+
+// boundElsewhere reports whether another parent waits for the visit's reply, or the config sends it to others.
+func (t *Tracker) boundElsewhere(v *visit, call *arrival) bool {
+	waits := func(s *visit) bool { return !isFinal(s.Last()) && !transfers(s.Last()) }
+	if slices.ContainsFunc(v.senders, waits) {
+		return !slices.ContainsFunc(v.senders, func(s *visit) bool { return s.Agent == call.agent })
+	}
+	return slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.From == v.Agent })
+}
+
+// siblingSenders returns the senders of the latest visit that runs beside this call.
+func (t *Tracker) siblingSenders(call *arrival) []*visit {
+	for _, sibling := range slices.Backward(t.visits) {
+		if sibling.Agent == call.agent && len(sibling.senders) > 1 && len(sibling.unsure) > 0 && !sibling.passed &&
+			!slices.ContainsFunc(sibling.senders, func(s *visit) bool { return call.echoes(s.Last()) }) {
+			return sibling.release(sibling.unsure[len(sibling.unsure)-1:]) // parallel chains, and this one's reply was lost
+		}
+	}
+	for _, sibling := range slices.Backward(t.visits) {
+		senders := only(sibling.senders, func(s *visit) bool { return s.Agent != call.agent })
+		if len(senders) == 0 || sibling.passed {
+			continue
+		}
+		if sibling.Agent == call.agent || !sibling.idle(call) || !transfers(sibling.Last()) && slices.ContainsFunc(senders, func(s *visit) bool {
+			return t.declares(s.Agent, call.agent) || !t.declares(sibling.Agent, call.agent) && call.echoes(s.Last())
+		}) {
+			return senders
+		}
+	}
+	return nil
+}
+
+// latestIdle is the last resort. An agent's copy that had no sender gives this one none either.
+func (t *Tracker) latestIdle(call *arrival) []*visit {
+	var latest []*visit
+	for _, v := range t.visits {
+		if v.Agent == call.agent && !v.passed && len(v.senders) == 0 {
+			return nil
+		}
+		if v.Agent != call.agent && v.idle(call) && (latest == nil || v.Last().End.After(latest[0].Last().End)) {
+			latest = []*visit{v}
+		}
+	}
+	return latest
+}
+
+// beforeBranch returns v, or the visits before it if v is a branch beside this call. A fast
+// branch can finish before a slow one starts, and only the declared edges tell that from a chain.
+func (t *Tracker) beforeBranch(v *visit, call *arrival) []*visit {
+	if t.declares(v.Agent, call.agent) || t.calls(v, call) || transfers(v.Last()) {
+		return []*visit{v}
+	}
+	for s := v; len(s.senders) > 0 && !t.declares(s.Agent, call.agent) && s.Agent != call.agent; s = s.senders[0] {
+		for _, p := range s.senders {
+			spelled := t.spells(p.Agent, s.Agent) && t.spells(p.Agent, call.agent) && (s == v || !call.echoes(v.Last()))
+			if p.handedTo(call.agent) == 0 && t.declares(p.Agent, call.agent) && (spelled || call.echoes(p.Last()) && !call.echoes(v.Last()) && !call.echoes(s.Last())) {
+				return []*visit{p}
+			}
+		}
+	}
+	// Two agents that both hand to a third run side by side, unless one is seen to get the other's work.
+	joins := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.From == v.Agent && t.spells(call.agent, e.To) })
+	again := slices.ContainsFunc(v.senders, func(p *visit) bool { return p.Agent == call.agent || p.handedTo(call.agent) > 0 })
+	if joins && !again && !call.echoes(v.Last()) {
+		return v.senders
+	}
+	return []*visit{v}
+}
+
+func (t *Tracker) declares(from, to string) bool {
+	return from != to && slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.Covers(traces.Edge{From: from, To: to}) })
+}
+
+// spells is declares without "*", which says nothing of a workflow's shape.
+func (t *Tracker) spells(from, to string) bool {
+	return to != "*" && slices.Contains(t.Declared, traces.Edge{From: from, To: to})
+}
