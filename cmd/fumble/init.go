@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/draft"
+	"github.com/fumbleprof/fumble/internal/readers"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/traces"
@@ -24,29 +26,44 @@ func init() { verbs = append(verbs, initCommand, checkCommand) }
 type initFlags struct {
 	file    string
 	timeout time.Duration
+	from    []string
+	reading readers.Options
 }
+
+// draftedTrials is how many of a trace's trials a draft is made from.
+const draftedTrials = 20
 
 func initCommand() *cobra.Command {
 	var f initFlags
 	cmd := &cobra.Command{
 		Use:     "init [flags] -- COMMAND [ARG...]",
 		Short:   "Run the workflow once, and draft a fumble.yaml from what it did",
-		Example: "  fumble init -- python team.py\n  fumble init -- 'cd app && npm start'",
+		Example: "  fumble init -- python team.py\n  fumble init -- 'cd app && npm start'\n  fumble init --from traces.json",
 		RunE:    f.run,
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows the program is its own
 	flags.StringVarP(&f.file, "config", "c", config.DefaultFile, "`file` to write; it must not exist")
 	flags.DurationVar(&f.timeout, "timeout", 0, "longest that a trial may take (default 5m)")
+	flags.StringArrayVar(&f.from, "from", nil, "draft from this `trace` file or folder, and run nothing; repeatable")
+	addGroupByFlag(cmd, &f.reading)
 	return cmd
 }
 
 func (f *initFlags) run(cmd *cobra.Command, args []string) error {
+	if f.from != nil && cmd.ArgsLenAtDash() < 0 {
+		if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+			return errors.New("with flags or a command after them, give each trace its own --from, or name their folder")
+		}
+		f.from, args = append(f.from, args...), nil // as from a shell's *.json
+	}
 	command, err := commandOf(args)
 	switch {
 	case err != nil:
 		return err
-	case command.Empty():
+	case f.from == nil && f.reading.GroupBy != "":
+		return errors.New("--group-by says how to read a trace; name one with --from")
+	case command.Empty() && (f.from == nil || f.timeout != 0):
 		return errors.New("name the command that runs the workflow once, as in `fumble init -- python team.py`")
 	case f.timeout <= 0 && cmd.Flags().Changed("timeout"):
 		return errors.New("--timeout must be above zero, as in 90s or 5m")
@@ -54,7 +71,12 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.checkFile(command); err != nil {
 		return err
 	}
-	d, err := f.fromTrial(cmd, command)
+	var d *draft.Draft
+	if f.from != nil {
+		d, err = f.fromTraces(cmd)
+	} else {
+		d, err = f.fromTrial(cmd, command)
+	}
 	if err != nil {
 		return err
 	}
@@ -123,9 +145,40 @@ func (f *initFlags) fromTrial(cmd *cobra.Command, command config.Command) (*draf
 	case errors.Is(err, draft.ErrNoTraffic):
 		err = fmt.Errorf("%w. The workflow must take its address from OPENAI_BASE_URL or the like "+
 			"(a base_url in code, or a .env file that overrides, goes around fumble), or post to $FUMBLE_URL/handoff", err)
+	case err != nil:
+		err = fmt.Errorf("%w. Use a task that needs one, give each agent its own system prompt, or post the message to $FUMBLE_URL/handoff", err)
 	}
 	if err != nil {
 		return nil, exitError{exitUnmeasured, fmt.Errorf("nothing was written: %w", err)}
+	}
+	return d, nil
+}
+
+func (f *initFlags) fromTraces(cmd *cobra.Command) (*draft.Draft, error) {
+	f.reading.Stdin = cmd.InOrStdin()
+	set, err := readers.Open(cmd.Context(), f.from, f.reading)
+	if err != nil {
+		return nil, err
+	}
+	defer set.Close()
+	redactor := trial.Redactor{Secrets: trial.EnvironmentSecrets(), Hides: func(_, _ string) bool { return false }}
+	var trials []*traces.Trial
+	for t, err := range set.Trials() {
+		if err != nil {
+			return nil, err
+		}
+		if len(trials) == draftedTrials {
+			note(cmd, "drafting from the first %d trials", draftedTrials)
+			break
+		}
+		trials = append(trials, redactor.Trial(t))
+	}
+	for _, warning := range set.Warnings() {
+		note(cmd, "warning: %s", warning)
+	}
+	d, err := draft.From(trials)
+	if err != nil {
+		return nil, exitError{exitUnmeasured, fmt.Errorf("nothing was written: %w. If one run is split over several traces, join them with --group-by", err)}
 	}
 	return d, nil
 }
@@ -148,6 +201,15 @@ func (f *initFlags) write(cmd *cobra.Command, d *draft.Draft) error {
 		return fmt.Errorf("%w; save the draft above yourself", err)
 	}
 	next := "fumble check"
+	if d.Command.Empty() {
+		next = "fumble audit"
+		for _, path := range f.from {
+			next += " " + shellQuote(path)
+		}
+		if f.reading.GroupBy != "" {
+			next += " --group-by " + shellQuote(f.reading.GroupBy)
+		}
+	}
 	if f.file != config.DefaultFile {
 		next += " --config " + shellQuote(f.file)
 	}

@@ -44,11 +44,27 @@ func TestInitDraftsAConfigThatMeasures(t *testing.T) {
 func TestInitOnTapsAlone(t *testing.T) {
 	dir := clitest.Dir(t, map[string]string{"team.sh": `echo "$1 $TEAM" > args
 echo '{"budget": 4200, "note": "Ship by 2027-03-01."}' | fumble tap --edge planner:builder | sed s/4200/0/ | fumble tap --edge builder:reviewer`})
-	clitest.Run(t, dir, "init", "TEAM=a b", "sh", "team.sh", "--timeout").Want(t, 0, "planner->builder:\n    requires: [budget, ship]", "builder->reviewer")
+	clitest.Run(t, dir, "init", "TEAM=a b", "sh", "team.sh", "--timeout").Want(t, 0, "planner->builder:\n    requires: [budget, ship]",
+		"builder->reviewer:\n    requires: [budget, ship]")
 	if args, _ := os.ReadFile(filepath.Join(dir, "args")); string(args) != "--timeout a b\n" {
 		t.Errorf("the workflow got %q", args)
 	}
-	clitest.Run(t, dir, "check").Want(t, 0, "No model call was seen", "present")
+	clitest.Run(t, dir, "check").Want(t, 0, "No model call was seen", "present", "missing")
+}
+
+func TestInitFromATrace(t *testing.T) {
+	dir := clitest.Dir(t, map[string]string{"log.csv": `trial,from,to,message
+1,planner,builder,The cap is $50. Pay INV-1001.
+1,builder,reviewer,Paid within the $50 cap.
+2,planner,builder,The cap is $50. Pay INV-1002.
+2,builder,reviewer,Paid.
+`})
+	clitest.Run(t, dir, "init", "--from", "absent.csv").Want(t, 2, "absent.csv")
+	clitest.Run(t, dir, "init", "--from", "log.csv").Want(t, 0, "fumble audit log.csv")
+	r := clitest.Run(t, dir, "audit", "log.csv", "--format", "json").Want(t, 0).Report(t)
+	if first, second := clitest.Edge(t, r, "planner->builder"), clitest.Edge(t, r, "builder->reviewer"); first.Lost != 0 || second.Lost != 1 {
+		t.Errorf("lost %d and %d, want 0 and 1", first.Lost, second.Lost)
+	}
 }
 
 func TestInitWritesNothingWithoutAHandoff(t *testing.T) {

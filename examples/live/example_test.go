@@ -3,6 +3,7 @@
 package live_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/fumbleprof/fumble/examples/internal/scripted"
 	"github.com/fumbleprof/fumble/internal/clitest"
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/shared"
 	"github.com/fumbleprof/fumble/profiler"
 )
@@ -117,5 +119,36 @@ func (e *example) wantDeletion(r *profiler.Report, edge, observed, twin string) 
 	}
 	if d := clitest.Edge(e, r, edge).Detection; d == nil || d.Injected != 1 || d.NoticedBy["builder"] != 1 || d.FalseAlarms != 0 {
 		e.Errorf("detection %+v, want one deletion that the builder noticed", d)
+	}
+}
+
+// wantDraft requires that init finds the edges of the example's own config,
+// and that its draft, as it stands, shows the loss of the tool's fact and no other.
+func (e *example) wantDraft(file string) {
+	e.Helper()
+	own, err := config.Load(filepath.Join(e.dir, file))
+	must(e.T, err)
+	draft := e.run("init", "--config", "draft.yaml", "--", own.Workflow.Command.Shell).Want(e, 0, "$4,200", "cron-job")
+	for _, edge := range own.Edges {
+		draft.Want(e, 0, edge.String())
+	}
+	var checked struct {
+		Trials []struct {
+			Handoffs []struct {
+				Items []struct{ Item, Verdict string }
+			}
+		}
+	}
+	must(e.T, json.Unmarshal([]byte(e.run("check", "--config", "draft.yaml", "--format", "json").Want(e, 0).Stdout), &checked))
+	var lost []string
+	for _, h := range checked.Trials[0].Handoffs {
+		for _, item := range h.Items {
+			if item.Verdict != "present" {
+				lost = append(lost, item.Item+" "+item.Verdict)
+			}
+		}
+	}
+	if !slices.Equal(lost, []string{"vendor_prices_empty missing"}) {
+		e.Errorf("the draft shows %q\n%s", lost, draft.Stdout)
 	}
 }

@@ -21,6 +21,7 @@ func TestOpenAIAgents(t *testing.T) {
 	e.wantDeletion(r, "planner->builder", chain, chainTwin)
 
 	e.env = append(e.env, "REMOVE_TOOLS=1")
+	e.wantDraft("fumble.yaml")
 	e.wantEdges(e.profile("--trials", "3", "--no-inject"), "planner->builder 3/3 empty:transit=3", "builder->reviewer 0/3")
 }
 
@@ -36,6 +37,7 @@ func TestLangGraph(t *testing.T) {
 		e.wantDeletion(r, "supervisor->builder",
 			"supervisor planner planner supervisor builder builder supervisor reviewer supervisor",
 			"builder! builder! supervisor reviewer supervisor")
+		e.wantDraft("supervisor.yaml")
 	})
 }
 
@@ -65,6 +67,7 @@ func TestPydanticAI(t *testing.T) {
 	r := e.profile(deleteBudget...)
 	e.wantEdges(r, "planner->builder 1/1 empty:withheld=1", "builder->planner 0/1")
 	e.wantDeletion(r, "planner->builder", "planner planner builder builder planner", "builder! builder! planner")
+	e.wantDraft("fumble.yaml")
 }
 
 // testChain profiles an example whose builder never gets the planner's tool result.
@@ -73,4 +76,5 @@ func testChain(t *testing.T, name, cause string) {
 	r := e.profile(deleteBudget...)
 	e.wantEdges(r, "planner->builder 1/1 empty:"+cause+"=1", "builder->reviewer 0/1")
 	e.wantDeletion(r, "planner->builder", chain, chainTwin)
+	e.wantDraft("fumble.yaml")
 }

@@ -58,13 +58,12 @@ func From(trials []*traces.Trial) (*Draft, error) {
 	case len(groups) == 0:
 		return nil, ErrNoTraffic
 	case len(groups) == 1:
-		return nil, fmt.Errorf("every model call looks like one agent's (%s), so there is no handoff. "+
-			"Give each agent its own system prompt, or tap the edge by posting to $FUMBLE_URL/handoff", groups[0].name)
+		return nil, fmt.Errorf("every model call looks like one agent's (%s), so there is no handoff", groups[0].name)
 	default:
-		return nil, fmt.Errorf("%d agents ran, and none handed work to another. Use a task that needs a handoff", len(groups))
+		return nil, fmt.Errorf("%d agents ran, and none handed work to another", len(groups))
 	}
 	d.Items = candidates(handoffs)
-	d.declare(slices.Concat(handoffs...))
+	d.declare(handoffs)
 	return d, nil
 }
 
@@ -90,19 +89,24 @@ func (d *Draft) handoffs(trials []*traces.Trial) [][]traces.Handoff {
 	return all
 }
 
-// declare makes each edge require what its sender had to give.
-func (d *Draft) declare(handoffs []traces.Handoff) {
-	for _, h := range handoffs {
-		if slices.ContainsFunc(d.Edges, func(e config.Edge) bool { return e.Edge == h.Edge }) {
-			continue
-		}
-		edge := config.Edge{Edge: h.Edge}
-		for _, item := range d.Items {
-			if slices.ContainsFunc(handoffs, func(other traces.Handoff) bool { return other.Edge == h.Edge && knew(other, item.Item) }) {
-				edge.Requires = append(edge.Requires, item.Name)
+// declare makes each edge require what its sender had to give: what it held, or had been handed.
+func (d *Draft) declare(trials [][]traces.Handoff) {
+	owed := map[traces.Edge][]string{}
+	for _, handoffs := range trials {
+		for i, h := range handoffs {
+			if _, seen := owed[h.Edge]; !seen {
+				d.Edges, owed[h.Edge] = append(d.Edges, config.Edge{Edge: h.Edge}), nil
+			}
+			for _, item := range d.Items {
+				handed := func(earlier traces.Handoff) bool { return earlier.To == h.From && holds(earlier.Received, item) }
+				if !slices.Contains(owed[h.Edge], item.Name) && (knew(h, item) || slices.ContainsFunc(handoffs[:i], handed)) {
+					owed[h.Edge] = append(owed[h.Edge], item.Name)
+				}
 			}
 		}
-		d.Edges = append(d.Edges, edge)
+	}
+	for i, e := range d.Edges {
+		d.Edges[i].Requires = owed[e.Edge]
 	}
 }
 
@@ -127,8 +131,10 @@ func held(h traces.Handoff) []traces.Message {
 }
 
 // knew reports whether the sender held the item or sent it.
-func knew(h traces.Handoff, item contract.Item) bool {
-	return contract.Rules{}.Find(context.Background(), item, append(held(h), h.Sent...)).Verdict == contract.Present
+func knew(h traces.Handoff, item Item) bool { return holds(append(held(h), h.Sent...), item) }
+
+func holds(messages []traces.Message, item Item) bool {
+	return contract.Rules{}.Find(context.Background(), item.Item, messages).Verdict == contract.Present
 }
 
 // unique returns name, with a number if it is taken.

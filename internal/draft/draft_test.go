@@ -101,6 +101,7 @@ func TestItems(t *testing.T) {
 		"Never touch `billing_db`. Don't email the customer.":              {"no_billing_db=billing_db", "no_email_customer="},
 		`{"budget": 4200, "retries": 3, "due": "2027-03-01"}`:              {"budget=4200", "due=2027-03-01"},
 		"Sent 2027-01-02T10:11:12Z. Do not spend over $90. Really, $90.":   {"spend_over=$90"},
+		"Don't hesitate to ask. Do not call it twice: use web_search.":     {"no_call_twice="},
 		"Write a poem about herons.":                                       {"task="},
 		"Use {{name}} for $5. The fee is $70.":                             {"fee=$70"},
 	} {

@@ -14,12 +14,13 @@ import (
 )
 
 var (
-	reference = lazy(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b|#\d{3,}\b|\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+`)
-	clock     = lazy(`^(?:\S+ ){0,3}\S*\d:\d\d:\d\d`)
-	valueKey  = lazy(`(?i)budget|price|cost|amount|limit|ceiling|total|usd|eur|(?:^|_)id$`)
-	forbids   = lazy(`(?i)\b(?:do not|don['’]t|never|must not|mustn['’]t|should not|may not|avoid|rejected|ruled out|forbidden|prohibited|not allowed|off.limits)\b`)
-	term      = lazy("`[^`]{3,40}`|\\pL{3,}(?:[-_]\\pL{2,})+")
-	nothing   = lazy(`(?i)^\W*(?:no \w+(?: \w+){0,2} (?:found|returned|available|matched)|no (?:results|rows|matches|records|data)|nothing found|0 (?:results|rows))`)
+	reference  = lazy(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b|#\d{3,}\b|\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+`)
+	clock      = lazy(`^(?:\S+ ){0,3}\S*\d:\d\d:\d\d`)
+	valueKey   = lazy(`(?i)budget|price|cost|amount|limit|ceiling|total|usd|eur|(?:^|_)id$`)
+	forbids    = lazy(`(?i)\b(?:(?:do not|don['’]t|never|must not|mustn['’]t|should not|may not|avoid)\b([^,;:]*)|(?:rejected|ruled out|forbidden|prohibited|not allowed|off.limits)\b)`)
+	encourages = lazy(`(?i)^ (?:hesitate|forget|worry|mind|know)\b`)
+	term       = lazy("`[^`]{3,40}`|\\pL{3,}(?:[-_]\\pL{2,})+")
+	nothing    = lazy(`(?i)^\W*(?:no \w+(?: \w+){0,2} (?:found|returned|available|matched)|no (?:results|rows|matches|records|data)|nothing found|0 (?:results|rows))`)
 )
 
 // A finder returns the items in a sentence. Key names the JSON member that holds it, if one does.
@@ -90,16 +91,19 @@ func values(sentence, key string) []contract.Item {
 
 // prohibition has a rule only where the sentence has a term that a paraphrase would keep.
 func prohibition(sentence, _ string) []contract.Item {
-	at := forbids().FindStringIndex(sentence)
+	at := forbids().FindStringSubmatchIndex(sentence)
 	if at == nil || len(amounts(sentence, "")) > 0 { // "do not spend over $500" is its amount
 		return nil
 	}
-	item, rest := contract.Item{Claim: excerpt(sentence, at[0])}, sentence[:at[0]]+" "+sentence[at[1]:]
-	about := append(topic(sentence[at[1]:]), topic(sentence[:at[0]])...)
-	if terms := term().FindAllString(rest, 2); len(terms) == 1 {
+	object := sentence[at[1]:] + " " + sentence[:at[0]]
+	if at[2] >= 0 { // a command forbids only what follows it
+		object = sentence[at[2]:at[3]]
+	}
+	item, about := contract.Item{Claim: excerpt(sentence, at[0])}, topic(object)
+	if terms := term().FindAllString(object, 2); len(terms) == 1 {
 		item.Match, about = []string{strings.Trim(terms[0], "`")}, topic(terms[0])
 	}
-	if len(about) == 0 {
+	if len(about) == 0 || encourages().MatchString(object) {
 		return nil
 	}
 	item.Name = "no_" + identifier(about[:min(2, len(about))]...)

@@ -15,6 +15,7 @@ import (
 // Limits that keep a draft short. A tool's values get few places, since they may change from run to run.
 const (
 	maxItems      = 8
+	maxClaims     = 3 // items with no rule
 	maxToolValues = 2
 	maxScanned    = 20_000 // bytes of one part
 )
@@ -29,7 +30,9 @@ func candidates(trials [][]traces.Handoff) []Item {
 		empty = append(empty, emptyResults(h)...)
 	}
 	c := chooser{trials: trials, names: map[string]bool{}}
-	c.take(given, maxItems-min(len(empty), 2))
+	room := maxItems - min(len(empty), 2)
+	c.take(slices.DeleteFunc(slices.Clone(given), func(item Item) bool { return !item.HasRule() }), room)
+	c.take(given, min(room, len(c.items)+maxClaims))
 	c.take(empty, maxItems)
 	c.take(fromTools, min(maxItems, len(c.items)+maxToolValues))
 	if len(c.items) == 0 {
@@ -46,14 +49,14 @@ type chooser struct {
 
 func (c *chooser) take(found []Item, limit int) {
 	for _, item := range found {
-		if len(c.items) < limit && c.usable(item.Item) {
+		if len(c.items) < limit && c.usable(item) {
 			item.Name = unique(cmp.Or(item.Name, "item"), c.names)
 			c.items = append(c.items, item)
 		}
 	}
 }
 
-func (c *chooser) usable(item contract.Item) bool {
+func (c *chooser) usable(item Item) bool {
 	text := item.Claim + item.Pattern + strings.Join(item.Match, "")
 	if item.Validate() != nil || strings.Contains(text, "{{") || strings.Contains(text, trial.Redacted) || len(text) > 600 {
 		return false

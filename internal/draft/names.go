@@ -26,7 +26,7 @@ func lazy(expression string) func() *regexp.Regexp {
 
 // roleIn returns the first role that a sentence gives, such as "builder" from "You are the builder."
 func roleIn(sentences []string) string {
-	const vague = " agent assistant ai helpful expert part working given going model language large friendly not able allowed responsible "
+	const vague = " agent assistant ai helpful expert world class world-class part working given going model language large friendly not able allowed responsible "
 	for _, sentence := range sentences {
 		found := introduction().FindStringSubmatch(sentence)
 		if found == nil {

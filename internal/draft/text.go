@@ -54,5 +54,5 @@ func excerpt(sentence string, at int) string {
 	fields := strings.Fields(sentence)
 	from := max(0, min(len(strings.Fields(sentence[:at]))-maxWords/2, len(fields)-maxWords))
 	text := strings.Join(fields[from:min(from+maxWords, len(fields))], " ")
-	return strings.TrimRight(strings.TrimLeft(text, "-*•#> "), ".")
+	return strings.TrimRight(strings.TrimLeft(text, "-*•#> "), ".*")
 }

@@ -36,7 +36,7 @@ func (d *Draft) Text() string {
 		}
 		out.WriteString("\n")
 	}
-	out.WriteString("# Drafted by `fumble init`. Correct it, then run `fumble check`.\n" + d.Workflow())
+	out.WriteString("# Drafted by `fumble init` from what it saw. Correct it before you rely on the numbers.\n" + d.Workflow())
 
 	if len(d.Agents) > 0 {
 		line("", "\n# How to recognise each agent's model calls. All that is given must hold.\nagents:")
