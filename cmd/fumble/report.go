@@ -17,6 +17,7 @@ import (
 func reportCommand() *cobra.Command {
 	var o profiler.Options
 	var out outputs
+	var otel otelFlags
 	var labelsFile string
 	cmd := &cobra.Command{
 		Use:   "report [RUN...]",
@@ -41,17 +42,22 @@ func reportCommand() *cobra.Command {
 				return err
 			}
 			o.Each = out.add
+			if err := otel.attach(&o); err != nil {
+				return err
+			}
 			r, err := rescore(cmd.Context(), dirs, o, labelsFile)
+			exported := otel.finish(cmd)
 			if err != nil {
 				return err
 			}
-			return cmp.Or(out.write(cmd, r), verdict(r))
+			return cmp.Or(out.write(cmd, r), exported, verdict(r))
 		},
 	}
 	addScoringFlags(cmd, &o)
 	addRunGateFlags(cmd, &o)
 	cmd.Flags().StringVar(&labelsFile, "labels", "", "correct the loss rates with this `file`, drawn by fumble label and filled in")
 	out.addFlags(cmd)
+	otel.addFlags(cmd)
 	return cmd
 }
 
