@@ -1,0 +1,21 @@
+version: 1
+workflow:
+  command: [python3, team.py, typed]
+  cases: cases.csv
+  timeout: 40m
+agents:
+  triage: {prompt: You are the triage agent}
+  billing: {prompt: You are the billing agent}
+items:
+  order:
+    claim: The order number is {{order}}
+    match: ["{{order}}"]
+  amount:
+    claim: The amount to refund is ${{amount}}
+    match: ["${{amount}}", "{{amount}}"]
+  deadline:
+    claim: The deadline is {{deadline}}
+    match: ["{{deadline}}"]
+edges:
+  triage->billing:
+    requires: [order, amount, deadline]
