@@ -5,11 +5,19 @@ import (
 	"slices"
 )
 
-// absence decides a claim that no statement supports. Finding no words of a claim does not show that it
-// is gone, since a rewording may share none. Values and names outlast rewording, so their absence does.
+// A claim is gone if no more of its topic than this is left. The shares were set on the tuning half of the labelled rows.
+const (
+	leftWithoutNames   = 0.7  // in one statement, when all its names are gone
+	leftWithoutOneName = 0.4  // in the whole text, when one of its names is
+	leftBesideName     = 0.26 // in one statement; and twice that in the whole text
+)
+
+// absence decides a claim that no statement supports. Finding few of a claim's words does not show that it
+// is gone, since a rewording may share few. Values and names outlast rewording, so their absence does.
 func (c *claim) absence(s survey, contradicted bool) Result {
 	seen := s.anywhere | s.aside
 	named := slices.ContainsFunc(c.names, func(name set) bool { return name&seen != 0 })
+	unnamed := slices.IndexFunc(c.names, func(name set) bool { return name&seen == 0 })
 	no := func(format string, args ...any) Result {
 		return Result{Answer: No, Reason: fmt.Sprintf(format, args...)}
 	}
@@ -20,25 +28,41 @@ func (c *claim) absence(s survey, contradicted bool) Result {
 		return no("the text says the opposite")
 	case s.brokenOff && s.closestAgreeing < enoughAlone:
 		return no("the text breaks off partway through it")
-	case s.replaced&c.firm&^s.anywhere != 0:
-		return no("the text gives another value than %s", c.quote(s.replaced&c.firm&^s.anywhere))
+	case s.replaced&^s.anywhere != 0:
+		return no("the text gives another value than %s", c.quote(s.replaced&^s.anywhere))
 	case c.firm != 0 && c.firm&seen == 0 && !s.oddValue:
 		return no("%s is not there", c.quote(c.firm))
 	case c.firm&seen != 0:
-	case c.names != nil && !named && s.closest < 0.5:
-		return no("%s is not there", c.quote(c.names[0]))
-	case c.firm == 0 && s.closest < 0.45 && s.closestAgreeing < 0.3 && !(c.denies() && s.denial && seen&c.heavy != 0 && c.names == nil):
+	case unnamed >= 0 && (!named && s.closest < leftWithoutNames || c.share(seen) < leftWithoutOneName):
+		return no("%s is not there", c.quote(c.names[unnamed]))
+	case c.firm == 0 && c.unrelatedTo(s, named):
 		return no("nothing resembles it")
 	}
 	return Result{Reason: "the text may say it in other words"}
 }
 
-// quote names the first of the terms.
+// unrelatedTo reports whether the text has too little of the claim's topic to be a rewording.
+func (c *claim) unrelatedTo(s survey, named bool) bool {
+	// The more words a claim has, the less likely that a rewording keeps none.
+	short := c.names == nil && c.heavy.size() < 4
+	switch {
+	case short && (c.heavy.size() < 2 || c.denies() && s.denial): // "No red-eyes", for "no overnight flights"
+		return false
+	case c.denies():
+		return s.closest == 0 || !short && !named && s.closest < topical && s.closestAgreeing == 0
+	}
+	return s.closest == 0 || named && s.closest < leftBesideName && c.share(s.anywhere) < 2*leftBesideName
+}
+
+// quote names the first of the terms, as the claim writes it.
 func (c *claim) quote(terms set) string {
+	start, end := len(c.source), 0
 	for w, t := range c.wanted {
-		if terms.has(w) {
-			return fmt.Sprintf("%q", t.word)
+		if terms.has(w) && (end == 0 || terms.has(w-1)) {
+			start, end = min(start, t.start), t.end
+		} else if end > 0 {
+			break
 		}
 	}
-	return ""
+	return fmt.Sprintf("%q", c.source[start:max(start, end)])
 }

@@ -19,12 +19,15 @@ func (s set) size() int { return bits.OnesCount64(uint64(s)) }
 // A claim is one sentence to look for.
 type claim struct {
 	statement
+	source string
 	// wanted holds the terms that say something, in order.
 	wanted []term
 	// topic is all but the values. The heavy terms are the topic less its light words.
 	topic, heavy, values set
 	// A rewording keeps the firm values, and some part of each name.
-	firm  set
+	firm set
+	// rare values are unlikely to turn up by chance, even without their unit.
+	rare  set
 	names []set
 	stance
 }
@@ -65,6 +68,9 @@ func (c *claim) want(t term, before *term, titled bool) {
 		if c.values |= bit; t.value.firm() {
 			c.firm |= bit
 		}
+		if t.value.rare() {
+			c.rare |= bit
+		}
 		return
 	}
 	if c.topic |= bit; t.heavy() || t.glued {
@@ -93,13 +99,19 @@ func claimsOf(text string) []*claim {
 		if c == nil {
 			return nil
 		}
-		claims = append(claims, c)
+		c.source, claims = text, append(claims, c)
 	}
 	return claims
 }
 
 func (c *claim) weight(s set) float64 {
-	return float64((s & c.heavy).size()) + lightWeight*float64((s&c.topic&^c.heavy).size())
+	var sum float64
+	for _, name := range c.names { // a name counts once, and is often shortened
+		if s&name != 0 {
+			sum, s = sum+1, s&^name
+		}
+	}
+	return sum + float64((s & c.heavy).size()) + lightWeight*float64((s&c.topic&^c.heavy).size())
 }
 
 // share returns how much of the claim's topic s covers.

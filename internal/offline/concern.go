@@ -14,7 +14,7 @@ var askedAs = map[dimension]string{
 	weekday:     "when, date, day, days, deadline, timeline, how soon",
 	month:       "when, date, month, deadline, timeline",
 	clock:       "when, time, times, hour, hours, window, deadline, availability",
-	count:       "how many, how much, number, count, quantity, version, versions, id, reference, size, figure",
+	count:       "how many, how much, how long, length, number, count, quantity, version, versions, id, reference, size, figure",
 	code:        "number, version, versions, id, reference, code, identifier",
 	temperature: "how cold, how hot, how warm, temperature",
 	"mass":      "how much, how heavy, weight, dose, dosage",
@@ -49,23 +49,30 @@ func (a alarm) topic() []term {
 }
 
 func (a alarm) about(c *claim) Answer {
-	m, topic := c.match(clause{terms: a.focus}, false), a.topic()
-	// An ask cannot be expected to hold what it asks for, nor the claim's yes or no.
+	m := c.match(clause{terms: a.focus}, false)
+	// An ask cannot be expected to hold the names that it asks for.
 	expected := c.topic
 	for _, name := range c.names {
-		expected &^= name &^ m.alike
-	}
-	if expected&c.heavy == 0 {
-		expected = c.topic
+		if name&m.alike == 0 && (expected&^name)&c.heavy != 0 {
+			expected &^= name
+		}
 	}
 	recall := c.weight(m.alike&expected) / max(c.weight(expected), lightWeight)
-	extra := c.match(clause{terms: topic}, false).extra
 	fits, misfits := a.sort(c)
-	touches, near := m.alike&(c.heavy|c.firm) != 0, m.related&c.heavy != 0
-	if fits {
-		extra -= len(slices.DeleteFunc(slices.Clone(topic), func(t term) bool { return !c.askedBy(t.word) || c.match(clause{terms: []term{t}}, false).related != 0 }))
+	// Each word of the alarm's topic is the claim's, or akin to it, or about something else.
+	var shared, akin, extra int
+	for _, t := range a.topic() {
+		i := slices.IndexFunc(a.focus, func(other term) bool { return other.start == t.start && other.word == t.word })
+		switch {
+		case m.hits != nil && m.hits[i] != 0:
+			shared++
+		case fits && c.askedBy(t.word), !t.glued && c.match(clause{terms: a.focus[i : i+1]}, false).related != 0:
+			akin++
+		default:
+			extra++
+		}
 	}
-	shared := len(topic) - extra
+	touches := m.alike&(c.heavy|c.firm) != 0
 	switch {
 	case a.faint && (recall < 0.5 || m.alike&c.values != 0) && !(fits && touches && extra <= 1):
 		return No
@@ -75,10 +82,12 @@ func (a alarm) about(c *claim) Answer {
 		return No
 	case misfits:
 		return Unsure
-	case fits && near && extra <= shared+1, touches && recall >= 0.45 && extra <= shared, touches && recall >= 0.25 && extra == 0 && (c.values == 0 || shared > 1),
+	case fits && (touches && (extra < shared+akin || extra == 0 || recall >= 0.6 && extra <= shared+1) || akin > 0 && extra < akin && c.dimensionNamed(a.focus) || m.related&c.heavy != 0 && extra == 0),
+		touches && recall >= 0.45 && extra+akin/2 <= shared-oneIf(c.firm != 0 && extra > 0 && a.question),
+		touches && recall >= 0.25 && extra <= oneIf(!a.question) && (c.values == 0 || shared > 1),
 		recall >= enoughAlone && c.values == 0 && extra <= 2*shared, m.alike&c.firm != 0 && recall > 0:
 		return Yes
-	case len(topic) == 0, fits && extra <= 1, near && extra <= 2*shared, recall >= 0.5:
+	case shared+akin+extra == 0, fits, shared+akin > 0 && extra <= shared+akin+oneIf(!a.question)-oneIf(a.question && c.firm != 0), recall >= 0.5, !a.question && extra == 1:
 		return Unsure
 	}
 	if around := c.match(clause{terms: a.around}, false); c.share(around.alike) >= 0.5 && extra <= 1 {
@@ -87,10 +96,29 @@ func (a alarm) about(c *claim) Answer {
 	return No
 }
 
+// dimensionNamed reports whether the terms name what the claim's value measures, as "temperature" does for 8°C.
+func (c *claim) dimensionNamed(terms []term) bool {
+	return slices.ContainsFunc(terms, func(t term) bool { return t.heavy() && c.askedBy(t.word) })
+}
+
+func oneIf(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}
+
 // askedBy reports whether the words name the sort of one of the claim's values.
 func (c *claim) askedBy(words string) bool {
 	return slices.ContainsFunc(c.wanted, func(t term) bool {
-		return t.value != nil && strings.Contains(", "+askedAs[t.value.dimension]+", ", ", "+words+", ")
+		if t.value == nil {
+			return false
+		}
+		sort := t.value.dimension
+		if sort == count && len(t.word) > 4 && strings.Trim(t.word, digits) == "" { // a long number with no commas is an id
+			sort = code
+		}
+		return strings.Contains(", "+askedAs[sort]+", ", ", "+words+", ")
 	}) || (words == "who" || words == "whom" || words == "whose" || words == "where") && c.names != nil
 }
 

@@ -72,6 +72,8 @@ type survey struct {
 	replaced set
 	// closest is the most of the topic that a statement covers, and closestAgreeing the same where it is as positive or negative as the claim.
 	closest, closestAgreeing float64
+	// supported is the most that a statement with the claim's value covers, and rivalled the most with another.
+	supported, rivalled float64
 	// denial says that something is denied, and oddValue that the topic has a value of another dimension.
 	denial, oddValue, brokenOff, unread, ownLanguage bool
 }
@@ -95,7 +97,7 @@ func (f finder) find(messages []traces.Message) Result {
 				s = f.survey(part.Text)
 				f.seen.Put(part.Text, s)
 			}
-			all.merge(s)
+			all.merge(*s, message.Role == traces.System)
 			for _, e := range s.events {
 				state = after(state, e.grade)
 				for _, span := range e.spans {
@@ -104,12 +106,14 @@ func (f finder) find(messages []traces.Message) Result {
 			}
 		}
 	}
-	switch state {
-	case supports:
+	switch {
+	case state == supports && all.supported < all.rivalled:
+		return Result{Reason: "a closer passage gives another value"}
+	case state == supports:
 		return Result{Answer: Yes, Spans: slices.Compact(spans)}
-	case retracts:
+	case state == retracts:
 		return Result{Answer: No, Reason: "it is stated, and then corrected"}
-	case revises:
+	case state == revises:
 		return Result{Reason: "it is stated, but what follows may change it"}
 	}
 	result := f.absence(all, state == contradicts)
@@ -130,9 +134,14 @@ func after(state, next grade) grade {
 	return state
 }
 
-func (s *survey) merge(more *survey) {
+func (s *survey) merge(more survey, prompt bool) {
+	// A system prompt names the work and says what not to do, whatever is handed over.
+	if prompt && more.closest < enoughWithValue {
+		more.closest, more.closestAgreeing, more.denial = 0, 0, false
+	}
 	s.anywhere, s.aside, s.replaced = s.anywhere|more.anywhere, s.aside|more.aside, s.replaced|more.replaced
 	s.closest, s.closestAgreeing = max(s.closest, more.closest), max(s.closestAgreeing, more.closestAgreeing)
+	s.supported, s.rivalled = max(s.supported, more.supported), max(s.rivalled, more.rivalled)
 	s.denial, s.oddValue, s.brokenOff = s.denial || more.denial, s.oddValue || more.oddValue, s.brokenOff || more.brokenOff
 	s.unread, s.ownLanguage = s.unread || more.unread, s.ownLanguage || more.ownLanguage
 }
@@ -140,14 +149,17 @@ func (s *survey) merge(more *survey) {
 func (c *claim) survey(text string) *survey {
 	s := &survey{}
 	statements, follows := statementsOf(text), false
+	var earlier set
 	for i := range statements {
 		r := c.read(&statements[i])
+		r.resolve(earlier)
+		earlier |= r.covered
 		s.unread, s.ownLanguage = s.unread || r.text.foreign && !c.foreign, s.ownLanguage || r.text.foreign == c.foreign
 		g := r.grade()
 		later := r.revision(r.matches[:len(r.text.clauses)], follows && !r.text.listed)
-		switch follows = g == supports; g {
+		switch follows = g == supports && !r.text.listed; g {
 		case supports:
-			s.events = append(s.events, event{g, r.evidence()})
+			s.events, s.supported = append(s.events, event{g, r.evidence()}), max(s.supported, r.share(r.covered))
 			later = r.revision(r.rest(), !r.text.record)
 		case contradicts:
 			if later != unrelated {
@@ -175,27 +187,41 @@ func (r *reading) restated() bool {
 
 // note records a statement that does not settle the claim.
 func (s *survey) note(r *reading) {
-	s.denial = s.denial || r.text.has(not) && !r.text.record
+	for t := range r.text.terms {
+		s.denial = s.denial || t.is(not) && t.is(plain) && !r.text.record
+	}
 	if r.own|r.rivalled == 0 {
 		return
 	}
-	share, onTopic := r.share(r.near), r.near&r.heavy != 0
-	if onTopic {
+	if r.near&r.heavy != 0 {
 		s.anywhere |= r.near
 	} else {
-		s.aside |= r.covered
+		s.aside |= r.covered | r.own&r.rare
 	}
-	if share >= enoughAlone {
-		s.replaced |= r.rivalled &^ r.near
+	if rivalled := r.rivalled &^ r.near & r.firm; rivalled != 0 && r.share(r.covered) >= enoughAlone {
+		s.replaced, s.rivalled = s.replaced|rivalled, max(s.rivalled, r.share(r.covered))
 	}
-	if r.own&r.heavy != 0 {
+	if share := r.share(r.near); r.own&r.heavy != 0 {
 		if s.closest = max(s.closest, share); !r.denies() || r.text.has(not) {
 			s.closestAgreeing = max(s.closestAgreeing, share)
 		}
 	}
-	for t := range r.text.terms {
-		if t.value != nil && share >= 0.5 && r.rivalled == 0 && r.near&r.values == 0 {
-			s.oddValue = true
+	s.oddValue = s.oddValue || r.rivalled == 0 && r.near&r.values == 0 && r.share(r.covered) >= 0.5 && slices.ContainsFunc(r.used, r.hasOddValue)
+}
+
+// hasOddValue reports whether the clause has a value that could be the claim's in terms that cannot be converted.
+func (c *claim) hasOddValue(m *match) bool {
+	timely := func(v *value) bool { return v != nil && (v.isTime() || v.dimension == duration) }
+	for i, t := range m.terms {
+		switch {
+		case t.value == nil:
+		case t.value.dimension == code, t.value.dimension == count && (i+1 == len(m.terms) || !m.terms[i+1].heavy()):
+			return true
+		case slices.ContainsFunc(c.wanted, func(want term) bool {
+			return timely(want.value) && timely(t.value) || want.value != nil && want.value.dimension == count
+		}):
+			return true
 		}
 	}
+	return false
 }

@@ -1,6 +1,9 @@
 package offline
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A grade is what one statement does for a claim.
 type grade byte
@@ -19,6 +22,8 @@ const (
 const (
 	enoughWithValue = 0.45
 	enoughAlone     = 0.78
+	enoughWithPoint = 0.7 // with its last heavy word
+	enoughWithNames = 0.6 // with its names and its denial
 	topical         = 0.3
 )
 
@@ -81,9 +86,14 @@ func (r *reading) complete() bool {
 	case lacking != 0: // a number without its unit
 		return share >= enoughAlone && r.bareNumbers(lacking)
 	case r.firm != 0:
-		return share >= enoughWithValue || r.covered&r.heavy != 0 && r.extra() == 0 && share >= topical
+		akin := r.share(r.used[0].related)
+		return share >= enoughWithValue || r.extra() <= 2 && (r.covered&r.heavy != 0 && share >= topical || r.rare != 0 && akin >= enoughWithValue)
 	}
-	return share >= enoughAlone || r.heavy&^r.covered == 0 && r.heavy.size() > 1
+	// With no value, the last heavy word is most often the point: "contact her by email".
+	last := max(bits.Len64(uint64(r.heavy))-1, 0)
+	point := r.covered.has(last) || r.names != nil && r.names[len(r.names)-1].has(last)
+	return share >= enoughAlone || r.heavy&^r.covered == 0 && r.heavy.size() > 1 ||
+		point && share >= enoughWithPoint || r.names != nil && r.denies() && share >= enoughWithNames
 }
 
 // bareNumbers reports whether each of the values is there as a number that no word follows.
@@ -113,10 +123,10 @@ func (r *reading) qualified() bool {
 	if r.says(condition) || r.saysFirst(former) {
 		return true
 	} else if r.verbatim() && r.covered&r.values == r.values {
-		return r.claim.has(done) && !r.says(0) && r.plannedWithin()
+		return r.claim.has(done) && r.plannedWithin()
 	}
-	return r.says(unknown) || r.saysFirst(former) || r.claim.has(done) && r.says(planned) && !r.usedHas(done) ||
-		r.substituted() || r.reversed() || r.displaced() || r.scattered()
+	return r.says(unknown) || r.claim.has(done) && r.says(planned) && !r.usedHas(done) ||
+		r.extra() <= 2 && r.substituted() || r.reversed() || r.displaced()
 }
 
 func (r *reading) usedHas(cues cue) bool {
@@ -136,11 +146,6 @@ func (r *reading) plannedWithin() bool {
 	return !r.usedHas(done) && r.saysFirst(planned)
 }
 
-// scattered reports whether the claim's words are spread over clauses that are each about something else.
-func (r *reading) scattered() bool {
-	return len(r.used) > len(r.clauses) && r.extra() > 2*len(r.wanted)
-}
-
 // revision says whether the statement takes back an earlier one. With follows, it comes right after the claim.
 func (r *reading) revision(matches []match, follows bool) grade {
 	var strong, refersBack bool
@@ -152,7 +157,7 @@ func (r *reading) revision(matches []match, follows bool) grade {
 			if m.hits != nil && m.hits[j] != 0 {
 				continue
 			}
-			strong = strong || t.is(corrects) || t.is(interjects) && i == 0 && j == 0
+			strong = strong || t.is(corrects) || t.is(interjects) && i == 0 && j <= 1 && (j == 0 || len(m.terms) > 2 && !m.terms[0].is(plain))
 			refersBack = refersBack || t.is(refers)
 			if t.is(changes) {
 				weak++
@@ -163,7 +168,8 @@ func (r *reading) revision(matches []match, follows bool) grade {
 	switch rival := rivalled != 0; {
 	case strong && rival && (linked || follows):
 		return retracts
-	case strong && (linked || follows), weak > 0 && rival && (linked || follows),
+	case r.text.listed && !follows && !(strong && r.share(near) > 0.5): // the next point of a list is another point
+	case strong && (linked || follows), weak > 0 && rival && (linked || follows), rival && follows && len(matches) > 0 && matches[0].terms[0].is(refers),
 		weak > 1 && (follows || linked && r.values == 0), weak > 0 && r.values == 0 && r.share(near) > 0.5,
 		weak > 0 && follows && refersBack && slices.ContainsFunc(matches, changesSomething):
 		return revises

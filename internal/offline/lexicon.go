@@ -42,17 +42,19 @@ const (
 	interjects // does so at the start of a sentence
 	changes    // may do so
 	refers
+	person
 	gap   // says that something is lacking
 	wants // may say so
 	given // says so when denied
 	source
+	halts
 	requests
 	courtesy
 	offers
 )
 
 const cueNames = "plain light not without until below above ceiling floor opens condition asks planned done former unknown" +
-	" corrects interjects changes refers gap wants given source requests courtesy offers"
+	" corrects interjects changes refers person gap wants given source halts requests courtesy offers"
 
 // longestPhrase is the most words in an entry of the lexicon.
 const longestPhrase = 4
@@ -98,9 +100,13 @@ func entries(text string) []string {
 }
 
 func (x *lexicon) addSense(n int, line string) {
-	list := strings.Split(strings.TrimLeft(line, "=~ "), ", ")
+	list := strings.Split(strings.TrimLeft(line, "=~! "), ", ")
 	for _, phrase := range list {
-		if line[0] == '=' {
+		switch line[0] {
+		case '!':
+			x.base[phrase], x.base[phrase+"s"] = phrase+"!", phrase+"!"
+			continue
+		case '=':
 			x.base[phrase] = list[0]
 			continue
 		}
@@ -127,7 +133,9 @@ func (x *lexicon) addSense(n int, line string) {
 
 func (x *lexicon) stem(word string) string {
 	if base, ok := x.base[word]; ok {
-		word = base
+		if word = base; strings.HasSuffix(word, "!") {
+			return word
+		}
 	}
 	return english.Stem(word, true)
 }

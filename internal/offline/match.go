@@ -36,7 +36,7 @@ func (c *claim) match(part clause, head bool) match {
 				m.related |= bit
 			}
 		}
-		if !known && got.heavy() && !got.is(not) && got.bound == 0 {
+		if !known && got.isExtra() {
 			m.extra++
 		}
 		for w := range c.wanted {
@@ -72,11 +72,7 @@ func (c *claim) joined(w int, terms []term, i int) bool {
 	}
 	for _, p := range partners {
 		for _, step := range []int{-1, 1} {
-			j := i + step
-			for j >= 0 && j < len(terms) && terms[j].is(plain) {
-				j += step
-			}
-			if j >= 0 && j < len(terms) && c.wanted[p].likeness(&terms[j]) == alike {
+			if j := neighbour(terms, i, step); j >= 0 && c.wanted[p].likeness(&terms[j]) == alike {
 				return true
 			}
 		}
@@ -137,6 +133,13 @@ func (r *reading) choose() {
 	}
 }
 
+// resolve lets "she" or "they" stand for the name that the claim starts with, if the text has given it earlier.
+func (r *reading) resolve(earlier set) {
+	if len(r.names) > 0 && r.names[0].has(0) && r.names[0]&earlier != 0 && (r.covered&r.heavy).size() > 1 && r.text.has(person) {
+		r.covered |= r.names[0] & earlier
+	}
+}
+
 func (r *reading) usedValues() (s set) {
 	for _, m := range r.used {
 		s |= m.related & r.values
@@ -193,7 +196,7 @@ func (r *reading) stances() (tight, full stance) {
 func (r *reading) bareDenial() bool {
 	for i := range r.matches {
 		m := &r.matches[i]
-		if !r.isUsed(m) && m.has(not) && (m.extra == 0 || m.head && m.extra == 1 && m.end == 0 && r.values == 0) &&
+		if !r.isUsed(m) && m.has(not) && (m.extra == 0 || m.head && m.extra == 1 && m.end == 0 && r.values == 0 && r.text.record) &&
 			!slices.ContainsFunc(m.terms, func(t term) bool { return t.value != nil }) {
 			return true
 		}
@@ -203,9 +206,8 @@ func (r *reading) bareDenial() bool {
 
 func (r *reading) agrees() bool {
 	tight, full := r.stances()
-	if r.bareDenial() && (r.values == 0 || !r.text.record && !r.verbatim()) {
-		full.denials++
-		return r.stance.agrees(full) && r.denies() || r.stance.agrees(tight) && (r.denies() || r.verbatim() && !r.text.record && len(r.text.heads) == 0)
+	if r.bareDenial() && (r.values == 0 || !r.text.record) {
+		return r.denies()
 	}
 	return r.stance.agrees(tight) || r.denies() && r.stance.agrees(full)
 }
@@ -233,13 +235,18 @@ func (r *reading) verbatim() bool {
 // substituted reports whether another heavy word stands where one of the claim's should:
 // "the staging budget" for "the production budget".
 func (r *reading) substituted() bool {
+	steps := []int{-1, 1}
+	if r.firm != 0 { // what follows is then a verb, for which there are many words
+		steps = steps[:1]
+	}
 	for _, m := range r.used {
 		for i, hit := range m.hits {
 			for w := range r.wanted {
-				for _, step := range []int{-1, 1} {
-					lacks := w+step >= 0 && (r.heavy &^ r.covered).has(w+step)
-					if j := i + step; hit.has(w) && lacks && j >= 0 && j < len(m.terms) && m.hits[j] == 0 && m.terms[j].heavy() && !m.terms[j].is(not) && m.terms[j].bound == 0 &&
-						r.wanted[w].value == nil && r.adjacent(w, w+step) {
+				for _, step := range steps {
+					if !hit.has(w) || r.values.has(w) || w+step < 0 || !(r.heavy &^ r.covered).has(w+step) {
+						continue
+					}
+					if j := neighbour(m.terms, i, step); j >= 0 && m.hits[j] == 0 && m.terms[j].isExtra() && (j == i+step) == r.adjacent(w, w+step) {
 						return true
 					}
 				}
@@ -249,6 +256,16 @@ func (r *reading) substituted() bool {
 	return false
 }
 
+// neighbour returns the next term from i that is not plain, or -1.
+func neighbour(terms []term, i, step int) int {
+	for i += step; i >= 0 && i < len(terms); i += step {
+		if !terms[i].is(plain) {
+			return i
+		}
+	}
+	return -1
+}
+
 // adjacent reports whether no word stands between two of the claim's terms.
 func (c *claim) adjacent(a, b int) bool {
 	return c.wanted[max(a, b)].start-c.wanted[min(a, b)].end <= 1
@@ -256,10 +273,7 @@ func (c *claim) adjacent(a, b int) bool {
 
 // reversed reports whether two names, or two values of one dimension, have changed places in a clause.
 func (r *reading) reversed() bool {
-	var groups []set
-	for _, name := range r.names {
-		groups = append(groups, name)
-	}
+	groups := slices.Clone(r.names)
 	for w := range r.wanted {
 		if r.values.has(w) {
 			groups = append(groups, 1<<w)

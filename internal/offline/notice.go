@@ -50,6 +50,7 @@ type alarm struct {
 	start, end    int
 	// faint marks wording that as often means nothing of the kind.
 	faint, foreign bool
+	question       bool
 }
 
 func alarmsIn(part traces.Part, raised bool) []alarm {
@@ -85,7 +86,7 @@ func (s *statement) alarms(raised bool) []alarm {
 	if len(all) == 0 {
 		return nil
 	}
-	whole := alarm{focus: all, start: all[0].start, end: all[len(all)-1].end, foreign: s.foreign}
+	whole := alarm{focus: all, start: all[0].start, end: all[len(all)-1].end, foreign: s.foreign, question: s.question}
 	// A heading such as "Open questions", or a key such as missing_inputs, speaks for what is under it.
 	headed := slices.ContainsFunc(s.heads, func(h clause) bool { return h.end == 0 && h.has(gap) && !h.has(not) })
 	switch {
@@ -94,14 +95,7 @@ func (s *statement) alarms(raised bool) []alarm {
 	case s.has(courtesy) && !s.has(gap) && !raised:
 		return nil
 	case s.record:
-		if !raised && !headed && !slices.ContainsFunc(s.clauses, func(c clause) bool { return c.lack() == Yes }) {
-			return nil
-		}
-		whole.focus = nil
-		for _, c := range s.clauses {
-			whole.focus = append(whole.focus, slices.DeleteFunc(slices.Clone(c.terms), func(t term) bool { return slices.Contains(recordWords, t.word) })...)
-		}
-		return []alarm{whole}
+		return s.memberAlarms(whole, raised || headed)
 	case raised || headed && !(s.has(not) && len(all) == 1):
 		return []alarm{whole}
 	}
@@ -130,6 +124,32 @@ func (s *statement) alarms(raised bool) []alarm {
 	return alarms
 }
 
+// memberAlarms reads a record. A member such as "status": "blocked" leaves it to the others to say on what.
+func (s *statement) memberAlarms(whole alarm, raised bool) []alarm {
+	var flags, others []alarm
+	for _, c := range s.clauses {
+		a := whole
+		a.focus = slices.DeleteFunc(slices.Clone(c.terms), func(t term) bool { return slices.Contains(recordWords, t.word) })
+		a.start, a.end = c.start, c.end
+		switch lack, topical := c.lack(), slices.ContainsFunc(a.focus, isTopic); {
+		case lack == Yes && topical:
+			flags = append(flags, a)
+		case lack == Yes:
+			raised = true
+		case topical:
+			others = append(others, a)
+		}
+	}
+	switch {
+	case !raised || flags != nil:
+		return flags
+	case others == nil:
+		whole.focus, whole.faint = nil, len(s.clauses) == 1 && len(s.heads) == 0
+		return []alarm{whole}
+	}
+	return others
+}
+
 // recordWords name the members of a structured flag, and not what it is about.
 var recordWords = strings.Fields("action reason next warning warnings error errors issue issues severity level kind")
 
@@ -137,8 +157,13 @@ func isInterrogative(t term) bool {
 	return slices.Contains([]string{"what", "which", "when", "who", "whom", "whose", "where", "how"}, t.word)
 }
 
+// fillers are words of asking and halting.
+var fillers = strings.Fields("long often soon finish complete proceed continue safe sure range control preferred applicable relevant actual correct")
+
 // isTopic reports whether a term of an alarm says what it is about.
-func isTopic(t term) bool { return t.heavy() && !t.is(gap|wants|given|source|requests|not|offers) }
+func isTopic(t term) bool {
+	return t.heavy() && !slices.Contains(fillers, t.word) && !t.is(gap|wants|given|source|requests|not|offers|halts)
+}
 
 // lack says whether the clause tells of something lacking, or asks to be told.
 func (c clause) lack() Answer {
@@ -160,8 +185,10 @@ func (c clause) lack() Answer {
 			answer = Unsure
 		case denied && t.is(given|source), t.is(requests) && (i == 0 || c.terms[i-1].word == "please" || c.terms[i-1].word == "you"):
 			return Yes
+		case (t.word == "without" || t.word == "until") && clause{terms: c.terms[:i]}.has(halts), t.is(wants) && !before.has(not) && i > 0 && c.terms[0].is(halts):
+			return Yes
 		case t.is(not) && t.is(plain):
-			if denied = true; t.word != "not" && before.has(given|source) || t.is(without) && before.has(not) {
+			if denied = true; t.word != "not" && before.has(given|source) {
 				return Yes
 			} else if t.word == "no" || t.is(without) {
 				answer = Unsure
@@ -170,8 +197,6 @@ func (c clause) lack() Answer {
 			if slices.ContainsFunc(before.terms, func(b term) bool { return b.word == "i" || b.word == "we" }) && len(next.terms) > 0 && next.terms[0].word != "to" || strings.Contains(t.word, "wait") {
 				return Yes
 			}
-			answer = Unsure
-		case t.word == "without" || t.word == "until":
 			answer = Unsure
 		}
 	}

@@ -93,8 +93,9 @@ var named = sync.OnceValue(func() map[string]value {
 	for i, name := range strings.Fields("third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth") {
 		add(count, float64(i+3), name)
 	}
-	add(count, 2, "twice", "second", "pair", "couple")
+	add(count, 2, "twice", "second")
 	add(count, 3, "thrice")
+	add(count, 12, "dozen")
 	add(clock, 12*60, "noon", "midday")
 	add(clock, 0, "midnight")
 	return all
@@ -203,6 +204,13 @@ func (r *termReader) wordValue(token words.Token) *value {
 		return &value{unit: unit{dimension: code}, text: word}
 	}
 	from := r.at
+	if minutes, ok := map[string]int{"half past": 30, "quarter past": 15, "quarter to": -15}[word+" "+r.peek(1)]; ok {
+		if hour, err := strconv.Atoi(r.peek(2)); err == nil && hour >= 1 && hour <= 12 {
+			v := timeOfDay(hour, minutes, "")
+			v.halfDay, r.at = true, r.at+3
+			return v
+		}
+	}
 	if half := r.skip("half"); half || word == "a" || word == "an" {
 		_ = r.skip("a") || r.skip("an") || r.skip("-")
 		v := &value{unit: unit{dimension: count, factor: 1}, number: 1}

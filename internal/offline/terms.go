@@ -27,6 +27,9 @@ func (t *term) is(c cue) bool { return t.cues&c != 0 }
 // heavy reports whether the term is a word that carries a topic.
 func (t *term) heavy() bool { return t.value == nil && !t.mark && !t.is(plain|light) }
 
+// isExtra reports whether the term, if the claim lacks it, brings a topic of its own.
+func (t *term) isExtra() bool { return t.heavy() && !t.is(not) && t.bound == 0 }
+
 // termsOf reads text. With key, it is a name such as MaxRetries.
 func termsOf(text string, key bool) []term {
 	r := termReader{text: text, tokens: splitWords(text, key), lexicon: vocabulary()}

@@ -45,16 +45,18 @@ type unit struct {
 
 func (v *value) base() float64 { return (v.number + v.offset) * v.factor }
 
-// firm reports whether a rewording must keep the value. It need not keep 0, 1 or 100%: "none", "only", "all".
+// firm reports whether a rewording must keep the value. It need not keep 0, 1, 2 or 100%: "none", "only", "both", "all".
 func (v *value) firm() bool {
 	switch v.dimension {
 	case count:
-		return v.number != 0 && v.number != 1
+		return v.number != 0 && v.number != 1 && v.number != 2
 	case percent, money:
 		return v.number != 0 && (v.number != 100 || v.dimension == money)
 	}
 	return true
 }
+
+func (v *value) rare() bool { return v.number > 100 && v.dimension != clock || v.dimension == code }
 
 func within(a, b, share float64) bool {
 	return math.Abs(a-b) <= share*math.Max(math.Abs(a), math.Abs(b))
