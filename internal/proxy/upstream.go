@@ -44,6 +44,9 @@ func routes(overrides map[string]string, getenv func(string) string) ([]route, e
 	for _, p := range providers {
 		chosen[p.name] = overrides[p.name]
 		for _, variable := range p.variables {
+			if address := getenv(variable); address != "" && overrides[p.name] == "" && parse(address) == nil {
+				return nil, fmt.Errorf("%s is not an address; set it to one such as %s, or unset it", variable, cmp.Or(p.fallback, "https://HOST"))
+			}
 			chosen[p.name] = cmp.Or(chosen[p.name], getenv(variable))
 		}
 	}
@@ -54,13 +57,12 @@ func routes(overrides map[string]string, getenv func(string) string) ([]route, e
 			continue
 		}
 		for i, variable := range p.variables {
-			address := strings.TrimSpace(cmp.Or(overrides[p.name], getenv(variable), chosen[p.name], p.fallback))
+			address := cmp.Or(overrides[p.name], getenv(variable), chosen[p.name], p.fallback)
+			target := parse(address)
 			if address == "" {
 				continue
-			}
-			target, err := url.Parse(strings.TrimRight(address, "/"))
-			if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
-				return nil, fmt.Errorf("%s is not an address; set it to one such as %s, or unset it", variable, cmp.Or(p.fallback, "https://HOST"))
+			} else if target == nil {
+				return nil, fmt.Errorf("the upstream for %s is not an address; write it as http://localhost:8080%s", p.name, p.suffix)
 			}
 			r := route{provider: p, variable: variable, target: target, inherited: overrides[p.name] == "" && getenv(variable) != ""}
 			if i > 0 {
@@ -70,6 +72,14 @@ func routes(overrides map[string]string, getenv func(string) string) ([]route, e
 		}
 	}
 	return all, nil
+}
+
+func parse(address string) *url.URL {
+	target, err := url.Parse(strings.TrimRight(strings.TrimSpace(address), "/"))
+	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
+		return nil
+	}
+	return target
 }
 
 // below returns what to add to the target's path for a request, so that the API's version is there once.
