@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fumbleprof/fumble/traces"
@@ -117,7 +118,7 @@ func (t *Tracker) Untaken() []traces.Handoff {
 		if len(v.receivers) >= len(tools) {
 			continue
 		}
-		for _, agent := range known {
+		for _, agent := range slices.Concat(known, strangers(v, known)) {
 			if agent != v.Agent && v.handedTo(agent) == 0 && slices.ContainsFunc(tools, func(tool traces.Part) bool { return transfersTo(tool, agent, known) }) {
 				h := leaving(v, agent, v.Last().End)
 				h.Untaken, h.Incomplete = true, "no call of the receiver followed the transfer"
@@ -126,6 +127,20 @@ func (t *Tracker) Untaken() []traces.Handoff {
 		}
 	}
 	return handoffs
+}
+
+// strangers returns agents that the visit transferred to and that are known by no other sign.
+// Only a source's own names will do: a config may call an agent what it likes.
+func strangers(v *visit, known []string) (names []string) {
+	tools := only(ToolCalls(v.Last().Output), func(tool traces.Part) bool { return IsTransfer(tool.Tool) })
+	for _, tool := range tools {
+		name, ok := strings.CutPrefix(tool.Tool, "transfer_to_")
+		if ok && v.Last().Agent != "" && len(tools) > len(v.receivers) && name != "agent" && !slices.Contains(names, name) &&
+			!slices.ContainsFunc(known, func(agent string) bool { return Names(tool, agent) }) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // known lists every agent that a transfer could name.
@@ -164,6 +179,7 @@ func (t *Tracker) continued(call *arrival) *visit {
 		// A trace's clocks may disagree, so an answer counts whatever the time.
 		func(v *visit) bool { return call.answers(v.Last()) },
 		func(v *visit) bool { return v.idle(call) && (call.recalls(v.Last()) || call.briefedBy(v.Last())) },
+		func(v *visit) bool { return call.Opaque && call.Agent != "" }, // the source says that it goes on
 		func(v *visit) bool { return v.idle(call) && (call.Opaque || len(v.senders) == 0) && !t.awaited(call) },
 		// Parallel copies overlap in time; one agent's stateless calls follow each other.
 		func(v *visit) bool {
@@ -177,10 +193,10 @@ func (t *Tracker) continued(call *arrival) *visit {
 	return nil
 }
 
-// idle reports whether the visit's last call had ended when call began.
+// idle reports whether the visit's last call had ended when call began. A trace may have its reply and no time for it.
 func (v *visit) idle(call *arrival) bool {
-	end := v.Last().End
-	return !end.IsZero() && !end.After(call.Start)
+	last := v.Last()
+	return (!last.End.IsZero() || last.Output != nil) && !last.End.After(call.Start)
 }
 
 // handedTo counts the agent's visits that got their work from this one.

@@ -132,6 +132,7 @@ func TestShapes(t *testing.T) {
 			call("a", 0, 1, "task", "=>", "transferToB(1) {}"), call("b", 2, 3, "task", "=>", "transferToA(2) {}"), call("a", 4, 5, "task", "=>", "transferToB(3) {}"),
 		}, "a1>b1 b1>a2 a2>b?"},
 		{"one agent's name inside another's", "a->b a->senior_b", calls{call("a", 0, 1, "task", "=>", "transfer_to_senior_b(1) {}")}, "a1>senior_b?"},
+		{"a transfer to an agent that never runs", "", calls{call("a", 0, 1, "task", "=>", "transfer_to_b(1) {}", "transfer_to_c(2) {}"), call("b", 2, 3, "task")}, "a1>b1 a1>c?"},
 		{"a tool that moves money", "a->b", calls{call("a", 0, 1, "task", "=>", `transfer_funds(1) {"to":"b"}`)}, ""},
 		{"retries", "", calls{chain[0], call("b", 2, 3, plan, "!"), call("b", 4, 5, plan, "!"), call("b", 6, 7, plan, "=>", north), call("r", 8, 9, north)}, "p1>b1 b1>r1"},
 		{"a retry with another clock", "", calls{chain[0], call("b", 2, 3, "at noon", plan, "!"), call("b", 4, 5, "at one", plan)}, "p1>b1"},
