@@ -1,6 +1,8 @@
 package contract
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,9 +43,13 @@ func matchRule(texts []string) rule {
 	}
 	return func(l *layers.Layer) []hit {
 		var hits []hit
-		tokens := significant(l.Text)
-		for i := range tokens {
-			for _, p := range phrases {
+		whole := significant(l.Text)
+		for _, p := range phrases {
+			tokens := whole
+			if !slices.ContainsFunc(p, isCompound) {
+				tokens = opened(l.Text, whole)
+			}
+			for i := range tokens {
 				// What lies inside a string is found, decoded, in that string's own layer.
 				if h, ok := p.at(l, tokens[i:]); ok && l.Within(h.start, h.end) == nil && standsAlone(l.Text, h) {
 					hits = append(hits, h)
@@ -52,6 +58,36 @@ func matchRule(texts []string) rule {
 		}
 		return hits
 	}
+}
+
+func isCompound(t words.Token) bool { return t.Kind == words.Date || t.Kind == words.Money }
+
+var wordOrDigits = regexp.MustCompile(`\pL+|\d+`)
+
+// opened takes dates and amounts apart, so that "June" is found in "June 1, 2020" and "USD" in "4,200 USD".
+func opened(text string, tokens []words.Token) []words.Token {
+	if !slices.ContainsFunc(tokens, isCompound) {
+		return tokens
+	}
+	var out []words.Token
+	for _, t := range tokens {
+		if !isCompound(t) {
+			out = append(out, t)
+			continue
+		}
+		amount := t.Kind == words.Money
+		for _, at := range wordOrDigits.FindAllStringIndex(text[t.Start:t.End], -1) {
+			piece := words.Split(text[t.Start+at[0] : t.Start+at[1]])[0]
+			piece.Start, piece.End = t.Start+at[0], t.Start+at[1]
+			switch digits := unicode.IsDigit(rune(text[piece.Start])); {
+			case t.Kind == words.Date || !digits && piece.Kind == words.Word:
+				out = append(out, piece)
+			case amount: // its digits are one number, not several
+				out, amount = append(out, words.Token{Kind: words.Number, Text: t.Text, Start: t.Start, End: t.End}), false
+			}
+		}
+	}
+	return out
 }
 
 func (p phrase) at(l *layers.Layer, tokens []words.Token) (hit, bool) {
@@ -68,7 +104,7 @@ func (p phrase) at(l *layers.Layer, tokens []words.Token) (hit, bool) {
 				return h, false
 			}
 		}
-		h.end = tokens[found-1].End
+		h.start, h.end = min(h.start, tokens[0].Start), max(h.end, tokens[found-1].End)
 		p, tokens = p[wanted:], tokens[found:]
 	}
 	return h, h.end > h.start

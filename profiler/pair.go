@@ -8,6 +8,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/inject"
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -96,8 +97,11 @@ func (r *run) obtain(ctx context.Context, spec trial.Spec, reuse bool) (o obtain
 }
 
 func (r *run) redactor(values map[string]string) trial.Redactor {
-	c := r.scorer.config
-	return trial.Redactor{Patterns: c.Redact, Secrets: r.secrets, Hides: func(before, after string) bool {
+	return newRedactor(r.scorer.config, r.secrets, values)
+}
+
+func newRedactor(c *config.Config, secrets []string, values map[string]string) trial.Redactor {
+	return trial.Redactor{Patterns: c.Redact, Secrets: secrets, Hides: func(before, after string) bool {
 		return slices.ContainsFunc(c.Items, func(item contract.Item) bool {
 			item, _ = item.Fill(values)
 			if !item.HasRule() && slices.ContainsFunc(c.Redact, func(p *regexp.Regexp) bool { return p.MatchString(item.Claim) }) {

@@ -68,6 +68,9 @@ func Audit(ctx context.Context, trials iter.Seq2[*traces.Trial, error], o Option
 	summary := newSummary(p)
 	err = summary.fold(ctx, func(yield func(pair, error) bool) {
 		for t, err := range trials {
+			if err == nil && len(c.Redact) > 0 {
+				t = newRedactor(c, nil, t.Values).Trial(t)
+			}
 			if !yield(pair{observed: t}, err) {
 				return
 			}

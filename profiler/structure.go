@@ -70,7 +70,7 @@ func (r *reading) repeatsAnEdge() bool {
 // contribution returns the lines that a handoff's sender wrote or learned from its tools, squeezed.
 func contribution(h traces.Handoff) []string {
 	messages := h.Received
-	if h.Via == "model" {
+	if h.Via == "model" && h.Sender != nil {
 		messages = slices.DeleteFunc(slices.Clone(h.Held), func(m traces.Message) bool { return m.Role != traces.Tool })
 		for _, call := range h.Sender.Calls {
 			messages = append(messages, aloud(call.Output)...)

@@ -33,7 +33,7 @@ func ParseEdge(s string) (Edge, bool) {
 type Handoff struct {
 	Edge
 	At time.Time `json:"at"`
-	// Via names the way in that saw it: "model", "tap", "episode", "a2a" or "log".
+	// Via names the way in that saw it: "model", "tap", "episode", "a2a", "span" or "log".
 	Via string `json:"via"`
 
 	Held     []Message `json:"-"`

@@ -18,6 +18,7 @@ import (
 type profileFlags struct {
 	profiler.Options
 	outputs outputs
+	otel    otelFlags
 	resume  string
 }
 
@@ -63,6 +64,7 @@ func profileCommand() *cobra.Command {
 	flags.BoolVar(&f.RetryFailed, "retry-failed", false, "with --resume, run the failed trials again")
 	flags.Var(shardFlag(&f.Settings), "shard", "run one share of the trials: I/N from 1, or auto or auto/N in a job array")
 	f.outputs.addFlags(cmd)
+	f.otel.addFlags(cmd)
 	for name, values := range map[string][]string{"example": examples.Names(), "fault": faults, "scope": {"downstream", "receiver"}} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
@@ -88,9 +90,13 @@ func (f *profileFlags) run(cmd *cobra.Command) (err error) {
 	ctx, drain, release := catchInterrupts(cmd.Context(), display.note)
 	defer release()
 	f.Drain, f.Each, f.Progress, f.Note = drain, f.outputs.add, display.update, display.note
+	if err := f.otel.attach(&f.Options); err != nil {
+		return err
+	}
 
 	r, err := profiler.Profile(ctx, f.Options)
 	display.close()
+	exported := f.otel.finish(cmd)
 	if r == nil {
 		return failure(err)
 	}
@@ -102,7 +108,7 @@ func (f *profileFlags) run(cmd *cobra.Command) (err error) {
 	if err == nil && r.Stopped == "interrupted" {
 		return exitError{code: exitInterrupted}
 	}
-	return cmp.Or(failure(err), written, verdict(r))
+	return cmp.Or(failure(err), written, exported, verdict(r))
 }
 
 func (f *profileFlags) chooseFolder(cmd *cobra.Command) error {
