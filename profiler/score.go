@@ -40,11 +40,10 @@ type reading struct {
 
 func (s *scorer) read(ctx context.Context, t *traces.Trial) *reading {
 	r := &reading{scorer: s, ctx: ctx, trial: t, tracker: flow.Tracker{Agents: s.config.Agents, Declared: s.config.Declared()}}
-	var inferred []traces.Handoff
 	for _, call := range t.Calls {
-		inferred = append(inferred, r.tracker.Add(call)...)
+		r.tracker.Add(call)
 	}
-	for _, h := range append(inferred, r.tracker.Untaken()...) {
+	for _, h := range r.tracker.Handoffs() {
 		if !slices.ContainsFunc(t.Handoffs, func(direct traces.Handoff) bool { return direct.Edge == h.Edge }) {
 			r.handoffs = append(r.handoffs, h)
 		}

@@ -64,6 +64,9 @@ func Env(t testing.TB) []string {
 	for _, name := range strings.Fields("OPENAI_BASE_URL OPENAI_API_BASE ANTHROPIC_BASE_URL GOOGLE_GEMINI_BASE_URL") {
 		env = append(env, name+"="+nowhere)
 	}
+	for _, name := range strings.Fields("ANTHROPIC_API_URL ANTHROPIC_API_BASE GEMINI_API_BASE GOOGLE_VERTEX_BASE_URL AZURE_OPENAI_ENDPOINT AZURE_API_BASE") {
+		env = append(env, name+"=")
+	}
 	return env
 }
 
