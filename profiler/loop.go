@@ -59,6 +59,7 @@ type result struct {
 func (r *run) loop(parent context.Context) error {
 	ctx, kill := context.WithCancel(parent)
 	defer kill()
+	defer trial.RemoveSpares()
 	first, last := r.scorer.numbers()
 	f := folder{run: r, next: first, total: last - first + 1, kill: kill, waiting: map[int]*Scored{}}
 	for number := first; number <= min(last, first+failingTrials-1); number++ {

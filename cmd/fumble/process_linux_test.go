@@ -92,3 +92,15 @@ func TestOutputIsCappedAndKeepsBothEnds(t *testing.T) {
 		}
 	}
 }
+
+func TestEachTrialHasAnEmptyFolderOfItsOwn(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, tapped, `[ -z "$(ls -A $FUMBLE_WORKDIR)" ] && ! grep -sqx $FUMBLE_WORKDIR seen || exit 1
+echo $FUMBLE_WORKDIR >> seen; echo $TMPDIR > tmp
+[ $FUMBLE_TRIAL != 3 ] || { mkdir $FUMBLE_WORKDIR/.d; touch $FUMBLE_WORKDIR/.d/f; chmod 500 $FUMBLE_WORKDIR/.d; }
+`+whole)
+	p.run("profile --trials 6 --no-inject -j 1 --max-loss 0").Want(t, 0)
+	if left, err := os.ReadDir(strings.TrimSpace(p.read("tmp"))); err != nil || len(left) > 0 {
+		t.Errorf("left behind: %v, %v", left, err)
+	}
+}

@@ -2,6 +2,8 @@ package trial
 
 import (
 	"bytes"
+	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,13 +25,14 @@ func AdoptOrphans() { adopting.Store(true) }
 
 // An orphanage ends the processes that have outlived their trials.
 type orphanage struct {
-	children string // the file that lists this process's main thread's children, where orphans go
+	children *os.File // lists the children of this process's main thread, where orphans go
 	// foreign are the process groups of children that no trial started.
 	foreign []int
 
 	// forking is held for reading from a command's start until it is listed in running.
 	forking sync.RWMutex
 	mu      sync.Mutex
+	text    bytes.Buffer
 	started int
 	running map[*tree]int // with its place in the order of starts
 	// unclaimed holds the living orphans, each with how many trials had started when it was first seen.
@@ -38,14 +41,14 @@ type orphanage struct {
 
 // orphans is nil unless they are adopted.
 var orphans = sync.OnceValue(func() *orphanage {
-	self := strconv.Itoa(os.Getpid())
-	o := &orphanage{
-		children: filepath.Join("/proc", self, "task", self, "children"), foreign: []int{syscall.Getpgrp()},
-		running: map[*tree]int{}, unclaimed: map[int]int{},
-	}
-	if _, err := os.Stat(o.children); err != nil || !adopting.Load() || unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != nil {
+	if !adopting.Load() {
 		return nil
 	}
+	children, err := os.Open("/proc/self/task/" + strconv.Itoa(os.Getpid()) + "/children")
+	if err != nil || unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != nil {
+		return nil
+	}
+	o := &orphanage{children: children, foreign: []int{syscall.Getpgrp()}, running: map[*tree]int{}, unclaimed: map[int]int{}}
 	// The watchdog, and whatever a script started before it ran `exec fumble`.
 	for _, pid := range childrenOf(os.Getpid()) {
 		group, _ := syscall.Getpgid(pid)
@@ -107,14 +110,14 @@ func killDescendants(pid int) bool {
 
 func childrenOf(pid int) (children []int) {
 	lists, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/children")
-	for _, list := range lists {
-		children = append(children, readPIDs(list)...)
+	for _, path := range lists {
+		list, _ := os.ReadFile(path) // the process may have gone
+		children = append(children, parsePIDs(list)...)
 	}
 	return children
 }
 
-func readPIDs(path string) []int {
-	list, _ := os.ReadFile(path) // the process may have gone
+func parsePIDs(list []byte) []int {
 	var pids []int
 	for field := range bytes.FieldsSeq(list) {
 		if pid, err := strconv.Atoi(string(field)); err == nil && pid > 1 {
@@ -154,10 +157,11 @@ func reap(pid, options int) bool {
 
 // list returns the children that nothing else is waiting for.
 func (o *orphanage) list() []int {
-	pids := readPIDs(o.children)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return slices.DeleteFunc(pids, func(pid int) bool {
+	o.text.Reset()
+	_, _ = o.text.ReadFrom(io.NewSectionReader(o.children, 0, math.MaxInt32))
+	return slices.DeleteFunc(parsePIDs(o.text.Bytes()), func(pid int) bool {
 		for t := range o.running {
 			if t.root == pid {
 				return true

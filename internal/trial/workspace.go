@@ -58,17 +58,3 @@ func copyFile(to, from string) error {
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Close())
 }
-
-// removeAll also removes folders that the workflow made read-only.
-func removeAll(dir string) {
-	if os.Remove(dir) == nil || os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir) // what is left is in the system's temporary folder
-}
