@@ -78,11 +78,17 @@ func (r *reading) guardedHandoff(h traces.Handoff) guardedHandoff {
 	return g
 }
 
-// truth reads for the claim where a rule finds nothing. Scored by its own rule, a guard could never be wrong.
+// truth reads for the claim as well as by the rule. Scored by its own rule, a guard could never be
+// wrong: the claim shows the paraphrase that it stopped, and the denial that it let through.
 func (r *reading) truth(h traces.Handoff, item contract.Item) contract.Verdict {
 	verdict := r.find(item, h.Received, h.Incomplete).Verdict
-	if prose := len(item.Match) > 0 || item.Pattern != ""; verdict != contract.Present && prose && item.Claim != "" {
-		return r.find(item.ClaimOnly(), h.Received, h.Incomplete).Verdict
+	if prose := len(item.Match) > 0 || item.Pattern != ""; !prose || item.Claim == "" {
+		return verdict
+	}
+	// The offline judge compares words, so against a rule's match only its reading of a denial counts.
+	claim := r.find(item.ClaimOnly(), h.Received, h.Incomplete)
+	if verdict != contract.Present || claim.Verdict == contract.Missing && (claim.By != contract.ByOffline || claim.Reason == "the text says the opposite") {
+		return claim.Verdict
 	}
 	return verdict
 }
