@@ -2,6 +2,7 @@ package readers
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,9 @@ const valuePrefix = "value."
 // chatLog reads an object that holds one run's messages. Its other members are the run's values.
 func (f *file) chatLog(o fields) bool {
 	messages := o.first("history", "messages", "chat_history", "conversation")
+	if !messages.IsArray() {
+		return false
+	}
 	f.logs++
 	label, known, unknown := "log "+strconv.Itoa(f.logs), 0, 0
 	for message := range elements(messages) {
@@ -64,6 +68,9 @@ func (f *file) turn(written fields, label string, around fields) bool {
 	}}
 	if id := o.text(trialKeys...); id != "" && label == "" {
 		s.trace = "trial " + id
+	} else if label == "" && to != "" && f.GroupBy == "" {
+		s.trace = fmt.Sprintf("row %d", f.records+1)
+		f.notes.loneRows++
 	} else if label == "" && f.logs > 0 {
 		s.trace = "log " + strconv.Itoa(f.logs)
 	}

@@ -54,6 +54,12 @@ func TestTableDetails(t *testing.T) {
 	}
 }
 
+func TestRowsWithoutATrial(t *testing.T) {
+	path := write(t, "a", "from\tto\tmessage\nplanner\tbuilder\t$4,200\nplanner\tbuilder\tGo.\n")
+	audit(t, budget, Options{}, path).want(t, 2, kept+", "+lost, "2 handoffs named no trial")
+	audit(t, budget, Options{GroupBy: "file"}, path).want(t, 1, kept+", "+lost)
+}
+
 func TestCausesInALog(t *testing.T) {
 	r := audit(t, strings.ReplaceAll(budget, "planner->builder", `"*->*"`), Options{}, write(t, "a", lines(
 		object{"role": "human", "content": "$4,200"}, object{"role": "planner (thought)", "content": "Mind the $4,200."},

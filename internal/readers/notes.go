@@ -11,6 +11,8 @@ type notes struct {
 	otherFiles examples
 	joined     examples // files whose traces were taken as one run
 	fragmented examples // files with too many traces for that
+	crowded    examples // conversations with more traces than one run is likely to have
+	loneRows   int      // handoffs that name no trial
 	ungrouped  int      // traces without the attribute to group by
 	repeated   int      // spans
 	altered    int      // trials that fumble itself injected or guarded
@@ -52,6 +54,8 @@ func (s *Set) Warnings() []string {
 	add(n.joined.count, "no trace has two agents or a conversation id, so each of these files is taken as one trial: %s. "+
 		"If one holds several runs, name what tells them apart with --group-by", n.joined)
 	add(n.fragmented.count, "each trace is taken as one trial in: %s. If a run spans several traces, name what they share with --group-by", n.fragmented)
+	add(n.crowded.count, "many traces share a conversation id, and are taken as one trial: %s. If they are separate runs, give --group-by trace", n.crowded)
+	add(n.loneRows, "%s named no trial, so each is taken as one; if some come from the same run, the intervals are too narrow. Add a column `trial`", counted(n.loneRows, "handoff"))
 	add(n.ungrouped, "%s had no %s; each is taken as one trial", counted(n.ungrouped, "trace"), s.GroupBy)
 	add(n.repeated, "%s came twice and counted once", counted(n.repeated, "span"))
 	add(n.altered, "left out %s that fumble itself had injected or guarded", counted(n.altered, "trial"))

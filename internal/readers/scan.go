@@ -13,8 +13,10 @@ import (
 // window is the largest JSON value that is read whole. A larger one is taken apart. Tests lower it.
 var window = 8 << 20
 
-// maxRecord bounds a single span or chat log.
-const maxRecord = 256 << 20
+const (
+	maxRecord  = 256 << 20 // bytes in a single span or chat log
+	maxNesting = 1000
+)
 
 // A scanner finds where JSON values end, without holding more of the input than one of them.
 type scanner struct {
@@ -111,7 +113,9 @@ func (s *scanner) value(limit int) []byte {
 				}
 			case quoted:
 			case c == '{' || c == '[':
-				depth++
+				if depth++; depth > maxNesting {
+					return nil
+				}
 			case depth == 0 && (c == '}' || c == ']' || c == ',' || c == '\n'):
 				return text[:max(i, 1)]
 			case c == '}' || c == ']':

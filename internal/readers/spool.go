@@ -7,7 +7,7 @@ import (
 )
 
 // spoolMemory is how much is held before any of it goes to disk. Tests lower it.
-var spoolMemory = 16 << 20
+var spoolMemory = 4 << 20
 
 // A spool holds spans between the two passes. Each one points to the span before
 // it in its trace, so that memory grows with the number of traces, not of spans.

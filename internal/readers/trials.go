@@ -14,8 +14,10 @@ import (
 const (
 	// maxFragments is the most traces with calls that a file can have and still be guessed to be one run.
 	maxFragments = 100
+	// crowd is how many traces with model calls make a conversation look like many runs.
+	crowd = 20
 	// maxRun bounds the spans of one trial, which are in memory together.
-	maxRun = 1 << 30
+	maxRun = 256 << 20
 )
 
 // A run is the traces of one trial.
@@ -24,7 +26,7 @@ type run []int32
 // Trials returns the runs that have a model call, an agent or a handoff, in the order that they first appear.
 func (s *Set) Trials() iter.Seq2[*traces.Trial, error] {
 	return func(yield func(*traces.Trial, error) bool) {
-		s.notes = notes{skipped: s.notes.skipped, otherFiles: s.notes.otherFiles}
+		s.notes = notes{skipped: s.notes.skipped, otherFiles: s.notes.otherFiles, loneRows: s.notes.loneRows}
 		runs, err := s.runs()
 		if err != nil {
 			yield(nil, err)
@@ -117,7 +119,7 @@ func (s *Set) load(r run) ([]*span, error) {
 	var size int64
 	for _, n := range r {
 		if size += s.index.traces[n].size; size > maxRun {
-			return nil, errors.New("one trial in " + s.files[s.index.traces[n].file] + " has over 1 GiB of spans; tell its runs apart with --group-by")
+			return nil, errors.New("one trial in " + s.files[s.index.traces[n].file] + " has over 256 MiB of spans; tell its runs apart with --group-by")
 		}
 		var spans []*span
 		for where := s.index.traces[n].last; where.size > 0; {
@@ -231,6 +233,9 @@ func (s *Set) trial(r run, spans []*span) *traces.Trial {
 		t.Source += fmt.Sprintf(" (%s)", spans[i].group)
 	} else if len(r) == 1 && spans[0].trace != "" {
 		t.Source += fmt.Sprintf(" (%s)", spans[0].trace)
+	}
+	if s.GroupBy == "" && first.keyed && min(len(r), len(t.Calls)) >= crowd {
+		s.notes.crowded.add(t.Source)
 	}
 	return t
 }
