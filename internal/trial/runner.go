@@ -108,7 +108,7 @@ type place struct{ scratch, dir, workdir string }
 // newPlace gives the command a copy of the workspace if there is one. Otherwise it
 // runs in the config's folder, or in an empty one if it must be fresh.
 func (r *Runner) newPlace(fresh bool) (place, error) {
-	scratch, err := os.MkdirTemp("", "fumble-")
+	scratch, err := newScratch()
 	source := r.Config.Workflow.Workspace
 	if err != nil || source == "" && !fresh {
 		return place{scratch, r.Config.Dir, scratch}, err
