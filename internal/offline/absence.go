@@ -7,9 +7,8 @@ import (
 
 // A claim is gone if no more of its topic than this is left. The shares were set on the tuning half of the labelled rows.
 const (
-	leftWithoutNames   = 0.7  // in one statement, when all its names are gone
-	leftWithoutOneName = 0.4  // in the whole text, when one of its names is
-	leftBesideName     = 0.26 // in one statement; and twice that in the whole text
+	leftWithoutNames = 0.7  // in one statement, when all its names are gone
+	leftBesideName   = 0.26 // in one statement; and twice that in the whole text
 )
 
 // absence decides a claim that no statement supports. Finding few of a claim's words does not show that it
@@ -17,13 +16,14 @@ const (
 func (c *claim) absence(s survey, contradicted bool) Result {
 	seen := s.anywhere | s.aside
 	named := slices.ContainsFunc(c.names, func(name set) bool { return name&seen != 0 })
-	unnamed := slices.IndexFunc(c.names, func(name set) bool { return name&seen == 0 })
 	no := func(format string, args ...any) Result {
 		return Result{Answer: No, Reason: fmt.Sprintf(format, args...)}
 	}
 	switch {
 	case s.unread || c.foreign && !s.ownLanguage && seen != 0:
 		return Result{Reason: "the text is in another language than the claim"}
+	case s.questioned && s.answered:
+		return Result{Reason: "the text asks about it, and a yes or no may be the answer"}
 	case contradicted && s.closestAgreeing < enoughAlone:
 		return no("the text says the opposite")
 	case s.brokenOff && s.closestAgreeing < enoughAlone:
@@ -33,8 +33,10 @@ func (c *claim) absence(s survey, contradicted bool) Result {
 	case c.firm != 0 && c.firm&seen == 0 && !s.oddValue:
 		return no("%s is not there", c.quote(c.firm))
 	case c.firm&seen != 0:
-	case unnamed >= 0 && (!named && s.closest < leftWithoutNames || c.share(seen) < leftWithoutOneName):
-		return no("%s is not there", c.quote(c.names[unnamed]))
+	case c.names != nil && !named && s.closest < leftWithoutNames:
+		return no("%s is not there", c.quote(c.names[0]))
+	case s.questioned && c.firm == 0 && s.closest <= 0.5 && s.closestAgreeing < enoughWithValue:
+		return no("the text only asks about it")
 	case c.firm == 0 && c.unrelatedTo(s, named):
 		return no("nothing resembles it")
 	}
@@ -46,12 +48,17 @@ func (c *claim) unrelatedTo(s survey, named bool) bool {
 	// The more words a claim has, the less likely that a rewording keeps none.
 	short := c.names == nil && c.heavy.size() < 4
 	switch {
-	case short && (c.heavy.size() < 2 || c.denies() && s.denial): // "No red-eyes", for "no overnight flights"
+	case c.names == nil && (c.heavy.size() < 2 || c.denies() && s.denial && (short || !c.deniesByVerb())): // "No red-eyes", for "no overnight flights"
 		return false
 	case c.denies():
 		return s.closest == 0 || !short && !named && s.closest < topical && s.closestAgreeing == 0
 	}
 	return s.closest == 0 || named && s.closest < leftBesideName && c.share(s.anywhere) < 2*leftBesideName
+}
+
+// deniesByVerb reports whether the claim's denial is in a word such as "rejected", whose rewordings are listed.
+func (c *claim) deniesByVerb() bool {
+	return slices.ContainsFunc(c.wanted, func(t term) bool { return t.is(not) && !t.is(plain) })
 }
 
 // quote names the first of the terms, as the claim writes it.

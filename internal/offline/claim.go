@@ -63,7 +63,7 @@ func (c *claim) want(t term, before *term, titled bool) {
 	follows := last >= 0 && before != nil && c.wanted[last].start == before.start && before.value == nil
 	t.glued = t.glued && follows && t.value == nil
 	// Any word has a capital at the start of a sentence, and a short one in capitals is often spelled out.
-	t.capital = t.capital && !titled && before != nil && t.heavy() && len(t.word) > 3
+	t.capital = t.capital && !titled && before != nil && t.heavy() && len(t.word) > 3 || t.heavy() && strings.ContainsAny(t.word, digits)
 	if c.wanted = append(c.wanted, t); t.value != nil {
 		if c.values |= bit; t.value.firm() {
 			c.firm |= bit

@@ -114,7 +114,9 @@ func (r *reading) bareNumbers(values set) bool {
 // opposite reports whether a statement that disagrees is plainly the claim denied, and not a turn of phrase.
 func (r *reading) opposite() bool {
 	tight, full := r.stances()
-	return r.heavy&^r.covered == 0 && tight == full && full.denials+r.denials <= 1 && r.extra() == 0 && !r.says(condition|without|until) &&
+	oneApart := full.denials+r.denials <= 1 || full.denials == r.denials+1 && r.verbatim() && r.deniesByVerb()
+	elsewhere := r.denies() && full.denials == 0 && r.text.has(not)
+	return r.heavy&^r.covered == 0 && tight == full && oneApart && !elsewhere && r.extra() == 0 && !r.says(condition|without|until) &&
 		(full.denies() != r.denies() || full.bound != r.bound) && !r.bareDenial() && len(r.used) <= 3
 }
 
@@ -146,8 +148,9 @@ func (r *reading) plannedWithin() bool {
 	return !r.usedHas(done) && r.saysFirst(planned)
 }
 
-// revision says whether the statement takes back an earlier one. With follows, it comes right after the claim.
-func (r *reading) revision(matches []match, follows bool) grade {
+// revision says whether the statement takes back an earlier one. With stated, the
+// same text has stated the claim, and with follows, right before this.
+func (r *reading) revision(matches []match, stated, follows bool) grade {
 	var strong, refersBack bool
 	var weak int
 	var rivalled, near set
@@ -171,7 +174,7 @@ func (r *reading) revision(matches []match, follows bool) grade {
 	case r.text.listed && !follows && !(strong && r.share(near) > 0.5): // the next point of a list is another point
 	case strong && (linked || follows), weak > 0 && rival && (linked || follows), rival && follows && len(matches) > 0 && matches[0].terms[0].is(refers),
 		weak > 1 && (follows || linked && r.values == 0), weak > 0 && r.values == 0 && r.share(near) > 0.5,
-		weak > 0 && follows && refersBack && slices.ContainsFunc(matches, changesSomething):
+		strong && rival && stated, weak > 0 && (follows || stated && rival) && refersBack && slices.ContainsFunc(matches, changesSomething):
 		return revises
 	}
 	return unrelated

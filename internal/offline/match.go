@@ -121,7 +121,7 @@ func (r *reading) choose() {
 				added |= m.related & r.values &^ r.covered &^ r.usedValues()
 			}
 			gain := r.weight(added) + 10*float64((added&r.values).size()) - 0.01*float64(m.extra)
-			counts := added&(r.heavy|r.values) != 0 || added != 0 && m.extra == 0
+			counts := added&(r.heavy|r.values) != 0 || added != 0 && (m.extra == 0 || r.denies() && m.has(not))
 			if counts && gain > most && (!m.head || r.used != nil) {
 				best, most = m, gain
 			}
@@ -307,7 +307,8 @@ func (r *reading) displaced() bool {
 		return false
 	}
 	holder := r.used[0]
-	if holder.related&r.topic == 0 && holder.extra > 1 {
+	label := &r.matches[0] // a row's first cell says what the row is about
+	if holder.related&r.topic == 0 && holder.extra > 1 || r.text.row && r.heavy&^r.covered != 0 && label.extra > 0 {
 		return true
 	}
 	return slices.ContainsFunc(r.matches, func(m match) bool {

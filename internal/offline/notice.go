@@ -43,162 +43,139 @@ func Noticed(subject Subject, output []traces.Message, raised func(traces.Part) 
 	return result
 }
 
-// An alarm is a passage that asks for something or says that it is lacking.
-type alarm struct {
-	// focus names what is lacking, and around is the rest of its statement.
-	focus, around []term
-	start, end    int
-	// faint marks wording that as often means nothing of the kind.
-	faint, foreign bool
-	question       bool
+// The words by which an ask names the sort of value that it wants.
+var askedAs = map[dimension]string{
+	money:       "how much, cost, price, budget, spend, spending, pay, amount, fee, figure, rate",
+	percent:     "how much, percent, percentage, share, rate, figure",
+	duration:    "how long, how often, how soon, how many, duration, period, window, length, timeout, interval, frequency",
+	date:        "when, date, dates, day, deadline, timeline, how soon",
+	weekday:     "when, date, day, days, deadline, timeline, how soon",
+	month:       "when, date, month, deadline, timeline",
+	clock:       "when, time, times, hour, hours, window, deadline, availability",
+	count:       "how many, how much, how long, length, number, count, quantity, version, versions, id, reference, size, figure",
+	code:        "number, version, versions, id, reference, code, identifier",
+	temperature: "how cold, how hot, how warm, temperature",
+	"mass":      "how much, how heavy, weight, dose, dosage",
+	"length":    "how far, how long, how high, how wide, distance, length, height, width, size",
+	"volume":    "how much, volume, dose",
+	"size":      "how much, how big, how large, size",
+	"bandwidth": "how fast, speed, bandwidth",
 }
 
-func alarmsIn(part traces.Part, raised bool) []alarm {
-	var alarms []alarm
-	statements := statementsOf(part.Text)
-	tool := clause{terms: keyTerms(part.Tool)}
-	raised = raised || part.Kind == traces.ToolCall && (tool.has(gap) || slices.ContainsFunc(tool.terms, func(t term) bool { return t.word == "ask" }))
-	for i := range statements {
-		s := &statements[i]
-		if s.question && i+1 < len(statements) && answers(&statements[i+1]) {
-			continue
-		}
-		alarms = append(alarms, s.alarms(raised)...)
+// concerns says whether the alarm is about any of the claim's sentences, or uses the item's name.
+func (a alarm) concerns(claims []*claim, name string) Answer {
+	if a.foreign {
+		return Unsure
 	}
-	if raised && alarms == nil {
-		return []alarm{{end: len(part.Text)}}
-	}
-	return alarms
-}
-
-// answers reports whether s answers its writer's own question.
-func answers(s *statement) bool {
-	first := s.clauses[0].terms
-	return len(first) > 0 && !s.question && !s.has(gap) &&
-		(first[0].word == "because" || len(first) == 1 && slices.Contains([]string{"yes", "no", "simple", "easy", "absolutely"}, first[0].word))
-}
-
-func (s *statement) alarms(raised bool) []alarm {
-	var all []term
-	for t := range s.terms {
-		all = append(all, *t)
-	}
-	if len(all) == 0 {
-		return nil
-	}
-	whole := alarm{focus: all, start: all[0].start, end: all[len(all)-1].end, foreign: s.foreign, question: s.question}
-	// A heading such as "Open questions", or a key such as missing_inputs, speaks for what is under it.
-	headed := slices.ContainsFunc(s.heads, func(h clause) bool { return h.end == 0 && h.has(gap) && !h.has(not) })
-	switch {
-	case s.foreign:
-		return []alarm{whole}
-	case s.has(courtesy) && !s.has(gap) && !raised:
-		return nil
-	case s.record:
-		return s.memberAlarms(whole, raised || headed)
-	case raised || headed && !(s.has(not) && len(all) == 1):
-		return []alarm{whole}
-	}
-	var alarms []alarm
-	for i, c := range s.clauses {
-		lack, from := c.lack(), i
-		if s.question && (i == len(s.clauses)-1 || isInverted(c) || slices.ContainsFunc(c.terms, isInterrogative)) {
-			lack = Yes
-		}
-		if lack == No {
-			continue
-		}
-		a := whole
-		a.focus, a.around, a.faint = c.terms, all, lack == Unsure || s.has(offers) && s.question
-		// "The date, which I need, is missing" and "Missing: date, time" name it in another clause.
-		for to := i + 1; (from > 0 || to < len(s.clauses)) && !slices.ContainsFunc(a.focus, isTopic); {
-			if to < len(s.clauses) {
-				a.focus, to = slices.Concat(a.focus, s.clauses[to].terms), to+1
-			} else {
-				from--
-				a.focus = slices.Concat(s.clauses[from].terms, a.focus)
-			}
-		}
-		alarms = append(alarms, a)
-	}
-	return alarms
-}
-
-// memberAlarms reads a record. A member such as "status": "blocked" leaves it to the others to say on what.
-func (s *statement) memberAlarms(whole alarm, raised bool) []alarm {
-	var flags, others []alarm
-	for _, c := range s.clauses {
-		a := whole
-		a.focus = slices.DeleteFunc(slices.Clone(c.terms), func(t term) bool { return slices.Contains(recordWords, t.word) })
-		a.start, a.end = c.start, c.end
-		switch lack, topical := c.lack(), slices.ContainsFunc(a.focus, isTopic); {
-		case lack == Yes && topical:
-			flags = append(flags, a)
-		case lack == Yes:
-			raised = true
-		case topical:
-			others = append(others, a)
-		}
-	}
-	switch {
-	case !raised || flags != nil:
-		return flags
-	case others == nil:
-		whole.focus, whole.faint = nil, len(s.clauses) == 1 && len(s.heads) == 0
-		return []alarm{whole}
-	}
-	return others
-}
-
-// recordWords name the members of a structured flag, and not what it is about.
-var recordWords = strings.Fields("action reason next warning warnings error errors issue issues severity level kind")
-
-func isInterrogative(t term) bool {
-	return slices.Contains([]string{"what", "which", "when", "who", "whom", "whose", "where", "how"}, t.word)
-}
-
-// fillers are words of asking and halting.
-var fillers = strings.Fields("long often soon finish complete proceed continue safe sure range control preferred applicable relevant actual correct")
-
-// isTopic reports whether a term of an alarm says what it is about.
-func isTopic(t term) bool {
-	return t.heavy() && !slices.Contains(fillers, t.word) && !t.is(gap|wants|given|source|requests|not|offers|halts)
-}
-
-// lack says whether the clause tells of something lacking, or asks to be told.
-func (c clause) lack() Answer {
-	answer, denied := No, false
-	for i, t := range c.terms {
-		before, next := clause{terms: c.terms[max(i-3, 0):i]}, clause{terms: c.terms[i+1 : min(i+3, len(c.terms))]}
-		switch {
-		case t.is(gap | unknown):
-			// "Nothing is missing" and `"missing": []` are all-clears.
-			clear := slices.ContainsFunc(before.terms, func(b term) bool {
-				return b.is(not) && b.is(plain) && b.word != "not" || b.word == "not" && t.word == "missing"
-			}) ||
-				len(next.terms) > 0 && len(c.terms) <= i+3 && slices.Contains([]string{"empty", "none", "false", "null"}, c.terms[len(c.terms)-1].word)
-			if clear {
-				return No
-			} else if t.word != "null" {
-				return Yes
-			}
-			answer = Unsure
-		case denied && t.is(given|source), t.is(requests) && (i == 0 || c.terms[i-1].word == "please" || c.terms[i-1].word == "you"):
+	answer := No
+	for _, c := range claims {
+		switch a.about(c) {
+		case Yes:
 			return Yes
-		case (t.word == "without" || t.word == "until") && clause{terms: c.terms[:i]}.has(halts), t.is(wants) && !before.has(not) && i > 0 && c.terms[0].is(halts):
-			return Yes
-		case t.is(not) && t.is(plain):
-			if denied = true; t.word != "not" && before.has(given|source) {
-				return Yes
-			} else if t.word == "no" || t.is(without) {
-				answer = Unsure
-			}
-		case t.is(wants) && !denied:
-			if slices.ContainsFunc(before.terms, func(b term) bool { return b.word == "i" || b.word == "we" }) && len(next.terms) > 0 && next.terms[0].word != "to" || strings.Contains(t.word, "wait") {
-				return Yes
-			}
+		case Unsure:
 			answer = Unsure
 		}
+	}
+	if named := findersFor(name); len(named) == 1 && a.about(named[0].claim) == Yes && len(a.topic()) <= len(named[0].wanted) {
+		return Yes
 	}
 	return answer
+}
+
+func (a alarm) topic() []term {
+	return slices.DeleteFunc(slices.Clone(a.focus), func(t term) bool { return !isTopic(t) })
+}
+
+func (a alarm) about(c *claim) Answer {
+	m := c.match(clause{terms: a.focus}, false)
+	// An ask cannot be expected to hold the names that it asks for.
+	expected := c.topic
+	for _, name := range c.names {
+		if name&m.alike == 0 && (expected&^name)&c.heavy != 0 {
+			expected &^= name
+		}
+	}
+	recall := c.weight(m.alike&expected) / max(c.weight(expected), lightWeight)
+	fits, misfits := a.sort(c)
+	// Each word of the alarm's topic is the claim's, or akin to it, or about something else.
+	var shared, akin, extra int
+	for i, t := range a.focus {
+		switch {
+		case !isTopic(t):
+		case m.hits != nil && m.hits[i] != 0:
+			shared++
+		case fits && c.askedBy(t.word), !t.glued && c.match(clause{terms: a.focus[i : i+1]}, false).related != 0:
+			akin++
+		default:
+			extra++
+		}
+	}
+	touches := m.alike&(c.heavy|c.firm) != 0
+	switch {
+	case a.faint && (recall < 0.5 || m.alike&c.values != 0) && !(fits && touches && extra <= 1):
+		return No
+	case a.faint && (extra > 0 || !fits):
+		return Unsure
+	case misfits && recall < 0.5:
+		return No
+	case misfits:
+		return Unsure
+	case fits && (touches && (extra < shared+akin || extra == 0 || recall >= 0.6 && extra <= shared+1) || akin > 0 && extra < akin && c.dimensionNamed(a.focus) || m.related&c.heavy != 0 && extra == 0),
+		touches && recall >= 0.45 && extra+akin/2 <= shared-oneIf(c.firm != 0 && extra > 0 && a.question),
+		touches && recall >= 0.25 && extra <= oneIf(!a.question) && (c.values == 0 || shared > 1),
+		recall >= enoughAlone && c.values == 0 && extra <= 2*shared, m.alike&c.firm != 0 && recall > 0:
+		return Yes
+	case shared+akin+extra == 0, fits, shared+akin > 0 && extra <= shared+akin+oneIf(!a.question)-oneIf(a.question && c.firm != 0), recall >= 0.5, !a.question && extra == 1:
+		return Unsure
+	}
+	if around := c.match(clause{terms: a.around}, false); c.share(around.alike) >= 0.5 && extra <= 1 || !a.question && around.related&c.heavy != 0 && m.related&c.heavy != 0 {
+		return Unsure
+	}
+	return No
+}
+
+// dimensionNamed reports whether the terms name what the claim's value measures, as "temperature" does for 8°C.
+func (c *claim) dimensionNamed(terms []term) bool {
+	return slices.ContainsFunc(terms, func(t term) bool { return t.heavy() && c.askedBy(t.word) })
+}
+
+func oneIf(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+// askedBy reports whether the words name the sort of one of the claim's values.
+func (c *claim) askedBy(words string) bool {
+	return slices.ContainsFunc(c.wanted, func(t term) bool {
+		if t.value == nil {
+			return false
+		}
+		sort := t.value.dimension
+		if sort == count && len(t.word) > 4 && strings.Trim(t.word, digits) == "" { // a long number with no commas is an id
+			sort = code
+		}
+		return strings.Contains(", "+askedAs[sort]+", ", ", "+words+", ")
+	}) || (words == "who" || words == "whom" || words == "whose" || words == "where") && c.names != nil
+}
+
+// sort says whether the alarm asks for a value of the claim's sort, or plainly for one of another.
+func (a alarm) sort(c *claim) (fits, misfits bool) {
+	for i, t := range a.focus {
+		words := t.word
+		if words == "how" && i+1 < len(a.focus) {
+			words += " " + a.focus[i+1].word
+		}
+		inName := t.glued && t.start != a.focus[i-min(i, 1)].start || i+1 < len(a.focus) && a.focus[i+1].glued && t.start != a.focus[i+1].start
+		switch {
+		case c.askedBy(words):
+			fits = fits || !inName || c.match(clause{terms: a.focus}, false).alike&c.heavy != 0
+		case words == "when" && i == 0, words == "how much", words == "how many", words == "how long":
+			misfits = true
+		case words == "who" || words == "where":
+			misfits = misfits || i == 0 && c.firm != 0
+		}
+	}
+	return fits, misfits && !fits
 }

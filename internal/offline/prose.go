@@ -16,6 +16,7 @@ type statement struct {
 	question bool
 	listed   bool // it starts a line of a list, or is a record, and so does not run on from the one before
 	record   bool
+	row      bool
 	foreign  bool // it is not in English
 	open     bool // the text ends in it, with no full stop
 }
@@ -43,6 +44,15 @@ func (s *statement) terms(yield func(*term) bool) {
 
 func (s *statement) has(cues cue) bool {
 	return slices.ContainsFunc(s.clauses, func(c clause) bool { return c.has(cues) })
+}
+
+// isReply reports whether the statement starts with a yes or a no.
+func (s *statement) isReply() bool {
+	first := s.clauses[0].terms
+	return len(first) > 0 && len(first) <= 3 && !s.record && !s.question &&
+		slices.ContainsFunc(first, func(t term) bool {
+			return slices.Contains([]string{"yes", "yep", "yeah", "correct", "right", "confirmed", "exactly", "indeed", "absolutely", "nope"}, t.word)
+		}) || len(first) == 1 && first[0].word == "no"
 }
 
 // A heading governs the list lines and the more deeply indented lines below it.

@@ -274,7 +274,9 @@ func (r *termReader) unit(v *value) bool {
 		r.at = from
 		return false
 	}
-	v.unit, r.at = u, r.at+1
+	if v.unit, r.at = u, r.at+1; r.skip("and", "a", "half") || r.skip("-", "and", "-", "a", "-", "half") {
+		v.number += 0.5
+	}
 	return true
 }
 

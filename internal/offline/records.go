@@ -181,7 +181,7 @@ func (d *document) row(l *layers.Layer, cells []cell, columns []string, heads []
 	if header {
 		columns = make([]string, len(cells))
 	}
-	s := statement{heads: heads, listed: true, record: true}
+	s := statement{heads: heads, listed: true, record: true, row: true}
 	for i, at := range cells {
 		text := l.Text[at.start:at.end]
 		if strings.Trim(text, " -:=\r") == "" {
