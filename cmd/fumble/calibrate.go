@@ -12,6 +12,7 @@ import (
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/calibrate"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/judge"
 )
 
 func init() { verbs = append(verbs, calibrateCommand) }
@@ -43,7 +44,13 @@ its judge, and gives the false loss for each of its edges.`,
 			for _, warning := range r.Warnings {
 				note(cmd, "warning: %s", warning)
 			}
-			return write(cmd.OutOrStdout(), r)
+			if err := write(cmd.OutOrStdout(), r); err != nil {
+				return err
+			}
+			if h := r.Handoff; h != nil && h.Judge != contract.ByOffline && h.Undecided.K == h.Undecided.N {
+				return exitError{exitUnmeasured, fmt.Errorf("could not measure: %s decided no row", h.Judge)}
+			}
+			return nil
 		},
 	}
 	cmd.Flags().StringVarP(&configFile, "config", "c", "", "config `file` (default fumble.yaml, if there is one)")
@@ -72,7 +79,9 @@ func calibration(cmd *cobra.Command, files []string, configFile string, confiden
 	}
 	var claims contract.Judge = contract.Offline{}
 	if c.Judge != nil {
-		return nil, fmt.Errorf("%s: this build has no model judge; remove `judge`", c.Name)
+		if claims, err = judge.New(*c.Judge, judge.Options{Cache: judge.CacheDir(), Hide: c.Redact}); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Name, err)
+		}
 	}
 	r, err := calibrate.Measure(cmd.Context(), rows, claims, c, confidence)
 	return r, failure(err)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -14,9 +15,6 @@ import (
 	"github.com/fumbleprof/fumble/stats"
 	"github.com/fumbleprof/fumble/traces"
 )
-
-// workers is above what a model judge lets through at once, so that its own limit is the one that holds.
-const workers = 32
 
 // A Report is how a judge did. Its intervals are Clopper-Pearson, and take the rows as independent.
 type Report struct {
@@ -72,6 +70,10 @@ type FalseLoss struct {
 func Measure(ctx context.Context, rows []Row, judge contract.Judge, c *config.Config, confidence float64) (*Report, error) {
 	r := &Report{Format: "fumble-calibration", Version: 1, Confidence: confidence, Rows: slices.Clone(rows), FalseLoss: []FalseLoss{}, Warnings: []string{}}
 	detector, by := contract.Detector{Tools: c.NoticeTools}, make([]string, len(rows))
+	workers := max(runtime.GOMAXPROCS(0), 4)
+	if c.Judge != nil {
+		workers = max(workers, c.Judge.Jobs) // a model judge holds itself to its own limit
+	}
 	var running sync.WaitGroup
 	for first := range workers {
 		running.Go(func() {
@@ -130,6 +132,10 @@ func (r *Report) result(task Task, by []string) *Result {
 		}
 	}
 	slices.SortFunc(result.Kinds, func(a, b Figures) int { return cmp.Compare(a.Kind, b.Kind) })
+	// A model that could not be reached has abstained on nothing.
+	if i := slices.IndexFunc(all, func(row Row) bool { return row.Verdict == Undecided }); i >= 0 && result.Judge != contract.ByOffline {
+		r.warn("%s left %d of %d rows undecided; row %s: %s", result.Judge, result.Undecided.K, len(all), all[i].ID, all[i].Reason)
+	}
 	if result.Sensitivity.N == 0 || result.Specificity.N == 0 {
 		r.warn("every %s row is labelled %t, so one of the two errors is not measured; add rows with the other label", task, all[0].Label)
 	}

@@ -39,6 +39,8 @@ func (c *claim) absence(s survey, contradicted bool) Result {
 		return no("the text only asks about it")
 	case c.firm == 0 && c.unrelatedTo(s, named):
 		return no("nothing resembles it")
+	case c.firm == 0 && c.names == nil && s.closest == 0:
+		return Result{Reason: "the claim has no value or name, and a rewording may share none of its words"}
 	}
 	return Result{Reason: "the text may say it in other words"}
 }
@@ -48,7 +50,7 @@ func (c *claim) unrelatedTo(s survey, named bool) bool {
 	// The more words a claim has, the less likely that a rewording keeps none.
 	short := c.names == nil && c.heavy.size() < 4
 	switch {
-	case c.names == nil && (c.heavy.size() < 2 || c.denies() && s.denial && (short || !c.deniesByVerb())): // "No red-eyes", for "no overnight flights"
+	case c.names == nil && (c.heavy.size() < 3 || c.denies() && s.denial && (short || !c.deniesByVerb())): // "No red-eyes", for "no overnight flights"
 		return false
 	case c.denies():
 		return s.closest == 0 || !short && !named && s.closest < topical && s.closestAgreeing == 0

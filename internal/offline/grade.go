@@ -23,7 +23,7 @@ const (
 	enoughWithValue = 0.45
 	enoughAlone     = 0.78
 	enoughWithPoint = 0.7 // with its last heavy word
-	enoughWithNames = 0.6 // with its names and its denial
+	enoughWithNames = 0.6 // with its names, and its denial or its last heavy word
 	topical         = 0.3
 )
 
@@ -93,7 +93,7 @@ func (r *reading) complete() bool {
 	last := max(bits.Len64(uint64(r.heavy))-1, 0)
 	point := r.covered.has(last) || r.names != nil && r.names[len(r.names)-1].has(last)
 	return share >= enoughAlone || r.heavy&^r.covered == 0 && r.heavy.size() > 1 ||
-		point && share >= enoughWithPoint || r.names != nil && r.denies() && share >= enoughWithNames
+		point && share >= enoughWithPoint || r.names != nil && (r.denies() && share >= enoughWithNames || point && len(r.used) == 1 && share > enoughWithNames)
 }
 
 // bareNumbers reports whether each of the values is there as a number that no word follows.
@@ -122,7 +122,7 @@ func (r *reading) opposite() bool {
 
 // qualified reports whether something keeps a statement that has the claim's words from asserting it.
 func (r *reading) qualified() bool {
-	if r.says(condition) || r.saysFirst(former) {
+	if r.says(condition) || r.values != 0 && r.saysFirst(former) {
 		return true
 	} else if r.verbatim() && r.covered&r.values == r.values {
 		return r.claim.has(done) && r.plannedWithin()
