@@ -80,7 +80,8 @@ var cutMarker = sync.OnceValue(func() *regexp.Regexp {
 
 // marked reports whether text says that it was cut.
 func marked(text string) bool {
-	return (strings.Contains(text, "runcated") || strings.Contains(text, "TRUNCATED")) && cutMarker().MatchString(text)
+	last := max(strings.LastIndex(text, "runcated"), strings.LastIndex(text, "RUNCATED"))
+	return last >= 0 && cutMarker().MatchString(text[max(last-40, 0):min(last+80, len(text))])
 }
 
 // textDoubt looks for text that was hidden or cut.
