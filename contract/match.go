@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/memo"
 	"github.com/fumbleprof/fumble/internal/words"
 )
 
@@ -36,6 +37,22 @@ func significant(text string) []words.Token {
 	return kept
 }
 
+// recent spares each item of a contract from splitting the same text again. Short
+// texts are quicker to split than to look up, and very long ones would take too much room.
+var recent = memo.New[[]words.Token](64)
+
+func tokensOf(text string) []words.Token {
+	if len(text) < 256 || len(text) > 32<<10 {
+		return significant(text)
+	}
+	tokens, ok := recent.Get(text)
+	if !ok {
+		tokens = significant(text)
+		recent.Put(text, tokens)
+	}
+	return tokens
+}
+
 func matchRule(texts []string) rule {
 	phrases := make([]phrase, len(texts))
 	for i, text := range texts {
@@ -43,7 +60,7 @@ func matchRule(texts []string) rule {
 	}
 	return func(l *layers.Layer) []hit {
 		var hits []hit
-		whole := significant(l.Text)
+		whole := tokensOf(l.Text)
 		for _, p := range phrases {
 			tokens := whole
 			if !slices.ContainsFunc(p, isCompound) {
@@ -114,11 +131,11 @@ func (p phrase) at(l *layers.Layer, tokens []words.Token) (hit, bool) {
 // either way round, and returns how many tokens that takes of each.
 func respaced(p phrase, tokens []words.Token) (wanted, found int) {
 	joins := func(pair []words.Token, whole words.Token) bool {
-		if len(pair) < 2 || whole.Kind != words.Word || pair[0].Kind != words.Word || words.Common(pair[0].Text) {
+		if len(pair) < 2 || whole.Kind != words.Word || pair[0].Kind != words.Word {
 			return false
 		}
 		rest, ok := strings.CutPrefix(whole.Text, pair[0].Text)
-		return ok && rest == pair[1].Text
+		return ok && rest == pair[1].Text && !words.Common(pair[0].Text)
 	}
 	switch {
 	case joins(p, tokens[0]):
