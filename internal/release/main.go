@@ -1,0 +1,131 @@
+// Command release builds fumble's archives and their checksums. Run it from the top of a checkout:
+//
+//	go run ./internal/release [-version 1.2.3] [-o dist] [linux/amd64 ...]
+package main
+
+import (
+	"crypto/sha256"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/version"
+)
+
+var platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64"}
+
+func main() {
+	number := flag.String("version", version.String(), "the version that the binaries report")
+	dir := flag.String("o", "dist", "the folder to write to")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		platforms = flag.Args()
+	}
+	if err := release(strings.TrimPrefix(*number, "v"), *dir); err != nil {
+		fmt.Fprintln(os.Stderr, "release:", err)
+		os.Exit(1)
+	}
+}
+
+func release(number, dir string) error {
+	if !regexp.MustCompile(`^\d[\w.+-]*$`).MatchString(number) {
+		return fmt.Errorf("%q is not a version; give one such as 1.2.3", number)
+	}
+	if _, err := os.Stat("cmd/fumble"); err != nil {
+		return errors.New("run this from the top of a checkout")
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	var sums strings.Builder
+	for _, platform := range platforms {
+		system, arch, ok := strings.Cut(platform, "/")
+		if !ok {
+			return fmt.Errorf("%q is not a platform; give one such as linux/amd64", platform)
+		}
+		files, err := contents(number, system, arch)
+		if err != nil {
+			return fmt.Errorf("%s: %w", platform, err)
+		}
+		name, pack := fmt.Sprintf("fumble_%s_%s_%s.tar.gz", number, system, arch), tarball
+		if system == "windows" {
+			name, pack = strings.TrimSuffix(name, ".tar.gz")+".zip", zipped
+		}
+		archive, err := pack(files)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, name), archive, 0o666); err != nil {
+			return err
+		}
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), name)
+		fmt.Println(filepath.Join(dir, name))
+	}
+	return os.WriteFile(filepath.Join(dir, "SHA256SUMS"), []byte(sums.String()), 0o666)
+}
+
+// contents builds the binary, and gathers what goes with it.
+func contents(number, system, arch string) ([]file, error) {
+	scratch, err := os.MkdirTemp("", "fumble-release-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	goTool := func(args ...string) ([]byte, error) {
+		cmd := exec.Command("go", append(args, "./cmd/fumble")...)
+		cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
+		return cmd.Output()
+	}
+	binary := "fumble"
+	if system == "windows" {
+		binary += ".exe"
+	}
+	flags := "-s -w -X github.com/fumbleprof/fumble/internal/version.number=" + number
+	if _, err := goTool("build", "-trimpath", "-ldflags", flags, "-o", filepath.Join(scratch, binary)); err != nil {
+		return nil, err
+	}
+	modules, err := goTool("list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}")
+	if err != nil {
+		return nil, err
+	}
+	notices, err := licenses(string(modules))
+	if err != nil {
+		return nil, err
+	}
+	program, errProgram := os.ReadFile(filepath.Join(scratch, binary))
+	license, errLicense := os.ReadFile("LICENSE")
+	files := []file{{binary, 0o755, program}, {"LICENSE", 0o644, license}, {"THIRD_PARTY_LICENSES", 0o644, notices}}
+	if readme, err := os.ReadFile("README.md"); err == nil {
+		files = append(files, file{"README.md", 0o644, readme})
+	}
+	return files, errors.Join(errProgram, errLicense)
+}
+
+// licenses gathers the notices that the linked modules ask to have shipped. Each line is a module and its folder.
+func licenses(modules string) (text []byte, err error) {
+	isNotice := regexp.MustCompile(`(?i)^(licen[sc]e|copying|notice)`)
+	for _, line := range slices.Compact(slices.Sorted(strings.Lines(modules))) {
+		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if entry.IsDir() || !isNotice.MatchString(entry.Name()) {
+				continue
+			}
+			notice, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+			if err != nil {
+				return nil, err
+			}
+			text = fmt.Appendf(text, "==== %s: %s\n\n%s\n", module, entry.Name(), notice)
+		}
+	}
+	return text, nil
+}
