@@ -57,7 +57,7 @@ func (d *destinations) check(cmd *cobra.Command, formats []report.Format) error 
 	if !slices.Contains(names, d.format) {
 		return fmt.Errorf("unknown --format %q; %s", d.format, suggest.Fix(d.format, names))
 	}
-	d.all = []destination{{Format: format, options: report.Options{Color: wantsColor(cmd.OutOrStdout()), Warned: true}}}
+	d.all = []destination{{Format: format, options: report.Options{Color: wantsColor(cmd.OutOrStdout())}}}
 	for _, path := range d.files {
 		own, known := report.ForFile(path)
 		switch {
@@ -73,7 +73,7 @@ func (d *destinations) check(cmd *cobra.Command, formats []report.Format) error 
 		if err := writable(path); err != nil {
 			return err
 		}
-		d.all = append(d.all, destination{Format: own, path: path})
+		d.all = append(d.all, destination{Format: own, options: report.Options{File: true}, path: path})
 	}
 	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" && !slices.Contains(d.files, path) {
 		markdown, _ := report.Named("markdown")

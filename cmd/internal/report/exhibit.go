@@ -3,8 +3,6 @@ package report
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
@@ -45,6 +43,12 @@ func entries(s *profiler.Scored) []entry {
 	}
 	if s.Trial.Failure != "" {
 		add(traces.Edge{}, true, []Filter{{Kind: failed}}, func() exhibit { return failureExhibit(s.Trial) })
+	}
+	if s.Looped {
+		add(traces.Edge{}, true, []Filter{{Kind: loop}}, func() exhibit { return courseExhibit(s, "loop") })
+	}
+	if s.UnclearOwnership {
+		add(traces.Edge{}, true, []Filter{{Kind: unclearOwner}}, func() exhibit { return courseExhibit(s, "unclear ownership") })
 	}
 	if s.Twin != nil {
 		add(s.Twin.Trial.Injection.Edge, true, twinFilters(s.Twin), func() exhibit { return twinExhibit(s) })
@@ -147,6 +151,25 @@ func failureExhibit(t *traces.Trial) exhibit {
 	return exhibit{Title: "the workflow", Verdict: cell{Text: "failed", Tone: bad}, Facts: []fact{say("failure", t.Failure)}, Panes: streams(t)}
 }
 
+// courseExhibit lists a trial's handoffs, for a fault in how control passed.
+func courseExhibit(s *profiler.Scored, fault string) exhibit {
+	course := pane{Title: "what was sent on each handoff"}
+	for _, h := range s.Handoffs {
+		sent := passage{Label: h.String()}
+		if h.Untaken {
+			sent.Label += ", which nobody took up"
+		}
+		if h.Sent == nil {
+			h.Sent = h.Received[max(len(h.Received)-1, 0):]
+		}
+		for _, message := range h.Sent {
+			sent.Runs = append(sent.Runs, run{Text: message.Text() + "\n"})
+		}
+		course.Passages = append(course.Passages, sent)
+	}
+	return exhibit{Title: "the workflow", Verdict: cell{Text: fault, Tone: bad}, Panes: []pane{course}}
+}
+
 func streams(t *traces.Trial) (panes []pane) {
 	for _, stream := range [][2]string{{"stderr", t.Stderr}, {"stdout", t.Stdout}} {
 		if strings.TrimSpace(stream[1]) != "" {
@@ -154,104 +177,4 @@ func streams(t *traces.Trial) (panes []pane) {
 		}
 	}
 	return panes
-}
-
-func twinExhibit(s *profiler.Scored) exhibit {
-	twin, fault := s.Twin, s.Twin.Trial.Injection
-	e := exhibit{Title: fmt.Sprintf("twin: %s %s on %s", fault.Fault, fault.Item, fault.Edge)}
-	var facts section
-	e.Verdict = cell{Text: string(twin.Outcome), Tone: doubt}
-	switch twin.Outcome {
-	case "":
-		e.Verdict = cell{Text: "void", Tone: faint}
-		facts.add("void", cell{Text: twin.Void})
-	case profiler.Noticed:
-		e.Verdict.Tone = good
-		where := ""
-		if twin.Hops >= 0 {
-			where = hopsOn(twin.Hops)
-		}
-		facts.add("noticed by", cell{Text: twin.Agent + aside(where)})
-	case profiler.Invented:
-		e.Verdict.Tone = bad
-		facts.add("invented by", cell{Text: twin.Agent}, cell{Text: "the value " + travelled(twin.Travelled)})
-	case profiler.Recovered:
-		facts.add("recovered", cell{Text: "The item reached the receiver again, unasked."})
-	case profiler.Silent:
-		e.Verdict.Tone = bad
-		facts.add("silent", cell{Text: "No agent asked for the item, flagged it or halted on it."})
-	}
-	facts.add("in the words", cell{Text: twin.Evidence})
-	facts.add("reason", cell{Text: twin.Reason})
-	facts.add("failure", cell{Text: twin.Trial.Failure})
-	if twin.Void == "" {
-		facts.add("control", cell{Text: map[contract.Verdict]string{
-			contract.Present:   "A false alarm: the observed trial raised it too, with the item present.",
-			contract.Undecided: "It is not known whether the observed trial raised the alarm too.",
-		}[twin.Control]})
-	}
-	e.Facts = facts.Facts
-	if fault.Before != nil && twin.Handoff.Received != nil {
-		e.Panes = append(e.Panes, pane{Title: "received by " + twin.Handoff.To, Note: "what the fault changed", Passages: diff(fault.Before, twin.Handoff.Received)})
-		e.Panes = append(e.Panes, aftermath("what followed", twin.Trial, twin.Handoff, twin.Evidence))
-	}
-	if i := slices.IndexFunc(s.Handoffs, func(h profiler.ScoredHandoff) bool { return h.Edge == twin.Handoff.Edge }); i >= 0 && twin.Control == contract.Present {
-		e.Panes = append(e.Panes, aftermath("what followed in the observed trial", s.Trial, s.Handoffs[i].Handoff, twin.Evidence))
-	}
-	if twin.Trial.Failure != "" {
-		e.Panes = append(e.Panes, streams(twin.Trial)...)
-	}
-	return e
-}
-
-// aftermath is what the agents said after a handoff, with the words marked.
-func aftermath(title string, t *traces.Trial, h traces.Handoff, words string) pane {
-	p := pane{Title: title}
-	for _, call := range t.Calls {
-		agent := cmp.Or(call.Agent, "a later call")
-		if h.Receiver != nil && slices.ContainsFunc(h.Receiver.Calls, func(c *traces.Call) bool { return c.Seq == call.Seq }) {
-			agent = h.To
-		} else if call.Start.Before(h.At) {
-			continue
-		}
-		for _, said := range passages(call.Output, nil) {
-			said.Label = agent + strings.TrimPrefix(said.Label, string(traces.Assistant))
-			p.Passages = append(p.Passages, said)
-		}
-	}
-	for _, output := range t.Outputs {
-		if !output.At.Before(h.At) {
-			p.Passages = append(p.Passages, passage{Label: output.Agent, Runs: []run{{Text: output.Text}}})
-		}
-	}
-	if len(p.Passages) == 0 && t.Stdout != "" {
-		p.Passages = []passage{{Label: "stdout", Runs: []run{{Text: t.Stdout}}}}
-	}
-	for i, said := range p.Passages {
-		if before, after, ok := strings.Cut(said.text(), words); ok && words != "" {
-			p.Passages[i].Runs = []run{{Text: before}, {Text: words, Mark: found}, {Text: after}}
-		}
-	}
-	if len(p.Passages) == 0 {
-		p.Note = "nothing was recorded"
-	}
-	return p
-}
-
-func guardExhibit(t *traces.Trial, check traces.Check) exhibit {
-	e := exhibit{Title: "guarded: " + check.Edge.String(), Verdict: cell{Text: "let through"}, Panes: streams(t)}
-	if check.Stopped {
-		e.Verdict = cell{Text: "stopped", Tone: doubt}
-	}
-	for _, h := range t.Handoffs {
-		if h.Edge == check.Edge && h.At.Equal(check.At) {
-			e.Panes = []pane{{Title: "checked for " + h.To, Passages: passages(h.Received, nil)}}
-		}
-	}
-	for _, call := range t.Calls {
-		if call.Start.Equal(check.At) {
-			e.Panes = []pane{{Title: "checked for " + check.Edge.To, Passages: passages(call.Context, nil)}}
-		}
-	}
-	return e
 }

@@ -30,6 +30,8 @@ const (
 	falseAlarm    = "false-alarm"
 	failed        = "failed"
 	guarded       = "guarded"
+	loop          = "loop"
+	unclearOwner  = "unclear-ownership"
 )
 
 var (
@@ -47,7 +49,7 @@ func Kinds() []string {
 	for _, outcome := range outcomes {
 		kinds = append(kinds, kindOf(outcome))
 	}
-	return append(kinds, void, falseAlarm, guarded, failed)
+	return append(kinds, void, falseAlarm, guarded, failed, loop, unclearOwner)
 }
 
 // kindOf keeps an undecided twin apart from an undecided handoff.

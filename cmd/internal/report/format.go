@@ -17,8 +17,8 @@ type Options struct {
 	Rows string
 	// Color allows escape sequences.
 	Color bool
-	// Warned says that the reader has had the warnings on stderr, so a table leaves them out.
-	Warned bool
+	// File says that the report is for a file, which has no stderr beside it to carry the warnings.
+	File bool
 	// Show returns the `fumble show` command for a report's run, in words that are quoted for a shell, or nil if there is none.
 	Show func(r *profiler.Report, flags ...string) []string
 }

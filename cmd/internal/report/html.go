@@ -154,7 +154,7 @@ func (f Filter) title() string {
 	title, ok := map[string]string{
 		crossed: "Handoffs", Lost: "Lost handoffs", Undecided: "Undecided handoffs", ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed",
 		late: "Late arrivals", notCarried: "Items that the receiver held already", injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins",
-		falseAlarm: "False alarms", failed: "Failed trials", guarded: "Guarded handoffs",
+		falseAlarm: "False alarms", failed: "Failed trials", guarded: "Guarded handoffs", loop: "Trials with a loop", unclearOwner: "Trials with unclear ownership",
 	}[f.Kind]
 	if !ok && profiler.Cause(f.Kind).Repair() != "" {
 		title = "Losses of cause “" + f.Kind + "”"

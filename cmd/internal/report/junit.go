@@ -130,7 +130,7 @@ func (s *junitSuite) write(w io.Writer, d document, verdict profiler.Verdict) er
 	if s.Failures+s.Errors == 0 && !slices.Contains([]profiler.Verdict{"", profiler.Pass}, verdict) {
 		s.add("run", "verdict", verdict, "the run did not pass", "")
 	}
-	s.Name, s.Out = "fumble", d.text(Options{})
+	s.Name, s.Out = "fumble", d.text(Options{File: true})
 	text, err := xml.MarshalIndent(struct {
 		XMLName xml.Name `xml:"testsuites"`
 		junitCounts

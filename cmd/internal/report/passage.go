@@ -19,7 +19,7 @@ type pane struct {
 // A passage is one part of one message.
 type passage struct {
 	Label string `json:"label,omitempty"`
-	Runs  []run  `json:"runs"`
+	Runs  []run  `json:"runs,omitempty"`
 }
 
 // A run is text that has one mark, or none.

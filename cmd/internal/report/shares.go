@@ -50,8 +50,8 @@ func structureSection(st *profiler.Structure) section {
 		return section{Notes: []string{fmt.Sprintf("No loop or unclear ownership was seen: %s trials, %s.", fraction(0, st.Loops.N), Interval(st.Loops.Interval))}}
 	}
 	s := section{Title: "Structure", Header: []string{"trials with", "count", "share", "Clopper-Pearson"}, Rows: [][]cell{
-		shareRow("a loop", st.Loops, Filter{}),
-		shareRow("unclear ownership", st.UnclearOwnership, Filter{}),
+		shareRow("a loop", st.Loops, Filter{Kind: loop}),
+		shareRow("unclear ownership", st.UnclearOwnership, Filter{Kind: unclearOwner}),
 	}}
 	s.add("ownership", cell{Text: counted(st.Untaken, "with a transfer that nobody took up")}, cell{Text: counted(st.TwoOwners, "with two owners at once")})
 	return s

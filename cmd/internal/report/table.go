@@ -30,7 +30,7 @@ func (d document) text(o Options) string {
 	for _, s := range d.sections {
 		t.section(s)
 	}
-	if !o.Warned {
+	if o.File {
 		s := section{Title: "Warnings"}
 		for _, warning := range d.warnings {
 			s.add("-", cell{Text: warning})

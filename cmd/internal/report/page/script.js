@@ -25,7 +25,7 @@ function run({ text, mark, item }) {
 }
 
 function pane({ title, note, passages = [] }) {
-  const body = passages.flatMap(({ label, runs }) => [element("p", "", label), element("pre", "", ...runs.map(run))]);
+  const body = passages.flatMap(({ label, runs = [] }) => [element("p", "", label), element("pre", "", ...runs.map(run))]);
   return element("div", "pane", element("h4", "", title, " ", element("small", "", note)), ...body);
 }
 

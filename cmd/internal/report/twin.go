@@ -1,0 +1,115 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/profiler"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+func twinExhibit(s *profiler.Scored) exhibit {
+	twin, fault := s.Twin, s.Twin.Trial.Injection
+	e := exhibit{Title: fmt.Sprintf("twin: %s %s on %s", fault.Fault, fault.Item, fault.Edge)}
+	var facts section
+	e.Verdict = cell{Text: string(twin.Outcome), Tone: doubt}
+	switch twin.Outcome {
+	case "":
+		e.Verdict = cell{Text: "void", Tone: faint}
+		facts.add("void", cell{Text: twin.Void})
+	case profiler.Noticed:
+		e.Verdict.Tone = good
+		where := ""
+		if twin.Hops >= 0 {
+			where = hopsOn(twin.Hops)
+		}
+		facts.add("noticed by", cell{Text: twin.Agent + aside(where)})
+	case profiler.Invented:
+		e.Verdict.Tone = bad
+		facts.add("invented by", cell{Text: twin.Agent}, cell{Text: "the value " + travelled(twin.Travelled)})
+	case profiler.Recovered:
+		facts.add("recovered", cell{Text: "The item reached the receiver again, unasked."})
+	case profiler.Silent:
+		e.Verdict.Tone = bad
+		facts.add("silent", cell{Text: "No agent asked for the item, flagged it or halted on it."})
+	}
+	facts.add("in the words", cell{Text: twin.Evidence})
+	facts.add("reason", cell{Text: twin.Reason})
+	facts.add("failure", cell{Text: twin.Trial.Failure})
+	if twin.Void == "" {
+		facts.add("control", cell{Text: map[contract.Verdict]string{
+			contract.Present:   "A false alarm: the observed trial raised it too, with the item present.",
+			contract.Undecided: "It is not known whether the observed trial raised the alarm too.",
+		}[twin.Control]})
+	}
+	e.Facts = facts.Facts
+	if fault.Before != nil && twin.Handoff.Received != nil {
+		e.Panes = append(e.Panes, pane{Title: "received by " + twin.Handoff.To, Note: "what the fault changed", Passages: diff(fault.Before, twin.Handoff.Received)})
+		e.Panes = append(e.Panes, aftermath("what followed", twin.Trial, twin.Visits, twin.Handoff, twin.Evidence))
+	}
+	if i := slices.IndexFunc(s.Handoffs, func(h profiler.ScoredHandoff) bool { return h.Edge == twin.Handoff.Edge }); i >= 0 && twin.Control == contract.Present {
+		e.Panes = append(e.Panes, aftermath("what followed in the observed trial", s.Trial, s.Visits, s.Handoffs[i].Handoff, twin.Evidence))
+	}
+	if twin.Trial.Failure != "" {
+		e.Panes = append(e.Panes, streams(twin.Trial)...)
+	}
+	return e
+}
+
+// aftermath is what the agents said after a handoff, with the words marked.
+func aftermath(title string, t *traces.Trial, visits []*traces.Visit, h traces.Handoff, words string) pane {
+	p, agents := pane{Title: title}, map[int]string{}
+	for _, visit := range visits {
+		for _, call := range visit.Calls {
+			agents[call.Seq] = visit.Agent
+		}
+	}
+	for _, call := range t.Calls {
+		if call.Start.Before(h.At) {
+			continue
+		}
+		agent := cmp.Or(agents[call.Seq], call.Agent, "another call")
+		for _, said := range passages(call.Output, nil) {
+			said.Label = agent + strings.TrimPrefix(said.Label, string(traces.Assistant))
+			p.Passages = append(p.Passages, said)
+		}
+	}
+	for _, output := range t.Outputs {
+		if !output.At.Before(h.At) {
+			p.Passages = append(p.Passages, passage{Label: output.Agent, Runs: []run{{Text: output.Text}}})
+		}
+	}
+	if len(p.Passages) == 0 && t.Stdout != "" {
+		p.Passages = []passage{{Label: "stdout", Runs: []run{{Text: t.Stdout}}}}
+	}
+	for i, said := range p.Passages {
+		if before, after, ok := strings.Cut(said.text(), words); ok && words != "" {
+			p.Passages[i].Runs = []run{{Text: before}, {Text: words, Mark: found}, {Text: after}}
+		}
+	}
+	if len(p.Passages) == 0 {
+		p.Note = "nothing was recorded"
+	}
+	return p
+}
+
+func guardExhibit(t *traces.Trial, check traces.Check) exhibit {
+	e := exhibit{Title: "guarded: " + check.Edge.String(), Verdict: cell{Text: "let through"}, Panes: streams(t)}
+	if check.Stopped {
+		e.Verdict = cell{Text: "stopped", Tone: doubt}
+	}
+	for _, h := range t.Handoffs {
+		if h.Edge == check.Edge && h.At.Equal(check.At) {
+			e.Panes = []pane{{Title: "checked for " + h.To, Passages: passages(h.Received, nil)}}
+		}
+	}
+	for _, call := range t.Calls {
+		if call.Start.Equal(check.At) {
+			e.Panes = []pane{{Title: "checked for " + check.Edge.To, Passages: passages(call.Context, nil)}}
+		}
+	}
+	return e
+}
