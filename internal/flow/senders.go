@@ -10,18 +10,18 @@ import (
 // calls decide. Content only chooses among candidates, or a total loss would hide its own edge.
 func (t *Tracker) senders(call *arrival) []*visit {
 	ready := t.ready(call)
-	heard := only(ready, func(v *visit) bool { return call.echoes(v.Last()) })
+	heard := func(v *visit) bool { return call.echoes(v.Last()) }
 	if from, senders := t.misplaced(call); from != nil {
 		return append(only(ready, func(v *visit) bool { return call.repeats(v.Last()) }), from.release(senders)...)
 	}
 	called := only(ready, func(v *visit) bool { return !isFinal(v.Last()) })
-	if parent := t.delegator(call); parent != nil && len(called) == 0 && (len(heard) == 0 || call.briefedBy(parent.Last())) {
+	if parent := t.delegator(call); parent != nil && len(called) == 0 && (!slices.ContainsFunc(ready, heard) || call.briefedBy(parent.Last())) {
 		return []*visit{parent}
 	}
 	if len(ready) > 1 {
 		// A reply that is not here may be on its way elsewhere.
 		if kept := only(ready, func(v *visit) bool {
-			return slices.Contains(called, v) || slices.Contains(heard, v) || t.declares(v.Agent, call.agent) || len(called) == 0 && !t.boundElsewhere(v, call)
+			return slices.Contains(called, v) || t.declares(v.Agent, call.agent) || heard(v) || len(called) == 0 && !t.boundElsewhere(v, call)
 		}); len(kept) > 0 {
 			ready = kept
 		}
@@ -169,8 +169,10 @@ func (t *Tracker) beforeBranch(v *visit, call *arrival) []*visit {
 			}
 		}
 	}
-	// Two agents that both hand to a third run side by side, unless one is seen to get the other's work.
-	joins := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.From == v.Agent && t.spells(call.agent, e.To) })
+	// v hands to a third agent. One that does too, or that got what v got, runs beside it, unless it has v's work.
+	joins := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool {
+		return e.From == v.Agent && (t.spells(call.agent, e.To) || slices.ContainsFunc(v.senders, func(p *visit) bool { return call.echoes(p.Last()) }))
+	})
 	again := slices.ContainsFunc(v.senders, func(p *visit) bool { return p.Agent == call.agent || p.handedTo(call.agent) > 0 })
 	if joins && !again && !call.echoes(v.Last()) {
 		return v.senders

@@ -108,10 +108,12 @@ func (a *arrival) repeats(earlier *traces.Call) bool {
 	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), func(p traces.Part) bool { return a.holds(layers.Squeeze(p.Text)) })
 }
 
-// echoes is repeats, but settles for the reply's opening or for one value of a reply in JSON.
+// echoes is repeats, but settles for the reply's opening or for one value of a reply in JSON, if it is no quotation.
 func (a *arrival) echoes(earlier *traces.Call) bool {
+	own := &arrival{Call: earlier}
 	return a.repeats(earlier) || slices.ContainsFunc(squeeze([]traces.Message{{Parts: partsOf(earlier.Output, traces.Text)}}), func(text string) bool {
-		return len(text) >= minTelling && a.holds(text[:min(len(text), opening)])
+		start := text[:min(len(text), opening)]
+		return len(text) >= minTelling && a.holds(start) && !own.holds(start)
 	})
 }
 

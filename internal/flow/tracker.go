@@ -106,11 +106,11 @@ func (t *Tracker) Visits() []*traces.Visit {
 // turned out to belong to a parallel branch, and adds the untaken.
 func (t *Tracker) Handoffs() []traces.Handoff {
 	standing := slices.DeleteFunc(slices.Clone(t.opened), func(h traces.Handoff) bool { return !slices.Contains(h.Receiver.Senders, h.Sender) })
-	return append(standing, t.Untaken()...)
+	return append(standing, t.untaken()...)
 }
 
-// Untaken returns the transfers that no call of their receiver followed.
-func (t *Tracker) Untaken() []traces.Handoff {
+// untaken returns the transfers that no call of their receiver followed.
+func (t *Tracker) untaken() []traces.Handoff {
 	var handoffs []traces.Handoff
 	known := t.known()
 	for _, v := range t.visits {

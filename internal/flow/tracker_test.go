@@ -93,6 +93,10 @@ func TestShapes(t *testing.T) {
 		{"a fast branch, all declared", "p->a p->b a->r b->r", fastBranch, "p1>a1 p1>b1 a1>r1 b1>r1"},
 		{"a fast branch, the slow one declared", "p->b", fastBranch, "p1>a1 p1>b1 a1>r1 b1>r1"},
 		{"a fast branch, the join declared", "a->r b->r", fastBranch, "p1>a1 p1>b1 a1>r1 b1>r1"},
+		{"a fast branch, only its own join declared", "a->r", fastBranch, "p1>a1 p1>b1 a1>r1 b1>r1"},
+		{"a fast branch that quotes its brief", "a->r b->r", calls{
+			call("p", 0, 1, "task", "=>", plan+west), call("a", 2, 3, plan+west, "=>", plan+west+north), call("b", 4, 5, plan+west, "=>", south), call("r", 6, 7, south),
+		}, "p1>a1 p1>b1 a1>r1 b1>r1"},
 		{"a fast branch under a wildcard", "p->*", fastBranch, "p1>a1 p1>b1 a1>r1 b1>r1"},
 		{"a fast branch of two steps", "p->a p->b", calls{
 			call("p", 0, 1, "task", "=>", plan), call("a", 2, 3, plan, "=>", north), call("x", 4, 5, north, "=>", west), call("b", 6, 7, "nothing"),
