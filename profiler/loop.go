@@ -88,6 +88,7 @@ func (r *run) loop(parent context.Context) error {
 			}(next)
 		}
 		if running == 0 {
+			r.recheckCode()
 			return f.close()
 		}
 		select {

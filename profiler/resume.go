@@ -3,6 +3,7 @@ package profiler
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
@@ -60,6 +61,21 @@ func splitting(all []difference) []string {
 		}
 	}
 	return texts
+}
+
+// recheckCode warns of code that changed during the run. Unless the command names the file, it
+// may be the workflow's own output, which must not stand in the way of a resume or a merge.
+func (r *run) recheckCode() {
+	m := &r.manifest
+	if len(m.Code) == 0 {
+		return
+	}
+	for _, name := range changedFiles(m.Code, codeDigests(r.scorer.config)) {
+		r.remark(name + " changed during the run; if it is part of the workflow, the trials are of two versions")
+		if !strings.Contains(m.Command, path.Base(name)) {
+			delete(m.Code, name)
+		}
+	}
 }
 
 // restoreMeter makes limits hold for the whole run.

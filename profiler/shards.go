@@ -70,6 +70,9 @@ func describeRuns(r *Report, runs []*store.Run, manifests []Manifest) {
 		if was := manifests[0]; !slices.Equal(was.Models, m.Models) && len(was.Models) > 0 && len(m.Models) > 0 {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("%s and %s saw different models (%s, and %s)", was.Dir, m.Dir, strings.Join(was.Models, " "), strings.Join(m.Models, " ")))
 		}
+		if m.Ended.IsZero() {
+			r.Warnings = append(r.Warnings, m.Dir+" is still running or was killed, so trials or their twins may be missing")
+		}
 		if damaged := runs[i].Damaged; len(damaged) > 0 {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %d lines of trials.jsonl are damaged and were skipped, first line %d; if trials are missing, --resume runs them again", m.Dir, len(damaged), damaged[0]))
 		}

@@ -19,7 +19,7 @@ setsid sh -c "$child" &
 [ -e tame ] || (env -i PIDS=$PIDS setsid sh -c "$child" >/dev/null 2>&1 &)
 until [ $(wc -l < $PIDS) = $([ -e tame ] && echo 4 || echo 5) ]; do sleep 0.01; done
 `
-	hanging = "echo stuck >&2; sleep 100\n"
+	hanging = "sleep 100\n"
 )
 
 func (p *project) living(file string) (pids []int) {
@@ -37,12 +37,12 @@ func TestAnExitOrATimeoutEndsTheWholeTree(t *testing.T) {
 	// The second trial fails if anything of the first is alive.
 	check := "if [ $FUMBLE_TRIAL = 2 ]; then for pid in $(cat pids.1); do [ ! -e /proc/$pid ] || exit 1; done; exec >/dev/null; " + whole + "exit; fi\n"
 	for end, failed := range map[string]int{whole: 0, hanging: 1} {
-		p := newProject(t, strings.Replace(tapped, "team.sh", "team.sh, timeout: "+[]string{"1m", "2s"}[failed], 1), check+spawning+end)
+		p := newProject(t, strings.Replace(tapped, "team.sh", "team.sh, timeout: "+[]string{"1m", "3s"}[failed], 1), check+"echo stuck >&2\n"+spawning+end)
 		r := p.report(0, "profile --trials 2 --no-inject -j 1 --run-dir run")
 		if left := p.living("pids.1"); r.Trials.Failed != failed || len(left) > 0 || p.lines("pids.1") == 0 {
 			t.Errorf("%+v; %v of %q are alive", r.Trials, left, p.read("pids.1"))
 		}
-		if stored := p.read(trials); failed > 0 && (!strings.Contains(stored, "timed out after 2s") || !strings.Contains(stored, "stuck")) {
+		if stored := p.read(trials); failed > 0 && (!strings.Contains(stored, "timed out after 3s") || !strings.Contains(stored, "stuck")) {
 			t.Errorf("stored %s", stored)
 		}
 	}

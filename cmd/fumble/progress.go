@@ -68,6 +68,8 @@ func catchInterrupts(parent context.Context, say func(string)) (ctx context.Cont
 					return
 				}
 				close(drained)
+				// The same Ctrl-C has ended any `| tee`, and writing to that must not end fumble.
+				signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 				say("stopping: the trials in flight will finish. Press Ctrl-C again to kill them")
 			}
 		}

@@ -3,6 +3,7 @@
 package main_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os/exec"
 	"strings"
@@ -165,6 +166,30 @@ func TestResumeRefusesAChangedRun(t *testing.T) {
 	p.write("fumble.yaml", "# a note\r\n"+strings.ReplaceAll(config, `"4200"`, "'4200'"))
 	p.write("plot.sh", "echo new")
 	p.run("profile --resume run --seed 4 --edge a->b").Want(t, 0)
+}
+
+func TestAWorkflowThatWritesCodeCanBeResumed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, tapped, "echo \\# $FUMBLE_TRIAL > built.sh\n"+whole)
+	p.write("built.sh", "")
+	p.run("profile --trials 2 --run-dir run").Want(t, 0, "built.sh changed during the run")
+	p.run("profile --resume run").Want(t, 0)
+}
+
+func TestCtrlCOutlivesAClosedPipe(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, tapped, waiting)
+	cmd := p.command("profile --no-inject --trials 8 -j 2 --run-dir run")
+	stderr, err := cmd.StderrPipe()
+	if err = errors.Join(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	p.await("two trials are in flight", func() bool { return p.lines("started") == 4 })
+	_ = errors.Join(stderr.Close(), cmd.Process.Signal(syscall.SIGINT))
+	p.write("go", "")
+	if _ = cmd.Wait(); p.lines(trials) < 4 || !strings.Contains(p.read("run/manifest.json"), `"ended"`) {
+		t.Errorf("%v, with %d trials stored", cmd.ProcessState, p.lines(trials))
+	}
 }
 
 func TestRetryFailedRerunsOnlyThoseAndSaysSo(t *testing.T) {

@@ -2,6 +2,7 @@
 package store
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -167,10 +168,13 @@ func Resume(dir string, manifest any) (*Run, error) {
 // acquire takes a lock that the system releases when the process ends, however it ends.
 func acquire(dir string) (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR)) // NFS locks only a file open for writing
-	if held, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
-	} else if !held {
+	// A process that was killed a moment ago may not have let go yet.
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("another fumble process is writing %s; wait for it, or name another folder", dir)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
 	}
 	return lock, nil
 }
