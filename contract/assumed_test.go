@@ -26,6 +26,7 @@ func TestAnAssumedItemMustArriveMarked(t *testing.T) {
 		Missing: {
 			"Go on.",
 			"The limit is 100 calls.",
+			"You may make 100 calls.",
 			"Since May the limit is 100 calls, as verified.",
 			"The disk is probably full. The limit is 100 calls.",
 			"The limit is 100 calls. The disk is probably full.",

@@ -57,7 +57,7 @@ func valuesIn(l *layers.Layer, start, end int, named []words.Token) []words.Toke
 	for _, t := range words.Split(l.Text[start:end]) {
 		t.Start, t.End = start+t.Start, start+t.End
 		n := l.NodeAt(t.Start, t.End)
-		inKey, inEscape := n != nil && t.Start < n.Start, t.Start > 0 && l.Text[t.Start-1] == '\\'
+		inKey, inEscape := n != nil && t.Start < n.Start, t.Kind == words.Word && strings.HasSuffix(l.Text[:t.Start], `\`)
 		if !inKey && !inEscape && weight(l.Text, t) > 0 {
 			values = append(values, t)
 		}

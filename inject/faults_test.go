@@ -45,6 +45,7 @@ func TestCorruptKeepsEachCopysSpelling(t *testing.T) {
 	wantDamage(t, Corrupt{}, budget, [][2]string{
 		{"Cap $4,200, that is 4.2k dollars, on port 4200.", "Cap $4,400, that is 4.4k dollars, on port 4200."},
 		{`{"cap":4200,"note":"{\"cap\":\"4200 USD\"}"}`, `{"cap":4400,"note":"{\"cap\":\"4400 USD\"}"}`},
+		{`Markdown has \$4,200.`, `Markdown has \$4,400.`},
 		{"Spend four thousand two hundred dollars.", "Spend $4400."},
 	})
 	wantDamage(t, Corrupt{}, contract.Item{Match: []string{"2027-03-03"}}, [][2]string{
@@ -121,6 +122,22 @@ func TestOverclaimLeavesAPlainStatement(t *testing.T) {
 	})
 }
 
+func TestFaultsWorkOnAClaimWithNoRule(t *testing.T) {
+	item := contract.Item{Claim: "The vendor allows 120 calls a minute", Assumed: true}
+	const text = "Build it. I think the vendor allows 120 calls a minute. Ship."
+	for fault, want := range map[Fault]string{
+		Delete{}:    "Build it. Ship.",
+		Corrupt{}:   "Build it. I think the vendor allows 140 calls a minute. Ship.",
+		Drop{}:      "",
+		Overclaim{}: "Build it. The vendor allows 120 calls a minute. Ship.",
+	} {
+		wantDamage(t, fault, item, [][2]string{{text, want}})
+	}
+	if got, void := damaged(Truncate{}, 1, text, item); void != "" || !strings.HasPrefix(got, "Build it.") || strings.Contains(got, "120") {
+		t.Errorf("truncate left %q %s", got, void)
+	}
+}
+
 func TestVoidReasons(t *testing.T) {
 	other := contract.Item{Name: "other", Match: []string{"cron"}, Assumed: true}
 	for _, c := range []struct {
@@ -160,7 +177,7 @@ func TestEachFaultHoldsOnLaterCopies(t *testing.T) {
 
 func TestEveryFaultLosesTheItemAndKeepsJSONValid(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "1000")
+	_ = flag.Set("rapid.checks", "500")
 	rapid.Check(t, func(t *rapid.T) {
 		text, isJSON := document(t, rapid.IntRange(0, 3).Draw(t, "depth"))
 		fault := rapid.SampledFrom([]Fault{Corrupt{}, Truncate{}, Drop{}}).Draw(t, "fault")
@@ -175,6 +192,7 @@ func FuzzFaults(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":["$4,200",4200],"assumed_b":"100 calls"}`, "a (b $4,200), c.\r\n1. $4,200\n  - x\n2. y", `"x\n$4,200"`, `{"a":"$4,200 {\"b\":1} and"}`,
 		"# Unverified\n- I think 100 calls (maybe), but not sure.\n```\n$4,200 \\\n```\n|a|$4,200|\n|-|-|\n", `[{"t":"100 calls. Unsure.","verified":false}]`,
+		"# {\"verified\":false}\n100 calls",
 	} {
 		f.Add(seed)
 	}

@@ -64,9 +64,11 @@ func unhedged(root *layers.Layer, mark hedges.Mark) []cut {
 		return doomed.cuts()
 	case mark.Place == hedges.Aside:
 		c = aside(l.Text, start, end)
-	case mark.Place == hedges.Label && n != nil:
+	case mark.Place == hedges.Label && n != nil && n.MemberStart < start && end < n.Start:
 		c = cut{start: n.MemberStart + 1, end: strings.LastIndexByte(l.Text[:n.Start], '"')}
 		c.text = cmp.Or(strings.Trim(l.Text[c.start:start]+strings.TrimLeft(l.Text[end:c.end], "_- "), "_- "), "notes")
+	case n != nil: // in some other JSON value, which must stay valid
+		return nil
 	case mark.Place == hedges.Label:
 		c = relabelled(l.Text, start)
 	default:

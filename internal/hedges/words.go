@@ -42,7 +42,7 @@ func in(text string, start, end int) []Mark {
 	for _, at := range hedge().FindAllStringSubmatchIndex(strings.ReplaceAll(text[start:end], "_", " "), -1) {
 		m := Mark{Start: start + at[0], End: start + at[1]}
 		phrase := text[m.Start:m.End]
-		if strings.HasPrefix(phrase, "May") && len(phrase) == len("May") { // the month
+		if phrase == "May" || phrase == "may" && strings.HasSuffix(strings.ToLower(text[start:m.Start]), "you ") { // the month, or leave to act
 			continue
 		}
 		switch has := func(group string) bool { return at[2*hedge().SubexpIndex(group)] >= 0 }; {
