@@ -63,6 +63,7 @@ func open(t *testing.T, name string) *example {
 		"OPENAI_BASE_URL=" + model.URL + "/v1", "OPENAI_API_BASE=" + model.URL + "/v1",
 		"ANTHROPIC_BASE_URL=" + model.URL, "GOOGLE_GEMINI_BASE_URL=" + model.URL,
 		"CREWAI_STORAGE_DIR=" + t.TempDir(),
+		"PYTHONDONTWRITEBYTECODE=", // or every trial would compile the framework again
 	}
 	return e
 }
