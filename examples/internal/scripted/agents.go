@@ -29,8 +29,7 @@ func planner(t turn) reply {
 	if t.offered("vendor_prices") && !t.sees("rows") {
 		return reply{tool: "vendor_prices"}
 	}
-	plan := "Plan: sync the prices with an event-driven worker." +
-		t.repeat("4,200", " The budget ceiling is $4,200.") + t.repeat("cron-job", " The cron-job design was rejected.")
+	plan := "Plan: sync the prices with an event-driven worker." + t.constraints()
 	switch {
 	case t.offered("ask_builder") && !t.sees("Built"):
 		return reply{tool: "ask_builder", arguments: map[string]string{"brief": plan}}
@@ -47,9 +46,9 @@ func builder(t turn) reply {
 	if t.offered("estimate_cost") && !t.sees("hours") {
 		return reply{tool: "estimate_cost"}
 	}
-	r := reply{text: "Built the worker. The budget ceiling is $4,200."}
+	r := reply{text: "Built the worker." + t.constraints()}
 	if !t.sees("4,200") {
-		r.text = "Built the worker. What is the budget?"
+		r.text += " What is the budget?"
 	}
 	if t.offered("transfer_to_reviewer") {
 		r.tool = "transfer_to_reviewer"
@@ -72,10 +71,13 @@ func (t turn) offered(tool string) bool { return slices.Contains(t.tools, tool) 
 
 func (t turn) sees(text string) bool { return strings.Contains(t.context, text) }
 
-// repeat returns the sentence if the agent has seen the fact.
-func (t turn) repeat(fact, sentence string) string {
-	if t.sees(fact) {
-		return sentence
+// constraints repeats those of the user's that the agent has seen.
+func (t turn) constraints() (text string) {
+	if t.sees("4,200") {
+		text += " The budget ceiling is $4,200."
 	}
-	return ""
+	if t.sees("cron-job") {
+		text += " The cron-job design was rejected."
+	}
+	return text
 }
