@@ -8,10 +8,10 @@ import json
 import os
 import sys
 import urllib.request
+from typing import Any
 
 TRIAGE = "You are the triage agent."
 TASK = "Ticket: {ticket}\n\nWrite a {form} summary with the order number, amount to refund and deadline."
-BILLING = "You are the billing agent."
 FIELDS = ["order_number", "amount_to_refund", "deadline"]
 SCHEMA = {
     "type": "object",
@@ -21,33 +21,30 @@ SCHEMA = {
 }
 
 
-def ask(prompt: str, text: str, max_tokens: int, **options: object) -> str:
-    body = {
-        "model": "smollm2",
-        "messages": [{"role": "system", "content": prompt}, {"role": "user", "content": text}],
-        "max_tokens": max_tokens,
-        "temperature": 0.2,
-        "seed": int(os.environ["FUMBLE_SEED"]) % 2**31,
-        **options,
-    }
-    request = urllib.request.Request(
-        os.environ["OPENAI_BASE_URL"] + "/chat/completions",
-        json.dumps(body).encode(),
-        {"Content-Type": "application/json"},
-    )
+def post(url: str, body: dict[str, object]) -> Any:
+    request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
     with urllib.request.urlopen(request) as response:
-        return str(json.load(response)["choices"][0]["message"]["content"])
+        return json.load(response)
 
 
 def main(form: str) -> None:
     ticket = json.loads(os.environ["FUMBLE_CASE"])["ticket"]
+    task = TASK.format(ticket=ticket, form="JSON" if form == "typed" else "one-sentence")
+    body: dict[str, object] = {
+        "model": "smollm2",
+        "messages": [{"role": "system", "content": TRIAGE}, {"role": "user", "content": task}],
+        "max_tokens": 80,
+        "temperature": 0.2,
+        "seed": int(os.environ["FUMBLE_SEED"]) % 2**31,
+    }
     if form == "typed":
-        typed = {"type": "json_schema", "json_schema": {"name": "handoff", "schema": SCHEMA}}
-        brief = ask(TRIAGE, TASK.format(ticket=ticket, form="JSON"), 80, response_format=typed)
-    else:
-        brief = ask(TRIAGE, TASK.format(ticket=ticket, form="one-sentence"), 80)
-    # Loss is measured in what billing receives, so its reply can be short.
-    print(ask(BILLING, brief, 1))
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "brief", "schema": SCHEMA}}
+    brief = post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body)["choices"][0]["message"]
+    # Loss is measured in what billing receives, so the trial can end at the tap.
+    post(
+        os.environ["FUMBLE_URL"] + "/handoff",
+        {"from": "triage", "to": "billing", "message": brief["content"]},
+    )
 
 
 if __name__ == "__main__":

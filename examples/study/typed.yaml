@@ -5,7 +5,6 @@ workflow:
   timeout: 40m
 agents:
   triage: {prompt: You are the triage agent}
-  billing: {prompt: You are the billing agent}
 items:
   order:
     claim: The order number is {{order}}

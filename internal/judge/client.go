@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -28,7 +29,10 @@ const (
 	maxResponseBytes = 4 << 20
 )
 
-var errStopped = errors.New("the run ended before the model judge answered; score it again with `fumble report`")
+var (
+	errStopped = errors.New("the run ended before the model judge answered; score it again with `fumble report`")
+	errNoText  = errors.New("the model judge's reply has no text; check `judge.base_url` and `judge.provider`, and whether the model refuses these messages")
+)
 
 // A client sends prompts to one model.
 type client struct {
@@ -37,6 +41,7 @@ type client struct {
 	http                 *http.Client
 	slots                chan struct{}
 	refused              sync.Map // of settings
+	thinks               atomic.Bool
 	pace                 pace
 }
 
@@ -74,18 +79,26 @@ func (c *client) complete(ctx context.Context, r request) (string, error) {
 	case <-ctx.Done():
 		return "", errStopped
 	}
-	response, err := c.pace.retry(ctx, func() (gjson.Result, *failure) { return c.send(ctx, r) })
-	if err != nil {
-		return "", err
+	for {
+		if c.thinks.Load() {
+			r.tokens = thinkingTokens
+		}
+		response, err := c.pace.retry(ctx, func() (gjson.Result, *failure) { return c.send(ctx, r) })
+		if err != nil {
+			return "", err
+		}
+		text, cut := c.reply(response)
+		switch text = strings.TrimSpace(text); {
+		case cut && r.tokens < thinkingTokens && (text == "" || strings.HasPrefix(text, "<think>")):
+			c.thinks.Store(true)
+		case cut:
+			return "", errCut
+		case text == "":
+			return "", errNoText
+		default:
+			return text, nil
+		}
 	}
-	text, cut := c.reply(response)
-	switch {
-	case cut:
-		return "", errCut
-	case strings.TrimSpace(text) == "":
-		return "", errors.New("the model judge's reply has no text; check `judge.base_url` and `judge.provider`, and whether the model refuses these messages")
-	}
-	return text, nil
 }
 
 // send makes the request, and again without each setting that the server names in refusing it.

@@ -156,6 +156,19 @@ func TestRefusedSettingsAreDropped(t *testing.T) {
 	}
 }
 
+func TestAThinkingModelGetsRoom(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, a asked) string {
+		if a.body.Get("max_tokens").Int() < 2000 {
+			fmt.Fprint(w, `{"choices":[{"finish_reason":"length","message":{"content":null,"reasoning":"Let me"}}]}`)
+			return ""
+		}
+		return reader(w, a)
+	})
+	if f := s.find(t, capped...); f.Verdict != contract.Present || len(s.requests()) != 2 {
+		t.Errorf("%+v after %d requests", f, len(s.requests()))
+	}
+}
+
 func TestJobsBoundRequests(t *testing.T) {
 	const jobs = 3
 	var inFlight atomic.Int32

@@ -40,7 +40,7 @@ func New(c config.Judge, o Options) (*Model, error) {
 
 // Complete returns the model's reply to a prompt, which is sent as it is. A reply that is cut off is an error.
 func (m *Model) Complete(ctx context.Context, prompt string) (string, error) {
-	return m.client.complete(ctx, request{user: prompt})
+	return m.client.complete(ctx, request{user: prompt, tokens: replyTokens})
 }
 
 // Find implements contract.Judge.

@@ -13,6 +13,8 @@ import (
 type request struct {
 	system, user string
 	schema       json.RawMessage
+	// tokens is enough for the reply, if the model does not think first.
+	tokens int
 }
 
 type object = map[string]any
@@ -40,7 +42,7 @@ var settings = []struct {
 
 const (
 	replyTokens = 1024
-	// thinkingTokens is for the models that ask for max_completion_tokens, which counts their hidden reasoning.
+	// thinkingTokens is for the models whose reasoning counts toward the limit.
 	thinkingTokens = 8192
 )
 
@@ -74,7 +76,7 @@ func openAIBody(model string, r request, refused func(string) bool) object {
 	if refused("max_tokens") {
 		body["max_completion_tokens"] = thinkingTokens
 	} else {
-		body["max_tokens"] = replyTokens
+		body["max_tokens"] = r.tokens
 	}
 	if !refused("temperature") {
 		body["temperature"] = 0
@@ -97,7 +99,7 @@ func anthropicHeaders(h http.Header, key string) {
 }
 
 func anthropicBody(model string, r request, refused func(string) bool) object {
-	body := object{"model": model, "max_tokens": 4 * replyTokens, "messages": []object{{"role": "user", "content": r.user}}}
+	body := object{"model": model, "max_tokens": max(r.tokens, 4*replyTokens), "messages": []object{{"role": "user", "content": r.user}}}
 	if r.system != "" {
 		body["system"] = r.system
 	}

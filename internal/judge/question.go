@@ -86,6 +86,7 @@ func (m *Model) ask(ctx context.Context, item contract.Item, text string) (answe
 		return answer{Reading: absent}, nil
 	}
 	r := request{system: instructions, user: question(item, text, m.hide), schema: json.RawMessage(answerSchema)}
+	r.tokens = min(128+len(text)/4, replyTokens) // quotes are no longer than the text, and small models ramble
 	key := strings.Join([]string{m.client.endpoint, m.client.model, r.system, r.user}, "\x00")
 	return m.cache.get(ctx, key, len(text), func() (answer, error) {
 		reply, err := m.client.complete(ctx, r)

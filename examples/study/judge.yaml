@@ -1,0 +1,4 @@
+version: 1
+judge:
+  model: smollm2
+  jobs: 2
