@@ -34,6 +34,8 @@ func TestAuditReportsAndGates(t *testing.T) {
 	if e := clitest.Edge(t, r, "planner->builder"); e.Handoffs != 40 || e.Lost != 10 || r.Trials.Observed != 40 {
 		t.Errorf("%+v", e)
 	}
+	miscased := clitest.Dir(t, map[string]string{"a.csv": handoffTable() + "41,Planner,builder,Go.\n"})
+	clitest.Run(t, dir, "audit", miscased).Want(t, exitOK, `"planner" and "Planner" are counted as two`)
 	clitest.Run(t, dir, "audit", "in", "--max-loss", "5%").Want(t, exitFailed)
 	clitest.Run(t, dir, "audit", "in/a.csv", "-o", "in/a.csv").Want(t, exitUsage, "would be overwritten")
 

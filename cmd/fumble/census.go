@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/fumbleprof/fumble/cmd/internal/report"
 	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/internal/readers"
@@ -80,6 +82,13 @@ func standIns(calls []*traces.Call) (n int) {
 // amend puts into a report what only an audit knows. Where the agents are only being listed, one agent is a finding too.
 func (c *census) amend(r *profiler.Report, listing bool) {
 	r.ModelCalls.Live -= c.standIns
+	for i, a := range c.agents {
+		for _, b := range c.agents[:i] {
+			if strings.EqualFold(norm.NFKC.String(a.name), norm.NFKC.String(b.name)) {
+				r.Warnings = append(r.Warnings, fmt.Sprintf("%+q and %+q are counted as two agents; if they are one, spell it one way", b.name, a.name))
+			}
+		}
+	}
 	switch {
 	case len(c.agents) == 0 && r.ModelCalls.Live == 0:
 		r.Verdict = profiler.Unmeasured

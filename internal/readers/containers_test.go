@@ -185,6 +185,14 @@ func TestWhatIsNoTrace(t *testing.T) {
 	}
 }
 
+func TestExportedTrialsStayApart(t *testing.T) {
+	trial := func(trace int, arm, input string) object {
+		return export(append(brief(trace, input), otlpSpan(trace, 9, 0, "trial", object{"fumble.trial.arm": arm}), otlpSpan(trace, 8, 9, "run", object{"session.id": "1"}))...)
+	}
+	path := write(t, "a", lines(trial(1, "observed", "$4,200"), trial(2, "injected", "Go."), trial(3, "observed", "Go.")))
+	audit(t, budget, Options{}, path).want(t, 2, kept+", "+lost, "left out 1 trial")
+}
+
 func TestGrouping(t *testing.T) {
 	piece := func(trace int, agent, input, key, value string) object {
 		attributes := chat(agent, input, "Done.")
@@ -201,7 +209,7 @@ func TestGrouping(t *testing.T) {
 	audit(t, budget, Options{GroupBy: "trace"}, byJob).want(t, 4, "")
 	audit(t, budget, Options{GroupBy: "file"}, byJob).want(t, 1, lost)
 	audit(t, budget, Options{}, byJob).want(t, 1, lost, "taken as one trial", "--group-by")
-	audit(t, budget, Options{GroupBy: "job"}, byJob, byJob).want(t, 2, kept+", "+lost, "4 spans came twice")
+	audit(t, budget, Options{GroupBy: "job"}, byJob, write(t, "copy", lines(runs("job")...))).want(t, 2, kept+", "+lost, "4 spans came twice")
 	if _, err := Open(t.Context(), []string{byJob}, Options{GroupBy: "jbo"}); err == nil || !strings.Contains(err.Error(), "--group-by jbo") {
 		t.Error(err)
 	}

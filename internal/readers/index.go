@@ -29,6 +29,8 @@ type trace struct {
 	keyed, log bool
 	// telling says that it has a call, an agent or a handoff, and damaged that a bad line named it.
 	telling, damaged bool
+	// exported says that fumble made it of one trial, whatever conversation the workflow thinks it is in.
+	exported bool
 }
 
 var seed = maphash.MakeSeed()
@@ -85,6 +87,7 @@ func (f *file) add(s *span, resource attrs) {
 		t.file = int32(f.number)
 	}
 	t.telling, t.log = t.telling || s.kind.tells(), s.kind == turnKind
+	t.exported = t.exported || s.kind == trialKind
 	if s.group == "" {
 		s.group = cmp.Or(f.groupValue(s.attrs), f.groupValue(resource), f.groupValue(f.shared))
 	}

@@ -1,6 +1,7 @@
 package readers
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -32,7 +33,10 @@ func TestLogsAndTablesAgree(t *testing.T) {
 		"parler bare": `{"trial":1,"from":"planner","kind":"com.parler.handoff","next":"$4,200","to":"builder"}
 {"trial":2,"from":"planner","kind":"com.parler.handoff","next":"go","to":"builder"}`,
 	} {
-		t.Run(name, func(t *testing.T) { audit(t, budget, Options{}, write(t, "a", content)).want(t, 2, kept+", "+lost) })
+		t.Run(name, func(t *testing.T) {
+			path := write(t, "a", content)
+			audit(t, budget, Options{}, filepath.Dir(path), path).want(t, 2, kept+", "+lost)
+		})
 	}
 }
 

@@ -42,6 +42,7 @@ type Options struct {
 type Set struct {
 	Options
 	files []string
+	seen  map[string]bool // their real paths
 	spool spool
 	index index
 	notes notes
@@ -49,7 +50,7 @@ type Set struct {
 
 // Open reads files, folders and "-". Every error but a full disk is the user's to mend.
 func Open(ctx context.Context, paths []string, o Options) (*Set, error) {
-	s := &Set{Options: o}
+	s := &Set{Options: o, seen: map[string]bool{}}
 	err := s.readPaths(ctx, paths)
 	if err == nil && s.groupsByAttribute() && len(s.index.byKey) == 0 {
 		err = fmt.Errorf("nothing has a value for --group-by %s; name an attribute or column that is there, or `trace` or `file`", o.GroupBy)
@@ -121,11 +122,21 @@ func (s *Set) readFolder(ctx context.Context, dir string) error {
 	return err
 }
 
+// readFile reads a file once, however often it is named: a log has no ids to show a repeat.
 func (s *Set) readFile(ctx context.Context, path string) error {
+	place, _ := filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(place); err == nil {
+		place = target
+	}
+	if s.seen[place] {
+		return nil
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	return s.read(ctx, path, f)
+	err = s.read(ctx, path, f)
+	s.seen[place] = err == nil
+	return err
 }

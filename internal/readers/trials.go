@@ -57,7 +57,7 @@ func (s *Set) runs() ([]run, error) {
 	all := s.index.traces
 	loose := make([]run, len(s.files))
 	for _, t := range all {
-		if t.telling && !t.keyed && !t.log {
+		if t.telling && !t.keyed && !t.log && !t.exported {
 			loose[t.file] = append(loose[t.file], t.number)
 		}
 	}
@@ -82,7 +82,9 @@ func (s *Set) runs() ([]run, error) {
 	}
 	runs := make([]run, len(all))
 	for _, t := range all {
-		if t.telling {
+		if t.exported {
+			runs = append(runs, run{t.number})
+		} else if t.telling {
 			leader := s.index.leader(t.number)
 			runs[leader] = append(runs[leader], t.number)
 		}
@@ -99,7 +101,7 @@ func (s *Set) inPieces(r run) (bool, error) {
 			return false, err
 		}
 		t, own := spanTrial(spans), ""
-		if len(t.Handoffs) > 0 || slices.ContainsFunc(spans, func(s *span) bool { return s.kind == trialKind }) {
+		if len(t.Handoffs) > 0 {
 			return false, nil
 		}
 		for i, call := range t.Calls {
@@ -220,7 +222,7 @@ func (s *Set) trial(r run, spans []*span) *traces.Trial {
 		s.notes.altered++
 		return nil
 	}
-	if len(t.Calls)+len(t.Handoffs)+len(t.Outputs) == 0 && !slices.ContainsFunc(spans, func(s *span) bool { return s.kind == trialKind }) {
+	if len(t.Calls)+len(t.Handoffs)+len(t.Outputs) == 0 && !first.exported {
 		return nil
 	}
 	if slices.ContainsFunc(r, func(n int32) bool { return s.index.traces[n].damaged }) && !first.log {
