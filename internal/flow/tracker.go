@@ -179,7 +179,7 @@ func (t *Tracker) continued(call *arrival) *visit {
 		// A trace's clocks may disagree, so an answer counts whatever the time.
 		func(v *visit) bool { return call.answers(v.Last()) },
 		func(v *visit) bool { return v.idle(call) && (call.recalls(v.Last()) || call.briefedBy(v.Last())) },
-		func(v *visit) bool { return call.Opaque && call.Agent != "" }, // the source says that it goes on
+		func(*visit) bool { return call.Opaque && call.Agent != "" }, // the source says that it goes on
 		func(v *visit) bool { return v.idle(call) && (call.Opaque || len(v.senders) == 0) && !t.awaited(call) },
 		// Parallel copies overlap in time; one agent's stateless calls follow each other.
 		func(v *visit) bool {
