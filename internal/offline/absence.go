@@ -53,9 +53,19 @@ func (c *claim) unrelatedTo(s survey, named bool) bool {
 	case c.names == nil && (c.heavy.size() < 3 || c.denies() && s.denial && (short || !c.deniesByVerb())): // "No red-eyes", for "no overnight flights"
 		return false
 	case c.denies():
-		return s.closest == 0 || !short && !named && s.closest < topical && s.closestAgreeing == 0
+		return s.closest == 0 || !short && !named && s.closest < topical && s.closestAgreeing == 0 && c.everyday(s.anywhere)
 	}
 	return s.closest == 0 || named && s.closest < leftBesideName && c.share(s.anywhere) < 2*leftBesideName
+}
+
+// everyday reports whether the terms are all common enough to be listed, and so to turn up by chance.
+func (c *claim) everyday(terms set) bool {
+	for w, t := range c.wanted {
+		if (terms & c.heavy).has(w) && len(t.senses) == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // deniesByVerb reports whether the claim's denial is in a word such as "rejected", whose rewordings are listed.

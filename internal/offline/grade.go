@@ -208,7 +208,8 @@ func (r *reading) evidence() [][2]int {
 		switch {
 		case r.text.record:
 			// The other members say what the value is about, and may be other items' too.
-			if r.values == 0 || m.related&r.values != 0 {
+			hasValue := slices.ContainsFunc(m.terms, func(t term) bool { return t.value != nil && t.value.number != 0 })
+			if m.related&r.values != 0 || r.values == 0 && (!hasValue || m == r.used[0]) {
 				spans = append(spans, [2]int{m.start, m.end})
 			}
 			continue

@@ -41,7 +41,7 @@ func (r *reading) inventions() []term {
 			continue
 		}
 		for w, want := range r.wanted {
-			if (m.rivalled &^ r.near).has(w) && m.alike&r.heavy != 0 && r.share(m.alike|inherited) >= enoughWithValue {
+			if (m.rivalled &^ r.near).has(w) && r.about(m, inherited) {
 				found = append(found, m.nearest(func(t *term) bool { return t.value != nil && want.value.rivals(t.value) })...)
 			}
 		}
@@ -52,6 +52,15 @@ func (r *reading) inventions() []term {
 		}
 	}
 	return found
+}
+
+// about reports whether the clause is on the claim's topic. A synonym among other words is too little: "I spent $30 on disks".
+func (r *reading) about(m match, inherited set) bool {
+	share := r.share(m.alike | inherited)
+	sameWord := slices.ContainsFunc(r.wanted, func(want term) bool {
+		return want.heavy() && slices.ContainsFunc(m.terms, func(t term) bool { return t.stem == want.stem })
+	})
+	return m.alike&r.heavy != 0 && share >= enoughWithValue && (sameWord || m.extra == 0 || share >= enoughAlone)
 }
 
 // nearest returns the wanted term that stands closest to the claim's words, if there is one.

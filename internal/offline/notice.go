@@ -53,7 +53,7 @@ var askedAs = map[dimension]string{
 	month:       "when, date, month, deadline, timeline",
 	clock:       "when, time, times, hour, hours, window, deadline, availability",
 	count:       "how many, how much, how long, length, number, count, quantity, version, versions, id, reference, size, figure",
-	code:        "number, version, versions, id, reference, code, identifier",
+	code:        "number, version, versions, id, reference, code, identifier, ip, hash",
 	temperature: "how cold, how hot, how warm, temperature",
 	"mass":      "how much, how heavy, weight, dose, dosage",
 	"length":    "how far, how long, how high, how wide, distance, length, height, width, size",
@@ -121,11 +121,11 @@ func (a alarm) about(c *claim) Answer {
 	case misfits:
 		return Unsure
 	case fits && (touches && (extra < shared+akin || extra == 0 || recall >= 0.6 && extra <= shared+1) || akin > 0 && extra < akin && c.dimensionNamed(a.focus) || m.related&c.heavy != 0 && extra == 0),
-		touches && recall >= 0.45 && extra+akin/2 <= shared-oneIf(c.firm != 0 && extra > 0 && a.question),
+		touches && recall >= 0.45 && extra+akin/2 <= shared-oneIf((c.firm != 0 || shared == 1) && extra > 0 && a.question),
 		touches && recall >= 0.25 && extra <= oneIf(!a.question) && (c.values == 0 || shared > 1),
 		recall >= enoughAlone && c.values == 0 && extra <= 2*shared, m.alike&c.firm != 0 && recall > 0:
 		return Yes
-	case shared+akin+extra == 0, fits, shared+akin > 0 && extra <= shared+akin+oneIf(!a.question)-oneIf(a.question && c.firm != 0), recall >= 0.5, !a.question && extra == 1:
+	case shared+akin+extra == 0, fits, shared+akin > 0 && extra <= shared+akin+oneIf(!a.question), recall >= 0.5, !a.question && extra == 1 && !namesSort(a.topic()[0].word):
 		return Unsure
 	}
 	if around := c.match(clause{terms: a.around}, false); c.share(around.alike) >= 0.5 && extra <= 1 || !a.question && around.related&c.heavy != 0 && m.related&c.heavy != 0 {
@@ -157,7 +157,20 @@ func (c *claim) askedBy(words string) bool {
 			sort = code
 		}
 		return strings.Contains(", "+askedAs[sort]+", ", ", "+words+", ")
-	}) || (words == "who" || words == "whom" || words == "whose" || words == "where") && c.names != nil
+	}) || (words == "who" || words == "whom" || words == "whose" || words == "where") && c.names != nil || c.denies() && slices.Contains(banWords, words)
+}
+
+// banWords ask for a claim that forbids something.
+var banWords = []string{"restriction", "restrictions", "constraints", "off limits", "avoid"}
+
+// namesSort reports whether the word names some sort of value, as "deadline" does.
+func namesSort(word string) bool {
+	for _, list := range askedAs {
+		if slices.Contains(strings.Split(list, ", "), word) {
+			return true
+		}
+	}
+	return false
 }
 
 // sort says whether the alarm asks for a value of the claim's sort, or plainly for one of another.
