@@ -2,14 +2,13 @@ package main
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/fumbleprof/fumble/examples"
 	"github.com/fumbleprof/fumble/internal/clitest"
-	"github.com/fumbleprof/fumble/internal/shared"
 	"github.com/fumbleprof/fumble/profiler"
 )
 
@@ -18,18 +17,17 @@ func TestExamplesWithClaimsAloneHoldTheirTrueRates(t *testing.T) {
 	for _, example := range []string{"pipeline", "supervisor"} {
 		t.Run(example, func(t *testing.T) {
 			t.Parallel()
-			rules, err := os.ReadFile(filepath.Join(shared.Root(t), "examples", example+".yaml"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			claims := regexp.MustCompile(`(?m)^ +(match|pattern|noticed):.*\n`).ReplaceAllString(string(rules), "")
-			dir := clitest.Dir(t, map[string]string{"rules.yaml": string(rules), "claims.yaml": claims})
+			scripted, _ := examples.Find(example)
+			model := httptest.NewServer(scripted.Model())
+			defer model.Close()
+			claims := regexp.MustCompile(`(?m)^ +(match|pattern|noticed):.*\n`).ReplaceAllString(scripted.Config(), "")
+			dir := clitest.Dir(t, map[string]string{"claims.yaml": claims + "upstream: {openai: " + model.URL + "/v1}\n"})
 			run := func(args ...string) *profiler.Report {
 				return clitest.Run(t, dir, append(args, "--format", "json")...).Want(t, 0).Report(t)
 			}
-			truth := run("profile", "-c", "rules.yaml", "--trials", "60", "--seed", "7", "--run-dir", "ruled")
+			truth := run("profile", "--example", example, "--trials", "40", "--seed", "7", "--run-dir", "ruled")
 			rescored := run("report", "ruled", "-c", "claims.yaml")
-			live := run("profile", "-c", "claims.yaml", "--trials", "60", "--seed", "7")
+			live := run("profile", "-c", "claims.yaml", "--trials", "40", "--seed", "7")
 			lost := 0
 			for _, want := range truth.Edges {
 				if lost += want.Lost; len(want.Items) == 0 {

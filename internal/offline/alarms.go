@@ -49,7 +49,19 @@ func answers(s *statement) bool {
 	return !s.has(gap) && (s.isReply() || len(first) > 0 && first[0].word == "because" && !s.has(not))
 }
 
+// maxClauses bounds the work on a log or a list that reads as one endless sentence.
+const maxClauses = 24
+
 func (s *statement) alarms(raised bool) []alarm {
+	if len(s.clauses) > maxClauses {
+		var alarms []alarm
+		for clauses := range slices.Chunk(s.clauses, maxClauses) {
+			piece := *s
+			piece.clauses = clauses
+			alarms = append(alarms, piece.alarms(raised)...)
+		}
+		return alarms
+	}
 	var all []term
 	for t := range s.terms {
 		all = append(all, *t)
