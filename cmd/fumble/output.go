@@ -190,8 +190,10 @@ func showWords(cmd *cobra.Command, r *profiler.Report, now bool, flags []string)
 	if len(dirs) == 0 || dirs[0] == "" {
 		return nil
 	}
-	if latest, _ := runDirs(nil); now && slices.Equal(dirs, latest) {
-		dirs = nil
+	if now {
+		if latest, _ := runDirs(nil); slices.Equal(dirs, latest) {
+			dirs = nil
+		}
 	}
 	words := slices.Concat([]string{"fumble", "show"}, dirs, flags)
 	if config := cmd.Flags().Lookup("config"); cmd.Name() == "report" && config.Changed {

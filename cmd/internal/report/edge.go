@@ -211,7 +211,11 @@ func caseSection(e profiler.EdgeReport, most int) section {
 	cases := slices.Clone(e.Cases)
 	slices.SortStableFunc(cases, func(a, b profiler.CaseReport) int { return worseLoss(a.Loss, b.Loss) })
 	s := section{Title: e.Edge + " by case", Header: []string{"case", "lost", "loss rate", "Wilson", "Clopper-Pearson"}}
-	if len(cases) > most {
+	// Among many cases, those that lost nothing would only bury the rest.
+	if whole := slices.IndexFunc(cases, func(c profiler.CaseReport) bool { return c.Lost+c.Undecided == 0 }); len(cases) > fewCases && whole >= 0 && whole <= most {
+		s.Notes = []string{fmt.Sprintf("No loss was seen in the other %s.", plural(len(cases)-whole, "case"))}
+		cases = cases[:whole]
+	} else if len(cases) > most {
 		s.Notes = []string{fmt.Sprintf("These are the worst %d of %d cases. --format json has them all.", most, len(cases))}
 		cases = cases[:most]
 	}

@@ -140,9 +140,11 @@ func itemPane(title string, messages []traces.Message, items []profiler.ScoredIt
 	}
 	p := pane{Title: title, Passages: passages(messages, marks)}
 	if len(names) > 0 {
-		p.Note = "has " + list(names...)
+		p.Note = "items found: " + list(names...)
 	} else if len(p.Passages) == 0 {
 		p.Note = "empty"
+	} else if len(items) > 0 {
+		p.Note = "no item found"
 	}
 	return p
 }

@@ -27,7 +27,7 @@ func graph(r *profiler.Report) figure {
 	routes, lanes := route(r.Edges, agents)
 	f.Width = max(figureWidth, 2*half+lane*float64(lanes[-1]+lanes[1]+2))
 	centre := (f.Width + lane*float64(lanes[-1]-lanes[1])) / 2
-	middle := func(row int) float64 { return 6 + nodeHeight/2 + rowHeight*float64(row) }
+	middle := func(row int) float64 { return 16 + nodeHeight/2 + rowHeight*float64(row) }
 	for row, name := range agents {
 		f.link(name, Filter{}, box(boxInk, centre, middle(row), 2*half, nodeHeight), label(textInk, shortened(name, longestName), centre, middle(row), "middle").bold())
 	}
@@ -38,14 +38,17 @@ func graph(r *profiler.Report) figure {
 		stroke, head := line(color, weight, x, from, x, to-8), path(color, 0, "M%.1f %.1fl-5.5 -10h11z", x, to)
 		y := (from+to)/2 - 4
 		if way.side != 0 {
-			// Edges leave and arrive at different heights, so that one cannot be read as running on through an agent.
+			// Each of the first three lanes meets an agent at a height of its own.
+			port := 11 * float64(2-min(way.lane, 3))
 			wall, down := centre+side*half, math.Copysign(1, float64(way.to-way.from)-0.5)
-			x, from, to = wall+side*lane*float64(way.lane), middle(way.from)+9*down, middle(way.to)-9*down
+			x, from, to = wall+side*lane*float64(way.lane), middle(way.from)+port*down, middle(way.to)-port*down
 			stroke = path(color, weight, "M%.1f %.1fH%.1fQ%.1[4]f %.1[2]f %.1[4]f %.1[5]fV%.1[6]fQ%.1[4]f %.1[7]f %.1[3]f %.1[7]fH%.1[8]f",
 				wall, from, x-8*side, x, from+8*down, to-8*down, to, wall+8*side)
 			head, y = path(color, 0, "M%.1f %.1fl%g -5.5v11z", wall, to, 10*side), from+down*rowHeight/3
 			if way.from == way.to {
-				y = from + 11
+				x, y = wall+side*24, middle(way.from)
+				stroke = path(color, weight, "M%.1f %.1fh%gv22h%g", wall, y-11, 24*side, -16*side)
+				head, y = path(color, 0, "M%.1f %.1fl%g -5.5v11z", wall, y+11, 10*side), y-24
 			}
 		}
 		f.draw(stroke.dashed(way.edge.LossRate == nil), head)

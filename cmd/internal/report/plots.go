@@ -54,7 +54,7 @@ func forest(r *profiler.Report) figure {
 			if limit != nil {
 				anchor := []string{"start", "middle", "end"}[oneIf(x.at(*limit) > left+25)+oneIf(x.at(*limit) > right-25)]
 				shapes = append(shapes, line(textInk, 1.5, x.at(*limit), mid-7, x.at(*limit), mid+8), small("gate "+level(*limit), x.at(*limit), mid+16, anchor))
-				y += 14
+				y += 19
 			}
 		}
 		f.link(name+": "+value+" "+Interval(l.ClopperPearson), loss.Trials, shapes...)
@@ -104,8 +104,8 @@ func scatter(r *profiler.Report) figure {
 	for _, tick := range x.ticks() {
 		f.draw(line(ruleInk, 1, x.at(tick), bottom, x.at(tick), bottom+4), small(level(tick), x.at(tick), bottom+15, "middle"))
 	}
-	f.draw(small("detection share", 3, top-19, "start"), small("loss rate", (left+right)/2, bottom+32, "middle"),
-		small("loses, and catches it", right, top+11, "end"), small("loses, and ships it", right, bottom-10, "end"))
+	f.draw(small("detection share", 3, top-19, "start"), small("loss rate", left-6, bottom+32, "start"),
+		small("top right: loses, and catches it", right, top-19, "end"), small("bottom right: loses, and ships it", right, bottom+32, "end"))
 	for _, e := range edges {
 		color, _ := lossLook(e.Loss)
 		across, up := x.at(*e.LossRate), y.at(*e.Detection.Share)

@@ -181,10 +181,10 @@ func verdictFact(v profiler.Verdict, text string) fact {
 func thresholds(g *profiler.Gate) string {
 	var loss, detection, decided string
 	if g.MaxLoss != nil {
-		loss = "loss at most " + level(*g.MaxLoss) + " of " + g.Unit + "s"
+		loss = "max loss " + level(*g.MaxLoss) + ", counting " + g.Unit + "s"
 	}
 	if g.MinDetection != nil {
-		detection = "net detection at least " + level(*g.MinDetection)
+		detection = "min detection " + level(*g.MinDetection)
 	}
 	if g.DecidedAt > 0 {
 		decided = fmt.Sprint("decided at trial ", g.DecidedAt)

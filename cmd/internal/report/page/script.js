@@ -17,6 +17,11 @@ function plain(text) {
   return text.replace(/\r\n/g, "\n").replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, (c) => "\\u" + c.charCodeAt(0).toString(16).padStart(4, "0"));
 }
 
+// A browser would break a line inside an edge's arrow.
+function heading(text) {
+  return text.split(/(->)/).map((part) => element("span", part === "->" && "arrow", part));
+}
+
 function run({ text, mark, item }) {
   if (!mark) return text;
   const node = element({ deleted: "del", inserted: "ins", omitted: "span" }[mark] ?? "mark", mark, text);
@@ -39,7 +44,7 @@ function showExhibit(button, { trial, case: name, title, verdict, facts = [], pa
     other.tabIndex = other === button ? 0 : -1;
   }
   document.getElementById("exhibit").replaceChildren(
-    element("h3", "", `Trial ${trial}${name ? ` (case ${name})` : ""}, ${title}: `, cell(verdict)),
+    element("h3", "", ...heading(`Trial ${trial}${name ? ` (case ${name})` : ""}, ${title}: `), cell(verdict)),
     element("dl", "", ...facts.flatMap(({ label, cells }) => [element("dt", "", label), element("dd", "", ...cells.map(cell))])),
     element("div", "panes", ...panes.map(pane)),
   );
@@ -48,7 +53,7 @@ function showExhibit(button, { trial, case: name, title, verdict, facts = [], pa
 function showGroup(group) {
   const shown = group.exhibits.map((i) => exhibits[i]);
   const sampled = shown.length < group.count;
-  document.getElementById("evidence-title").textContent = group.title;
+  document.getElementById("evidence-title").replaceChildren(...heading(group.title));
   document.getElementById("evidence-count").textContent =
     `${group.count} in all.` + (!sampled ? "" : shown.length ? ` This page holds a sample: the first ${shown.length}, by trial.` : " This page has no room for their messages.");
   document.getElementById("exhibit").replaceChildren();
