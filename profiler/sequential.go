@@ -56,7 +56,7 @@ func (s *sequential) add(scored *Scored) {
 			continue
 		}
 		if worst != "" {
-			e.count.add(one(worst, contract.Missing))
+			e.add(one(worst, contract.Missing))
 		}
 		if e.verdict = e.decide(scored.Trial.Number == s.plan.Trials); e.verdict != "" {
 			e.decidedAt = scored.Trial.Number

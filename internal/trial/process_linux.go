@@ -149,7 +149,7 @@ func (o *orphanage) sweep(ended *tree) {
 
 func reap(pid, options int) bool {
 	for {
-		if reaped, err := syscall.Wait4(pid, nil, options, nil); err != syscall.EINTR { //nolint:errorlint // a bare errno
+		if reaped, err := syscall.Wait4(pid, nil, options, nil); err != syscall.EINTR {
 			return reaped == pid
 		}
 	}
