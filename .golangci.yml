@@ -2,6 +2,10 @@ version: "2"
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nolintlint, revive, unconvert]
+  settings:
+    staticcheck:
+      # QF1008 drops an embedded field's name, which often says whose value is meant.
+      checks: [all, -QF1008]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -117,9 +117,10 @@ func (r *reading) notice(h traces.Handoff, item contract.Item) notice {
 	said, doubt := r.said(h), ""
 	for _, u := range said {
 		f := r.noticeIn(u, item)
-		if f.Verdict == contract.Present {
+		switch f.Verdict {
+		case contract.Present:
 			return notice{verdict: contract.Present, agent: u.agent, hops: u.hops, evidence: quote(u.messages, f.Spans)}
-		} else if f.Verdict == contract.Undecided {
+		case contract.Undecided:
 			doubt = cmp.Or(doubt, f.Reason, "the judge could not tell")
 		}
 		doubt = cmp.Or(doubt, u.doubt)

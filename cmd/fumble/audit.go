@@ -14,8 +14,6 @@ import (
 	"github.com/fumbleprof/fumble/profiler"
 )
 
-func init() { verbs = append(verbs, auditCommand) }
-
 type auditFlags struct {
 	profiler.Options
 	reading readers.Options

@@ -15,8 +15,6 @@ import (
 	"github.com/fumbleprof/fumble/internal/judge"
 )
 
-func init() { verbs = append(verbs, calibrateCommand) }
-
 var calibrationFormats = map[string]func(io.Writer, *calibrate.Report) error{
 	"table": report.CalibrationTable,
 	"csv":   report.CalibrationCSV,

@@ -11,8 +11,6 @@ import (
 	"github.com/fumbleprof/fumble/profiler"
 )
 
-func init() { verbs = append(verbs, compareCommand) }
-
 func compareCommand() *cobra.Command {
 	var o profiler.Options
 	var out comparisonOutputs

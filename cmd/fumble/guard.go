@@ -15,8 +15,6 @@ import (
 	"github.com/fumbleprof/fumble/internal/textfile"
 )
 
-func init() { verbs = append(verbs, guardCommand) }
-
 const maxGuarded = 64 << 20
 
 type guardFlags struct {

@@ -21,8 +21,6 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-func init() { verbs = append(verbs, initCommand, checkCommand) }
-
 type initFlags struct {
 	file    string
 	timeout time.Duration

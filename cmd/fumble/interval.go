@@ -53,11 +53,11 @@ func counts(args []string) (k, n int64, err error) {
 	n, errN := strconv.ParseInt(args[1], 10, 64)
 	switch {
 	case errK != nil || errN != nil || k < 0:
-		err = errors.New("K and N must be whole numbers, as in `fumble interval 12 500`")
+		err = errors.New("give K and N as whole numbers, as in `fumble interval 12 500`")
 	case n < 1:
 		err = errors.New("with N = 0 there is no data; N must be 1 or more")
 	case k > n:
-		err = fmt.Errorf("K cannot be over N; did you mean `fumble interval %d %d`?", n, k)
+		err = fmt.Errorf("the count K cannot be over N; did you mean `fumble interval %d %d`?", n, k)
 	}
 	return k, n, err
 }

@@ -26,7 +26,10 @@ const (
 	exitInterrupted  = 130
 )
 
-var verbs = []func() *cobra.Command{profileCommand, reportCommand, intervalCommand, tapCommand, exampleCommand}
+var verbs = []func() *cobra.Command{
+	initCommand, checkCommand, profileCommand, reportCommand, showCommand, runsCommand, compareCommand, auditCommand,
+	calibrateCommand, intervalCommand, tapCommand, guardCommand, exampleCommand,
+}
 
 func main() {
 	trial.AdoptOrphans()

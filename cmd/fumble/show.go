@@ -18,8 +18,6 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-func init() { verbs = append(verbs, showCommand, runsCommand) }
-
 type showFlags struct {
 	report.Pick
 	options                 profiler.Options

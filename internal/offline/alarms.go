@@ -79,7 +79,7 @@ func (s *statement) alarms(raised bool) []alarm {
 		return nil
 	case s.record:
 		return s.memberAlarms(whole, raised || headed)
-	case raised || headed && !(s.has(not) && len(all) == 1):
+	case raised || headed && (!s.has(not) || len(all) != 1):
 		return []alarm{whole}
 	}
 	var alarms []alarm

@@ -26,13 +26,13 @@ func (c *claim) match(part clause, head bool) match {
 			} else if like != unlike && !c.joined(w, part.terms, i) {
 				like = unlike
 			}
-			switch known = known || like != unlike; {
-			case like == alike:
+			switch known = known || like != unlike; like {
+			case alike:
 				if m.hits == nil {
 					m.hits = make([]set, len(part.terms))
 				}
 				m.alike, m.hits[i] = m.alike|bit, m.hits[i]|bit
-			case like == related:
+			case related:
 				m.related |= bit
 			}
 		}

@@ -112,7 +112,7 @@ func (a alarm) about(c *claim) Answer {
 	}
 	touches := m.alike&(c.heavy|c.firm) != 0
 	switch {
-	case a.faint && (recall < 0.5 || m.alike&c.values != 0) && !(fits && touches && extra <= 1):
+	case a.faint && (recall < 0.5 || m.alike&c.values != 0) && (!fits || !touches || extra > 1):
 		return No
 	case a.faint && (extra > 0 || !fits):
 		return Unsure

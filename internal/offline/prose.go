@@ -160,7 +160,7 @@ func endsSentence(text string, terms []term, i int) bool {
 		return false
 	case t.word == "。" || t.word == "}" || t.end-t.start > 1 && (t.word == "?" || t.word == "!"):
 		return true
-	case !strings.Contains(".!?", t.word) || next.start == t.end && !(next.mark && strings.Contains(`"')*`, next.word)):
+	case !strings.Contains(".!?", t.word) || next.start == t.end && (!next.mark || !strings.Contains(`"')*`, next.word)):
 		return false
 	case t.word != "." || i == 0 || terms[i-1].end < t.start:
 		return true
@@ -208,7 +208,7 @@ func settled(c clause) clause {
 		t := &c.terms[i]
 		beforeValue := slices.ContainsFunc(c.terms[i+1:min(i+3, len(c.terms))], func(next term) bool { return next.value != nil })
 		switch {
-		case t.word == "by" && !(beforeValue && c.terms[i+1].value != nil && c.terms[i+1].value.isTime()):
+		case t.word == "by" && (!beforeValue || c.terms[i+1].value == nil || !c.terms[i+1].value.isTime()):
 		case t.is(ceiling), t.is(below) && beforeValue:
 			t.bound = 1
 		case t.is(floor), t.is(above) && beforeValue:

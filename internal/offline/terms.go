@@ -122,7 +122,7 @@ func (r *termReader) glue(n int, first words.Token) {
 		t.glued = t.capital
 	case n > 1 && !r.terms[n-2].mark && r.terms[n-2].end == before.start && strings.Contains("_/.@-", before.word):
 		// A slash beside a capital sets two names side by side, and is no path.
-		t.glued = before.word != "-" && !(before.word == "/" && (t.capital || r.terms[n-2].capital))
+		t.glued = before.word != "-" && (before.word != "/" || !t.capital && !r.terms[n-2].capital)
 		r.terms = slices.Delete(r.terms, n-1, n)
 	}
 }

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/fumbleprof/fumble/internal/clitest"
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/shared"
+)
+
+var rewriteDocs = flag.Bool("rewrite-docs", false, "write the command's output into README.md and docs/cli.md")
+
+func readDoc(t *testing.T, name string) string {
+	text, err := os.ReadFile(filepath.Join(shared.Root(t), name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func wantDoc(t *testing.T, name, want string) {
+	if *rewriteDocs {
+		if err := os.WriteFile(filepath.Join(shared.Root(t), name), []byte(want), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if readDoc(t, name) != want {
+		t.Errorf("%s is out of date; run go test ./cmd/fumble -run 'README|CLIReference' -rewrite-docs. It should read:\n%s", name, want)
+	}
+}
+
+// TestREADME runs each of the README's commands that has its output below it, outside the checkout.
+// A file that a command needs is the block that starts with a comment naming it.
+func TestREADME(t *testing.T) {
+	readme, files := readDoc(t, "README.md"), map[string]string{}
+	for _, block := range regexp.MustCompile("(?s)```\\w+\n(# (\\S+\\.\\w+)\n.*?)```").FindAllStringSubmatch(readme, -1) {
+		files[block[2]] = block[1]
+	}
+	dir, ran := clitest.Dir(t, files), 0
+	shown := regexp.MustCompile("(```sh\n(?:go run ./cmd/)?(fumble [^\n]*)\n```\n\n```text\n)[^\x00]*?\n```\n")
+	wantDoc(t, "README.md", shown.ReplaceAllStringFunc(readme, func(block string) string {
+		ran++
+		parts := shown.FindStringSubmatch(block)
+		cmd := clitest.Command(t, dir)
+		cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", parts[2]}
+		return parts[1] + clitest.Finish(t, cmd).Stdout + "```\n"
+	}))
+	if ran < 2 {
+		t.Errorf("found only %d commands", ran)
+	}
+}
+
+func TestCLIReference(t *testing.T) {
+	page, _, _ := strings.Cut(readDoc(t, "docs/cli.md"), "\n## fumble ")
+	for _, verb := range rootCommand().Commands() {
+		if !verb.Hidden {
+			page += fmt.Sprintf("\n## fumble %s\n\n%s.\n\n```text\n%s```\n", verb.Name(), verb.Short, strings.TrimPrefix(verb.UsageString(), "Usage:\n"))
+		}
+	}
+	wantDoc(t, "docs/cli.md", page)
+}
+
+func TestConfigReferenceHasEveryKey(t *testing.T) {
+	page := readDoc(t, "docs/config.md")
+	for section, keys := range config.Keys {
+		for _, key := range keys {
+			if !strings.Contains(page, "`"+key+"`") {
+				t.Errorf("docs/config.md lacks %s.%s", section, key)
+			}
+		}
+	}
+}
+
+func TestLinksInDocsLeadSomewhere(t *testing.T) {
+	root := shared.Root(t)
+	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
+	for _, page := range append(pages, filepath.Join(root, "README.md")) {
+		text, _ := os.ReadFile(page)
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(text), -1) {
+			path := filepath.Join(filepath.Dir(page), link[1])
+			target, _ := os.ReadFile(path)
+			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(regexp.QuoteMeta(link[2]), "-", `\W+`) + `$`)
+			if _, err := os.Stat(path); err != nil || link[2] != "" && !heading.Match(target) {
+				t.Errorf("%s: %s leads nowhere", filepath.Base(page), link[0])
+			}
+		}
+	}
+}
