@@ -84,6 +84,8 @@ func (in *Injector) Edits(ctx context.Context, agent string, senders []string, m
 func (in *Injector) first(ctx context.Context, messages []traces.Message) (edits []traces.Edit, void string) {
 	found := in.Judge.Find(ctx, in.Item, messages)
 	switch {
+	case found.Verdict == contract.Undecided:
+		return nil, "the judge could not find the item"
 	case found.Verdict != contract.Present || len(found.Spans) == 0:
 		return nil, "the item was not there"
 	case in.Judge.Find(ctx, in.Item, in.had[in.Edge.To]).Verdict == contract.Present:

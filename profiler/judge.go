@@ -1,9 +1,14 @@
 package profiler
 
 import (
+	"cmp"
 	"fmt"
+	"net"
+	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
@@ -29,4 +34,32 @@ func claimJudge(c *config.Config) (contract.Judge, error) {
 		return nil, fmt.Errorf("%s: %w", c.Name, err)
 	}
 	return model, nil
+}
+
+// checkStoredJudge keeps a run from elsewhere from choosing where the user's key goes. A judge on
+// another host is used only if a config of the user's own, outside the run, names it too.
+func checkStoredJudge(j *config.Judge, m Manifest) error {
+	if j == nil || j.BaseURL == "" && j.KeyEnv == "" {
+		return nil
+	}
+	if u, err := url.Parse(j.BaseURL); err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()) {
+		return nil
+	}
+	run := resolved(m.Dir) + string(filepath.Separator)
+	for _, path := range []string{config.DefaultFile, m.ConfigPath} {
+		if own, err := config.Load(path); err == nil && own.Judge != nil && !strings.HasPrefix(resolved(path), run) &&
+			own.Judge.BaseURL == j.BaseURL && own.Judge.KeyEnv == j.KeyEnv {
+			return nil
+		}
+	}
+	return usagef("%s would send a key of yours to its model judge at %s, which no config here names; score it under your own with --config FILE",
+		m.Dir, cmp.Or(j.BaseURL, j.Provider))
+}
+
+func resolved(path string) string {
+	path, _ = filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }

@@ -22,7 +22,8 @@ func Rescore(ctx context.Context, dirs []string, o Options) (*Report, error) {
 		return nil, usageError{err}
 	}
 	own := manifests[0].Settings
-	if o.Config == "" && o.ConfigText == "" {
+	stored := o.Config == "" && o.ConfigText == ""
+	if stored {
 		o.Config, o.ConfigText = "the run's config", manifests[0].Config
 	}
 	own.Baseline = "" // its folder may be gone, and the run must still open
@@ -34,6 +35,11 @@ func Rescore(ctx context.Context, dirs []string, o Options) (*Report, error) {
 	p, err := o.plan()
 	if err != nil {
 		return nil, err
+	}
+	if stored {
+		if err := checkStoredJudge(p.config.Judge, manifests[0]); err != nil {
+			return nil, err
+		}
 	}
 	baseline, err := loadBaseline(ctx, p)
 	if err != nil {

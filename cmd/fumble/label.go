@@ -15,8 +15,6 @@ import (
 	"github.com/fumbleprof/fumble/profiler"
 )
 
-func init() { verbs = append(verbs, labelCommand) }
-
 type labelFlags struct {
 	profiler.Options
 	sample labels.Sample

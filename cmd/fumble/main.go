@@ -28,7 +28,7 @@ const (
 
 var verbs = []func() *cobra.Command{
 	initCommand, checkCommand, profileCommand, reportCommand, showCommand, runsCommand, compareCommand, auditCommand,
-	calibrateCommand, intervalCommand, tapCommand, guardCommand, exampleCommand,
+	calibrateCommand, labelCommand, intervalCommand, tapCommand, guardCommand, exampleCommand,
 }
 
 func main() {

@@ -112,7 +112,7 @@ func (c *client) send(ctx context.Context, r request) (gjson.Result, *failure) {
 			}
 			return refused
 		}))
-		response, data, err := c.post(ctx, body)
+		response, data, err := c.post(ctx, body) //nolint:bodyclose // post has read and closed it
 		if err != nil {
 			return gjson.Result{}, c.unreachable(err)
 		}
