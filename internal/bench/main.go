@@ -74,7 +74,7 @@ func measure(cmd *exec.Cmd, wantExit int) cost {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	start := time.Now()
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != wantExit {
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != wantExit || strings.Contains(stderr.String(), "failed") {
 		log.Panicf("%s: %v\n%s", cmd, err, &stderr)
 	}
 	state := cmd.ProcessState

@@ -3,6 +3,7 @@ package clitest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,7 +61,7 @@ func Binary(t testing.TB) string {
 // Env returns variables that put fumble on PATH and keep every upstream on loopback.
 func Env(t testing.TB) []string {
 	t.Helper()
-	env := []string{"PATH=" + filepath.Dir(Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH"), "GITHUB_STEP_SUMMARY=", "FUMBLE_CACHE=off"}
+	env := []string{"PATH=" + filepath.Dir(Binary(t)) + string(os.PathListSeparator) + os.Getenv("PATH"), "GITHUB_STEP_SUMMARY=", "FUMBLE_CACHE=" + cmp.Or(os.Getenv("FUMBLE_CACHE"), "off")}
 	for _, name := range strings.Fields("OPENAI_BASE_URL OPENAI_API_BASE ANTHROPIC_BASE_URL GOOGLE_GEMINI_BASE_URL") {
 		env = append(env, name+"="+nowhere)
 	}
