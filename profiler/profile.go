@@ -155,7 +155,7 @@ func (r *run) announce() {
 	if p.StopEarly {
 		plan += ", or fewer once the gate is decided"
 	}
-	r.note("%s: at most %d runs of the workflow, %d at a time", plan, runs, r.Jobs)
+	r.note("%s: at most %d runs of the workflow, %d at a time", plan, runs, min(r.Jobs, trials))
 	if r.Resume {
 		r.note("resuming with %d trials stored", len(r.store.Numbers()))
 	}

@@ -74,7 +74,12 @@ func serve(command func(address string) *exec.Cmd) (url string, stop func()) {
 }
 
 func bareProxy(args []string) {
-	server := http.Server{Addr: args[0], Handler: httputil.NewSingleHostReverseProxy(must(url.Parse(args[1]))), ReadHeaderTimeout: time.Minute}
+	relay := httputil.NewSingleHostReverseProxy(must(url.Parse(args[1])))
+	server := http.Server{Addr: args[0], ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise the server may close the request's body under the transport, which now and then cuts a stream.
+		check(http.NewResponseController(w).EnableFullDuplex())
+		relay.ServeHTTP(w, r)
+	})}
 	check(server.ListenAndServe())
 }
 

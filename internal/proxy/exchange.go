@@ -35,7 +35,9 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 		}
 	}
 	encoding := r.Header.Get("Content-Encoding")
+	behind := s.backlog.Add(int64(len(body))) > maxBacklog
 	s.later(func(now time.Time) {
+		s.backlog.Add(-int64(len(body)))
 		plain, err := unpack(body, encoding)
 		if err == nil {
 			err = dialect.ReadRequest(d, x.call, path, plain)
@@ -52,7 +54,7 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 			x.edit(path, plain)
 		}
 	})
-	if s.hook != nil {
+	if s.hook != nil || behind {
 		s.catchUp()
 	}
 	return x

@@ -22,6 +22,8 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 	path = strings.TrimPrefix(path, to.suffix)
 	d, keeper := s.dialects.For(r.Method, path), s.dialects.Keeper(path)
 	if d == nil && keeper == nil {
+		// This body is streamed. The server would close it once the reply begins, which can cut the reply short.
+		_ = http.NewResponseController(w).EnableFullDuplex()
 		s.pass(w, r, relay, path)
 		return
 	}

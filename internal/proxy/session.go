@@ -5,11 +5,15 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
+
+// maxBacklog bounds the memory that waits to be parsed. Past it, a request waits for the parser.
+const maxBacklog = 16 << 20
 
 // A Hook sees each model call before it is forwarded, one at a time.
 type Hook func(context.Context, *traces.Call) Action
@@ -46,6 +50,7 @@ type Session struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	requests sync.WaitGroup
+	backlog  atomic.Int64 // bytes of requests not yet parsed
 
 	mu      sync.Mutex // guards the fields down to queue
 	closed  bool
