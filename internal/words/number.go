@@ -58,7 +58,7 @@ func decimal(s string, euro bool) (string, bool) {
 	switch {
 	case comma > dot && len(s)-comma == 3:
 		whole, fraction = s[:comma], s[comma+1:]
-	case dot >= 0 && len(s)-dot == 4 && comma < 0 && s[0] != '0' && (euro || strings.Count(s, ".") == 2 && len(s) <= 11 && s[len(s)-8] == '.'):
+	case dot >= 0 && len(s)-dot == 4 && comma < 0 && s[0] != '0' && (euro || strings.Count(s, ".") == 2 && len(s) <= 11 && strings.Index(s, ".") == dot-4):
 	case strings.Count(s, ".") > 1 || comma > dot && dot >= 0:
 		return "", false
 	case dot >= 0:
