@@ -58,3 +58,19 @@ func FuzzSplit(f *testing.F) {
 		}
 	})
 }
+
+// Fuzzing seldom lines digits and separators up, so every short run of them is tried.
+func TestEveryShortNumberSplits(t *testing.T) {
+	var try func(text string, more int)
+	try = func(text string, more int) {
+		if tokens := Split(text); len(tokens) == 0 || tokens[len(tokens)-1].End > len(text) {
+			t.Fatalf("%q splits into %+v", text, tokens)
+		}
+		for _, piece := range []string{"0", "12", "345", ".", ",", "-", "/", " ", "€", "May"} {
+			if more > 0 {
+				try(text+piece, more-1)
+			}
+		}
+	}
+	try("1", 5)
+}
