@@ -58,17 +58,7 @@ func (anthropic) Request(call *traces.Call, _ string, body gjson.Result) error {
 }
 
 func anthropicContent(kind traces.Kind, content gjson.Result, address string) []traces.Part {
-	if content.Type == gjson.Null {
-		return nil
-	}
-	if !content.IsArray() {
-		return []traces.Part{textPart(kind, content, address)}
-	}
-	var parts []traces.Part
-	for i, block := range content.Array() {
-		parts = append(parts, anthropicBlock(kind, block, at(address, i))...)
-	}
-	return parts
+	return readContent(kind, content, address, anthropicBlock)
 }
 
 func anthropicBlock(kind traces.Kind, block gjson.Result, address string) []traces.Part {

@@ -77,8 +77,8 @@ func linked(fallback, address string, clues ...gjson.Result) []traces.Part {
 	return attachment(fallback, "", address)
 }
 
-// openAIContent reads the content of a Chat Completions or Responses message: a string or a list of blocks.
-func openAIContent(kind traces.Kind, content gjson.Result, address string) []traces.Part {
+// readContent reads a message's content: a string, or a list of blocks that each dialect reads in its own way.
+func readContent(kind traces.Kind, content gjson.Result, address string, block func(traces.Kind, gjson.Result, string) []traces.Part) []traces.Part {
 	if content.Type == gjson.Null {
 		return nil
 	}
@@ -86,28 +86,34 @@ func openAIContent(kind traces.Kind, content gjson.Result, address string) []tra
 		return []traces.Part{textPart(kind, content, address)}
 	}
 	var parts []traces.Part
-	for i, block := range content.Array() {
-		here := at(address, i)
-		switch block.Get("type").String() {
-		case "image_url", "input_image", "computer_screenshot":
-			parts = append(parts, linked("image/*", here, block.Get("image_url.url"), block.Get("image_url"))...)
-		case "file", "input_file":
-			parts = append(parts, linked("*/*", here,
-				block.Get("file.file_data"), block.Get("file_data"), block.Get("file.filename"), block.Get("filename"), block.Get("file_url"))...)
-		case "input_audio":
-			format := cmp.Or(block.Get("input_audio.format").Str, "*")
-			parts = append(parts, attachment("audio/"+strings.Replace(format, "mp3", "mpeg", 1), "", here)...)
-		case "refusal":
-			parts = append(parts, textPart(kind, block.Get("refusal"), at(here, "refusal")))
-		default:
-			if text := block.Get("text"); text.Exists() {
-				parts = append(parts, textPart(kind, text, at(here, "text")))
-			} else {
-				parts = append(parts, unknownBlock(kind, block))
-			}
-		}
+	for i, element := range content.Array() {
+		parts = append(parts, block(kind, element, at(address, i))...)
 	}
 	return parts
+}
+
+// openAIContent reads the content of a Chat Completions or Responses message.
+func openAIContent(kind traces.Kind, content gjson.Result, address string) []traces.Part {
+	return readContent(kind, content, address, openAIBlock)
+}
+
+func openAIBlock(kind traces.Kind, block gjson.Result, address string) []traces.Part {
+	switch block.Get("type").String() {
+	case "image_url", "input_image", "computer_screenshot":
+		return linked("image/*", address, block.Get("image_url.url"), block.Get("image_url"))
+	case "file", "input_file":
+		return linked("*/*", address,
+			block.Get("file.file_data"), block.Get("file_data"), block.Get("file.filename"), block.Get("filename"), block.Get("file_url"))
+	case "input_audio":
+		format := cmp.Or(block.Get("input_audio.format").Str, "*")
+		return attachment("audio/"+strings.Replace(format, "mp3", "mpeg", 1), "", address)
+	case "refusal":
+		return []traces.Part{textPart(kind, block.Get("refusal"), at(address, "refusal"))}
+	}
+	if text := block.Get("text"); text.Exists() {
+		return []traces.Part{textPart(kind, text, at(address, "text"))}
+	}
+	return []traces.Part{unknownBlock(kind, block)}
 }
 
 func roleOf(name string) traces.Role {
