@@ -14,9 +14,9 @@ import (
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/judge"
-	"github.com/fumbleprof/fumble/internal/parler"
 	"github.com/fumbleprof/fumble/internal/receipt"
 	"github.com/fumbleprof/fumble/internal/suggest"
+	"github.com/fumbleprof/fumble/internal/wire/parler"
 	"github.com/fumbleprof/fumble/traces"
 )
 

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/config"
-	"github.com/fumbleprof/fumble/internal/proxy"
 	"github.com/fumbleprof/fumble/internal/receipt"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/tap"
 )
 

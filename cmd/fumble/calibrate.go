@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fumbleprof/fumble/cmd/internal/calibrate"
 	"github.com/fumbleprof/fumble/cmd/internal/report"
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/calibrate"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/judge"
 )

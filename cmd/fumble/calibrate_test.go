@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/fumbleprof/fumble/internal/calibrate"
+	"github.com/fumbleprof/fumble/cmd/internal/calibrate"
 	"github.com/fumbleprof/fumble/internal/clitest"
 )
 

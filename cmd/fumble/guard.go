@@ -12,7 +12,7 @@ import (
 
 	"github.com/fumbleprof/fumble/guard"
 	"github.com/fumbleprof/fumble/internal/config"
-	"github.com/fumbleprof/fumble/internal/textfile"
+	"github.com/fumbleprof/fumble/internal/text/textfile"
 )
 
 const maxGuarded = 64 << 20

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fumbleprof/fumble/cmd/internal/draft"
 	"github.com/fumbleprof/fumble/internal/config"
-	"github.com/fumbleprof/fumble/internal/draft"
 	"github.com/fumbleprof/fumble/internal/readers"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/profiler"

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/suggest"
-	"github.com/fumbleprof/fumble/internal/textfile"
+	"github.com/fumbleprof/fumble/internal/text/textfile"
 )
 
 const (

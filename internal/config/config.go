@@ -15,7 +15,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/textfile"
+	"github.com/fumbleprof/fumble/internal/text/textfile"
 	"github.com/fumbleprof/fumble/traces"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/fumbleprof/fumble/internal/parler"
+	"github.com/fumbleprof/fumble/internal/wire/parler"
 	"github.com/fumbleprof/fumble/traces"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/fumbleprof/fumble/internal/dialect"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/config"
-	"github.com/fumbleprof/fumble/internal/textfile"
+	"github.com/fumbleprof/fumble/internal/text/textfile"
 	"github.com/fumbleprof/fumble/traces"
 )
 

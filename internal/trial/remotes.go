@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fumbleprof/fumble/internal/a2a"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/wire/a2a"
 	"github.com/fumbleprof/fumble/traces"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/fumbleprof/fumble/inject"
 	"github.com/fumbleprof/fumble/internal/config"
-	"github.com/fumbleprof/fumble/internal/proxy"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fumbleprof/fumble/internal/parler"
-	"github.com/fumbleprof/fumble/internal/proxy"
+	"github.com/fumbleprof/fumble/internal/wire/parler"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
 

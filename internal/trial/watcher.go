@@ -8,7 +8,7 @@ import (
 
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/proxy"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
 

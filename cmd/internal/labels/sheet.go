@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/textfile"
+	"github.com/fumbleprof/fumble/internal/text/textfile"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/stats"
 )

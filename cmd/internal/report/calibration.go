@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/calibrate"
+	"github.com/fumbleprof/fumble/cmd/internal/calibrate"
 )
 
 // CalibrationTable writes a judge's figures for a terminal.

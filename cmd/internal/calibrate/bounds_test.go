@@ -1,4 +1,4 @@
-package offline_test
+package calibrate_test
 
 import (
 	"encoding/json"
@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fumbleprof/fumble/cmd/internal/calibrate"
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/calibrate"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/shared"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 func measure(t *testing.T, dir string, files ...string) *calibrate.Report {
@@ -117,4 +118,8 @@ func TestAnyClaimIsFoundInItsOwnWords(t *testing.T) {
 			}
 		}
 	}
+}
+
+func find(t *testing.T, claim, text string) contract.Finding {
+	return contract.Offline{}.Find(t.Context(), contract.Item{Claim: claim}, []traces.Message{traces.Say(traces.User, text)})
 }

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/fumbleprof/fumble/internal/proxy"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/fumbleprof/fumble/internal/proxy"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fumbleprof/fumble/internal/dialect"
 	"github.com/fumbleprof/fumble/internal/shared"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 

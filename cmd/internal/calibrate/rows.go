@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/textfile"
+	"github.com/fumbleprof/fumble/internal/text/textfile"
 )
 
 const maxFileBytes = 256 << 20

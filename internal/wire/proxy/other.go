@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fumbleprof/fumble/internal/dialect"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 )
 
 // pass relays a request that is no model call in a known dialect, and notes it if it may be one in another.

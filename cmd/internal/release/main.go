@@ -1,6 +1,6 @@
 // Command release builds fumble's archives and their checksums. Run it from the top of a checkout:
 //
-//	go run ./internal/release [-version 1.2.3] [-o dist] [linux/amd64 ...]
+//	go run ./cmd/internal/release [-version 1.2.3] [-o dist] [linux/amd64 ...]
 package main
 
 import (

@@ -2,7 +2,7 @@
 
 // Command bench measures fumble's overhead beside its baselines, in one run and on loopback only.
 //
-//	go run ./internal/bench [trials|latency|parallel|history]...
+//	go run ./cmd/internal/bench [trials|latency|parallel|history]...
 package main
 
 import (

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/fumbleprof/fumble/internal/dialect"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 
