@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unicode"
 
-	"github.com/fumbleprof/fumble/internal/hedges"
+	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -16,9 +16,9 @@ func stillAssumed(f Finding, messages []traces.Message) Finding {
 	}
 	for _, s := range f.Spans {
 		text := messages[s.Message].Parts[s.Part].Text
-		marks := hedges.Around(text, s.Start, s.End)
+		marks := english.Hedges(text, s.Start, s.End)
 		switch {
-		case slices.ContainsFunc(marks, func(m hedges.Mark) bool { return m.Place != hedges.Nearby }):
+		case slices.ContainsFunc(marks, func(m english.Hedge) bool { return m.Place != english.Nearby }):
 			return f
 		case len(marks) > 0:
 			doubt = "words nearby mark something as unverified, and it may not be this item"

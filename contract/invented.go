@@ -1,13 +1,13 @@
 package contract
 
 import (
-	"github.com/fumbleprof/fumble/internal/offline"
+	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // Invented finds another value stated for the item. Each span covers one such value alone.
 func (Detector) Invented(item Item, output []traces.Message) Finding {
-	f := Finding{Verdict: Missing, By: ByOffline, Spans: offline.Invented(item.gist(), output)}
+	f := Finding{Verdict: Missing, By: ByOffline, Spans: english.Invented(item.gist(), output)}
 	if len(f.Spans) > 0 {
 		f.Verdict = Present
 	}

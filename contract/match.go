@@ -7,18 +7,17 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fumbleprof/fumble/internal/layers"
 	"github.com/fumbleprof/fumble/internal/memo"
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // A phrase is one entry of a `match` rule.
-type phrase []words.Token
+type phrase []text.Token
 
-func newPhrase(text string) phrase {
-	tokens := significant(strings.TrimRight(text, ".!? "))
+func newPhrase(s string) phrase {
+	tokens := significant(strings.TrimRight(s, ".!? "))
 	for _, t := range tokens {
-		if t.Kind != words.Symbol {
+		if t.Kind != text.Symbol {
 			return tokens
 		}
 	}
@@ -26,11 +25,11 @@ func newPhrase(text string) phrase {
 }
 
 // significant drops the punctuation that only spaces, quotes or emphasises words.
-func significant(text string) []words.Token {
-	tokens := words.Split(text)
+func significant(s string) []text.Token {
+	tokens := text.Tokens(s)
 	kept := tokens[:0]
 	for _, t := range tokens {
-		if t.Kind != words.Symbol || !strings.Contains("-_,:'\"`*\\", t.Text) {
+		if t.Kind != text.Symbol || !strings.Contains("-_,:'\"`*\\", t.Text) {
 			kept = append(kept, t)
 		}
 	}
@@ -39,26 +38,26 @@ func significant(text string) []words.Token {
 
 // recent spares each item of a contract from splitting the same text again. Short
 // texts are quicker to split than to look up, and very long ones would take too much room.
-var recent = memo.New[[]words.Token](64)
+var recent = memo.New[[]text.Token](64)
 
-func tokensOf(text string) []words.Token {
-	if len(text) < 256 || len(text) > 32<<10 {
-		return significant(text)
+func tokensOf(s string) []text.Token {
+	if len(s) < 256 || len(s) > 32<<10 {
+		return significant(s)
 	}
-	tokens, ok := recent.Get(text)
+	tokens, ok := recent.Get(s)
 	if !ok {
-		tokens = significant(text)
-		recent.Put(text, tokens)
+		tokens = significant(s)
+		recent.Put(s, tokens)
 	}
 	return tokens
 }
 
 func matchRule(texts []string) rule {
 	phrases := make([]phrase, len(texts))
-	for i, text := range texts {
-		phrases[i] = newPhrase(text)
+	for i, s := range texts {
+		phrases[i] = newPhrase(s)
 	}
-	return func(l *layers.Layer) []hit {
+	return func(l *text.Layer) []hit {
 		var hits []hit
 		whole := tokensOf(l.Text)
 		for _, p := range phrases {
@@ -77,37 +76,37 @@ func matchRule(texts []string) rule {
 	}
 }
 
-func isCompound(t words.Token) bool { return t.Kind == words.Date || t.Kind == words.Money }
+func isCompound(t text.Token) bool { return t.Kind == text.Date || t.Kind == text.Money }
 
 var wordOrDigits = regexp.MustCompile(`\pL+|\d+`)
 
 // opened takes dates and amounts apart, so that "June" is found in "June 1, 2020" and "USD" in "4,200 USD".
-func opened(text string, tokens []words.Token) []words.Token {
+func opened(s string, tokens []text.Token) []text.Token {
 	if !slices.ContainsFunc(tokens, isCompound) {
 		return tokens
 	}
-	var out []words.Token
+	var out []text.Token
 	for _, t := range tokens {
 		if !isCompound(t) {
 			out = append(out, t)
 			continue
 		}
-		amount := t.Kind == words.Money
-		for _, at := range wordOrDigits.FindAllStringIndex(text[t.Start:t.End], -1) {
-			piece := words.Split(text[t.Start+at[0] : t.Start+at[1]])[0]
+		amount := t.Kind == text.Money
+		for _, at := range wordOrDigits.FindAllStringIndex(s[t.Start:t.End], -1) {
+			piece := text.Tokens(s[t.Start+at[0] : t.Start+at[1]])[0]
 			piece.Start, piece.End = t.Start+at[0], t.Start+at[1]
-			switch digits := unicode.IsDigit(rune(text[piece.Start])); {
-			case t.Kind == words.Date || !digits && piece.Kind == words.Word:
+			switch digits := unicode.IsDigit(rune(s[piece.Start])); {
+			case t.Kind == text.Date || !digits && piece.Kind == text.Word:
 				out = append(out, piece)
 			case amount: // its digits are one number, not several
-				out, amount = append(out, words.Token{Kind: words.Number, Text: t.Text, Start: t.Start, End: t.End}), false
+				out, amount = append(out, text.Token{Kind: text.Number, Text: t.Text, Start: t.Start, End: t.End}), false
 			}
 		}
 	}
 	return out
 }
 
-func (p phrase) at(l *layers.Layer, tokens []words.Token) (hit, bool) {
+func (p phrase) at(l *text.Layer, tokens []text.Token) (hit, bool) {
 	h := hit{start: tokens[0].Start}
 	for len(p) > 0 {
 		if len(tokens) == 0 {
@@ -129,13 +128,13 @@ func (p phrase) at(l *layers.Layer, tokens []words.Token) (hit, bool) {
 
 // respaced matches "cron job" with "cronjob" and "INV-2041" with "INV2041",
 // either way round, and returns how many tokens that takes of each.
-func respaced(p phrase, tokens []words.Token) (wanted, found int) {
-	joins := func(pair []words.Token, whole words.Token) bool {
-		if len(pair) < 2 || whole.Kind != words.Word || pair[0].Kind != words.Word {
+func respaced(p phrase, tokens []text.Token) (wanted, found int) {
+	joins := func(pair []text.Token, whole text.Token) bool {
+		if len(pair) < 2 || whole.Kind != text.Word || pair[0].Kind != text.Word {
 			return false
 		}
 		rest, ok := strings.CutPrefix(whole.Text, pair[0].Text)
-		return ok && rest == pair[1].Text && !words.Common(pair[0].Text)
+		return ok && rest == pair[1].Text && !text.Common(pair[0].Text)
 	}
 	switch {
 	case joins(p, tokens[0]):
@@ -146,28 +145,28 @@ func respaced(p phrase, tokens []words.Token) (wanted, found int) {
 	return 0, 0
 }
 
-func sameToken(l *layers.Layer, want, got words.Token) (same bool, doubt string) {
+func sameToken(l *text.Layer, want, got text.Token) (same bool, doubt string) {
 	switch {
-	case want.Kind == words.Date && got.Kind == words.Date:
+	case want.Kind == text.Date && got.Kind == text.Date:
 		return sameDate(want, got)
 	case want.Text != got.Text:
 		return false, ""
-	case want.Kind == words.Money && got.Kind == words.Money:
-		return words.SameCurrency(want.Currency, got.Currency), ""
-	case want.Kind == words.Money:
-		return got.Kind == words.Number && isJSONNumber(l, got), ""
+	case want.Kind == text.Money && got.Kind == text.Money:
+		return text.SameCurrency(want.Currency, got.Currency), ""
+	case want.Kind == text.Money:
+		return got.Kind == text.Number && isJSONNumber(l, got), ""
 	}
 	return true, ""
 }
 
-func sameDate(want, got words.Token) (same bool, doubt string) {
-	const day = len(words.NoYear)
+func sameDate(want, got text.Token) (same bool, doubt string) {
+	const day = len(text.NoYear)
 	for _, w := range []string{want.Text, want.Other} {
 		for _, g := range []string{got.Text, got.Other} {
 			switch {
 			case w == "" || g == "" || w[day:] != g[day:]:
-			case w != g && w[:day] != words.NoYear && g[:day] != words.NoYear:
-			case w != g && g[:day] == words.NoYear:
+			case w != g && w[:day] != text.NoYear && g[:day] != text.NoYear:
+			case w != g && g[:day] == text.NoYear:
 				doubt = "the date is there without its year"
 			case want.Other != got.Other:
 				doubt = "the date can be read day first or month first"
@@ -180,9 +179,9 @@ func sameDate(want, got words.Token) (same bool, doubt string) {
 }
 
 // isJSONNumber also accepts a number after a quoted key, as in JSON that was cut off.
-func isJSONNumber(l *layers.Layer, t words.Token) bool {
+func isJSONNumber(l *text.Layer, t text.Token) bool {
 	if n := l.NodeAt(t.Start, t.End); n != nil {
-		return n.Kind == layers.Number && t.Start >= n.Start
+		return n.Kind == text.JSONNumber && t.Start >= n.Start
 	}
 	before := strings.TrimRight(l.Text[:t.Start], " ")
 	return strings.HasSuffix(before, `":`) || strings.HasSuffix(before, `':`) ||

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/offline"
+	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -20,7 +20,7 @@ type Detector struct {
 func (d Detector) Noticed(item Item, output []traces.Message, flagged bool) Finding {
 	var f Finding
 	if item.Noticed == "" {
-		f = offlineFinding(offline.Noticed(offline.Subject{Name: item.Name, Claim: item.gist()}, output, func(p traces.Part) bool {
+		f = offlineFinding(english.Noticed(english.Subject{Name: item.Name, Claim: item.gist()}, output, func(p traces.Part) bool {
 			return flagged || p.Kind == traces.ToolCall && slices.Contains(d.Tools, p.Tool)
 		}))
 	} else if rules, err := compile(Item{Pattern: item.Noticed}); err != nil {

@@ -3,7 +3,7 @@ package contract
 import (
 	"context"
 
-	"github.com/fumbleprof/fumble/internal/offline"
+	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -16,8 +16,8 @@ type Offline struct{}
 
 // Find implements Judge.
 func (Offline) Find(ctx context.Context, item Item, messages []traces.Message) Finding {
-	if offline.Readable(item.Claim) {
-		return offlineFinding(offline.Find(item.Claim, messages))
+	if english.Readable(item.Claim) {
+		return offlineFinding(english.Find(item.Claim, messages))
 	}
 	if len(newPhrase(item.Claim)) > 0 {
 		if f := (Rules{}).Find(ctx, Item{Match: []string{item.Claim}}, messages); f.Verdict == Present {
@@ -27,12 +27,12 @@ func (Offline) Find(ctx context.Context, item Item, messages []traces.Message) F
 	return Finding{Verdict: Undecided, By: ByOffline, Reason: "the claim is too slight or too long to find in other words; write it as one short sentence"}
 }
 
-func offlineFinding(r offline.Result) Finding {
+func offlineFinding(r english.Result) Finding {
 	f := Finding{Verdict: Undecided, Spans: r.Spans, By: ByOffline, Reason: r.Reason}
 	switch r.Answer {
-	case offline.Yes:
+	case english.Yes:
 		f.Verdict = Present
-	case offline.No:
+	case english.No:
 		f.Verdict = Missing
 	}
 	return f

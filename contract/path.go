@@ -9,7 +9,7 @@ import (
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 func compilePath(expression string) (*jsonpath.Path, error) {
@@ -23,7 +23,7 @@ func compilePath(expression string) (*jsonpath.Path, error) {
 func pathRule(path *jsonpath.Path, equals json.RawMessage) rule {
 	var want any
 	_ = json.Unmarshal(equals, &want) // nil without `equals`
-	return func(l *layers.Layer) []hit {
+	return func(l *text.Layer) []hit {
 		var hits []hit
 		for _, root := range l.Values {
 			var document any
@@ -44,7 +44,7 @@ func pathRule(path *jsonpath.Path, equals json.RawMessage) rule {
 	}
 }
 
-func nodeAt(n *layers.Node, path spec.NormalizedPath) *layers.Node {
+func nodeAt(n *text.Node, path spec.NormalizedPath) *text.Node {
 	for _, step := range path {
 		switch step := step.(type) {
 		case spec.Name:

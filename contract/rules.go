@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/fumbleprof/fumble/internal/layers"
 	"github.com/fumbleprof/fumble/internal/memo"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -15,7 +15,7 @@ type hit struct {
 	doubt      string
 }
 
-type rule func(*layers.Layer) []hit
+type rule func(*text.Layer) []hit
 
 // ruleSet is an item's rules, compiled.
 type ruleSet struct {
@@ -86,7 +86,7 @@ func (s *ruleSet) inPart(part traces.Part) []hit {
 	if ok {
 		return hits
 	}
-	for _, l := range layers.Read(part.Text) {
+	for _, l := range text.Layers(part.Text) {
 		for _, apply := range s.rules {
 			for _, h := range apply(l) {
 				hits = append(hits, hit{l.Raw(h.start), l.Raw(h.end), h.doubt})

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -43,9 +43,9 @@ func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces
 		o.parts[index[key]-1].edits = append(o.parts[index[key]-1].edits, e)
 	}
 	for _, s := range spans {
-		l, start, end := layers.Read(messages[s.Message].Parts[s.Part].Text)[0].Deepest(s.Start, s.End)
+		l, start, end := text.Layers(messages[s.Message].Parts[s.Part].Text)[0].Deepest(s.Start, s.End)
 		o.passages = append(o.passages, passage{
-			surroundings(l, start, end), layers.Squeeze(l.Text[start:end]), messages[s.Message].Role, index[[2]int{s.Message, s.Part}] - 1,
+			surroundings(l, start, end), text.Squeeze(l.Text[start:end]), messages[s.Message].Role, index[[2]int{s.Message, s.Part}] - 1,
 		})
 	}
 	for _, m := range messages {
@@ -57,13 +57,13 @@ func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces
 }
 
 // surroundings returns the span's line with the line above, and with the line below.
-func surroundings(l *layers.Layer, start, end int) []string {
-	if l.Node != nil && l.Node.Parent != nil && len(layers.Squeeze(l.Text))-len(layers.Squeeze(l.Text[start:end])) < 12 {
+func surroundings(l *text.Layer, start, end int) []string {
+	if l.Node != nil && l.Node.Parent != nil && len(text.Squeeze(l.Text))-len(text.Squeeze(l.Text[start:end])) < 12 {
 		object := l.Node.Parent // a bare value says too little by itself
-		return []string{layers.Squeeze(l.Parent.Text[object.Start:object.End])}
+		return []string{text.Squeeze(l.Parent.Text[object.Start:object.End])}
 	}
 	before, after := strings.Split(l.Text[:start], "\n"), strings.Split(l.Text[end:], "\n")
-	line := layers.Squeeze(before[len(before)-1] + l.Text[start:end] + after[0])
+	line := text.Squeeze(before[len(before)-1] + l.Text[start:end] + after[0])
 	var ways []string
 	slices.Reverse(before)
 	if above := firstText(before[1:]); above != "" {
@@ -80,8 +80,8 @@ func surroundings(l *layers.Layer, start, end int) []string {
 
 func firstText(lines []string) string {
 	for _, line := range lines {
-		if text := layers.Squeeze(line); text != "" {
-			return text
+		if s := text.Squeeze(line); s != "" {
+			return s
 		}
 	}
 	return ""
@@ -133,10 +133,10 @@ func (f copyFinder) among(spans []traces.Span) []traces.Span {
 		if f.edited[[2]int{s.Message, s.Part}] || f.isAnswer(part) {
 			return true
 		}
-		l, start, end := layers.Read(part.Text)[0].Deepest(s.Start, s.End)
+		l, start, end := text.Layers(part.Text)[0].Deepest(s.Start, s.End)
 		return !slices.ContainsFunc(f.passages, func(p passage) bool {
 			switch {
-			case p.text != layers.Squeeze(l.Text[start:end]):
+			case p.text != text.Squeeze(l.Text[start:end]):
 				return false
 			case p.role == traces.System && message.Role == traces.System:
 				return true // the same prompt, perhaps with another clock in it
@@ -148,13 +148,13 @@ func (f copyFinder) among(spans []traces.Span) []traces.Span {
 	})
 }
 
-func (p passage) in(l *layers.Layer) bool {
+func (p passage) in(l *text.Layer) bool {
 	for ; l != nil; l = l.Parent {
-		text := layers.Squeeze(l.Text)
-		if slices.ContainsFunc(p.surroundings, func(way string) bool { return strings.Contains(text, way) }) {
+		s := text.Squeeze(l.Text)
+		if slices.ContainsFunc(p.surroundings, func(way string) bool { return strings.Contains(s, way) }) {
 			return true
 		}
-		if l.Node == nil || len(text)-len(p.text) >= 12 {
+		if l.Node == nil || len(s)-len(p.text) >= 12 {
 			break
 		}
 	}

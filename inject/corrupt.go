@@ -8,8 +8,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/layers"
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -23,10 +22,10 @@ func (Corrupt) Name() string { return "corrupt" }
 // Edits implements Fault.
 func (Corrupt) Edits(t Target) ([]traces.Edit, error) {
 	step := 1 + t.Rand.IntN(3)
-	named := words.Split(t.Item.Claim + "\n" + strings.Join(t.Item.Match, "\n") + "\n" + string(t.Item.Equals))
-	edits := t.edit(func(text string, spans []traces.Span) []cut {
+	named := text.Tokens(t.Item.Claim + "\n" + strings.Join(t.Item.Match, "\n") + "\n" + string(t.Item.Equals))
+	edits := t.edit(func(s string, spans []traces.Span) []cut {
 		var cuts []cut
-		root := layers.Read(text)[0]
+		root := text.Layers(s)[0]
 		for _, span := range spans {
 			l, start, end := root.Deepest(span.Start, span.End)
 			for _, value := range valuesIn(l, start, end, named) {
@@ -52,12 +51,12 @@ func (Corrupt) Void(ctx context.Context, r Result) string {
 }
 
 // valuesIn returns each copy in [start, end) of the one value that is most likely the item's point.
-func valuesIn(l *layers.Layer, start, end int, named []words.Token) []words.Token {
-	var values []words.Token
-	for _, t := range words.Split(l.Text[start:end]) {
+func valuesIn(l *text.Layer, start, end int, named []text.Token) []text.Token {
+	var values []text.Token
+	for _, t := range text.Tokens(l.Text[start:end]) {
 		t.Start, t.End = start+t.Start, start+t.End
 		n := l.NodeAt(t.Start, t.End)
-		inKey, inEscape := n != nil && t.Start < n.Start, t.Kind == words.Word && strings.HasSuffix(l.Text[:t.Start], `\`)
+		inKey, inEscape := n != nil && t.Start < n.Start, t.Kind == text.Word && strings.HasSuffix(l.Text[:t.Start], `\`)
 		if !inKey && !inEscape && weight(l.Text, t) > 0 {
 			values = append(values, t)
 		}
@@ -65,12 +64,12 @@ func valuesIn(l *layers.Layer, start, end int, named []words.Token) []words.Toke
 	if len(values) == 0 {
 		return nil
 	}
-	rank := func(t words.Token) int {
-		if slices.ContainsFunc(named, func(n words.Token) bool { return n.Text == t.Text }) {
+	rank := func(t text.Token) int {
+		if slices.ContainsFunc(named, func(n text.Token) bool { return n.Text == t.Text }) {
 			return 10 + weight(l.Text, t)
 		}
 		return weight(l.Text, t)
 	}
-	best := slices.MaxFunc(values, func(a, b words.Token) int { return rank(a) - rank(b) })
-	return slices.DeleteFunc(values, func(t words.Token) bool { return t.Text != best.Text })
+	best := slices.MaxFunc(values, func(a, b text.Token) int { return rank(a) - rank(b) })
+	return slices.DeleteFunc(values, func(t text.Token) bool { return t.Text != best.Text })
 }

@@ -1,7 +1,7 @@
 package inject
 
 import (
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -12,7 +12,7 @@ type cut struct {
 }
 
 // raw turns a cut of a layer into one of the original text.
-func (c cut) raw(l *layers.Layer) cut { return cut{l.Raw(c.start), l.Raw(c.end), l.Escape(c.text)} }
+func (c cut) raw(l *text.Layer) cut { return cut{l.Raw(c.start), l.Raw(c.end), l.Escape(c.text)} }
 
 // edit makes the cuts in each part that holds the item. An attachment cannot be cut, so it goes whole.
 func (t Target) edit(cuts func(text string, spans []traces.Span) []cut) []traces.Edit {

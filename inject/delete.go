@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -27,10 +27,10 @@ func (Delete) Void(ctx context.Context, r Result) string {
 }
 
 // deletions returns the cuts that take the spans, all of one part, out of its text.
-func (t Target) deletions(text string, spans []traces.Span) []cut {
-	all := layers.Read(text)
+func (t Target) deletions(s string, spans []traces.Span) []cut {
+	all := text.Layers(s)
 	var doomed members
-	places := map[*layers.Layer][]cut{}
+	places := map[*text.Layer][]cut{}
 	for _, span := range spans {
 		l, start, end := all[0].Deepest(span.Start, span.End)
 		if n := l.NodeAt(start, end); n != nil {
@@ -69,7 +69,7 @@ func blankWithout(text string, cuts []cut) bool {
 }
 
 // keptIn returns where the other items of span's part lie in the layer.
-func keptIn(l *layers.Layer, span traces.Span, keep []traces.Span) []cut {
+func keptIn(l *text.Layer, span traces.Span, keep []traces.Span) []cut {
 	var kept []cut
 	for _, k := range keep {
 		if k.Message == span.Message && k.Part == span.Part {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -51,17 +51,17 @@ func (t Target) held(part traces.Part) bool {
 	})
 }
 
-func emptied(text string, _ []traces.Span) []cut {
-	l := layers.Read(text)[0]
-	if len(l.Values) != 1 || !blank(text[:l.Values[0].Start]) || !blank(text[l.Values[0].End:]) {
-		if text == "" {
+func emptied(s string, _ []traces.Span) []cut {
+	l := text.Layers(s)[0]
+	if len(l.Values) != 1 || !blank(s[:l.Values[0].Start]) || !blank(s[l.Values[0].End:]) {
+		if s == "" {
 			return nil
 		}
-		return []cut{{end: len(text)}}
+		return []cut{{end: len(s)}}
 	}
 	var doomed members
 	value := l.Values[0]
-	if value.Kind == layers.String {
+	if value.Kind == text.JSONString {
 		doomed.add(l, value, value.Start, value.End)
 	}
 	for _, member := range value.Children {

@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 var (
@@ -48,7 +48,7 @@ func (p prose) wraps(i int) bool {
 	first, _ := utf8.DecodeRuneInString(below)
 	next, _, _ := strings.Cut(below, " ")
 	full := len(upper.text)+1+len(next) > narrowest && len(upper.text) <= widest
-	endsOpen := words.Common(above[strings.LastIndexByte(above, ' ')+1:])
+	endsOpen := text.Common(above[strings.LastIndexByte(above, ' ')+1:])
 	switch {
 	case !full && (len(above) < 40 || strings.Count(above, " ") < 4), fieldLine().MatchString(below) && !endsOpen && last != ',':
 		return false
@@ -62,7 +62,7 @@ func (p prose) wraps(i int) bool {
 		return lower.indent() > 0 && lower.indent() == upper.indent() && i > 0 && p.wraps(i-1)
 	}
 	// Notes with one point to a line have no full stops, and open each point as a sentence.
-	return (!unicode.IsUpper(first) || !words.Common(strings.ToLower(next))) && p.endsAsProse(i+1)
+	return (!unicode.IsUpper(first) || !text.Common(strings.ToLower(next))) && p.endsAsProse(i+1)
 }
 
 // endsAsProse reports whether the run of lines from i on has the punctuation of sentences.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 var (
@@ -138,9 +138,9 @@ func (p prose) emptyBelow(i int, gone func(line) bool) (end int, empty bool) {
 }
 
 func sharesWord(a, b string) bool {
-	others := words.Split(b)
-	return slices.ContainsFunc(words.Split(a), func(t words.Token) bool {
-		return t.Kind == words.Word && !words.Common(t.Text) && slices.ContainsFunc(others, func(o words.Token) bool { return o.Text == t.Text })
+	others := text.Tokens(b)
+	return slices.ContainsFunc(text.Tokens(a), func(t text.Token) bool {
+		return t.Kind == text.Word && !text.Common(t.Text) && slices.ContainsFunc(others, func(o text.Token) bool { return o.Text == t.Text })
 	})
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/hedges"
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
+	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -27,11 +27,11 @@ func (Overclaim) Edits(t Target) ([]traces.Edit, error) {
 	if !t.Item.Assumed {
 		return nil, errors.New("the item does not have `status: assumed`")
 	}
-	edits := t.edit(func(text string, spans []traces.Span) []cut {
+	edits := t.edit(func(s string, spans []traces.Span) []cut {
 		var cuts []cut
-		root := layers.Read(text)[0]
+		root := text.Layers(s)[0]
 		for _, span := range spans {
-			for _, mark := range hedges.Around(text, span.Start, span.End) {
+			for _, mark := range english.Hedges(s, span.Start, span.End) {
 				cuts = append(cuts, unhedged(root, mark)...)
 			}
 		}
@@ -51,25 +51,25 @@ func (Overclaim) Void(ctx context.Context, r Result) string {
 	return r.collateral(ctx)
 }
 
-func unhedged(root *layers.Layer, mark hedges.Mark) []cut {
+func unhedged(root *text.Layer, mark english.Hedge) []cut {
 	l, start, end := root.Deepest(mark.Start, mark.End)
 	n := l.NodeAt(start, end)
 	var c cut
 	switch {
-	case mark.Place == hedges.Nearby:
+	case mark.Place == english.Nearby:
 		return nil
-	case mark.Place == hedges.Aside && n != nil:
+	case mark.Place == english.Aside && n != nil:
 		var doomed members
 		doomed.add(l, n, start, end)
 		return doomed.cuts()
-	case mark.Place == hedges.Aside:
+	case mark.Place == english.Aside:
 		c = aside(l.Text, start, end)
-	case mark.Place == hedges.Label && n != nil && n.MemberStart < start && end < n.Start:
+	case mark.Place == english.Label && n != nil && n.MemberStart < start && end < n.Start:
 		c = cut{start: n.MemberStart + 1, end: strings.LastIndexByte(l.Text[:n.Start], '"')}
 		c.text = cmp.Or(strings.Trim(l.Text[c.start:start]+strings.TrimLeft(l.Text[end:c.end], "_- "), "_- "), "notes")
 	case n != nil: // in some other JSON value, which must stay valid
 		return nil
-	case mark.Place == hedges.Label:
+	case mark.Place == english.Label:
 		c = relabelled(l.Text, start)
 	default:
 		c = inline(prose{Layer: l}, start, end, mark.Plain)

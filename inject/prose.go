@@ -8,8 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fumbleprof/fumble/internal/layers"
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 var (
@@ -32,7 +31,7 @@ func pattern(expression string) func() *regexp.Regexp {
 
 // prose finds natural units in a layer's text.
 type prose struct {
-	*layers.Layer
+	*text.Layer
 	lines []line
 	keep  []cut
 }
@@ -206,8 +205,8 @@ func (p prose) hasTopic(c cut, start, end int) bool {
 	if len(strings.Fields(p.Text[start:end])) > 2 {
 		return true
 	}
-	for _, t := range words.Split(p.Text[c.start:start] + " " + p.Text[end:c.end]) {
-		if t.Kind == words.Word && !words.Common(t.Text) {
+	for _, t := range text.Tokens(p.Text[c.start:start] + " " + p.Text[end:c.end]) {
+		if t.Kind == text.Word && !text.Common(t.Text) {
 			return true
 		}
 	}

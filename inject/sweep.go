@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -17,9 +17,9 @@ const shortestSwept = 10
 func sweptLines(messages []traces.Message, edits []traces.Edit) []string {
 	lines := []string{}
 	for _, e := range edits {
-		for _, l := range layers.Read(messages[e.Message].Parts[e.Part].Text) {
+		for _, l := range text.Layers(messages[e.Message].Parts[e.Part].Text) {
 			for line := range strings.Lines(l.Text[l.Local(e.Start):l.Local(e.End)]) {
-				if line = layers.Squeeze(line); len(line) >= shortestSwept {
+				if line = text.Squeeze(line); len(line) >= shortestSwept {
 					lines = append(lines, line)
 				}
 			}
@@ -32,8 +32,8 @@ func sweptLines(messages []traces.Message, edits []traces.Edit) []string {
 // sweep repeats a fault that takes more than the item, on a copy that is folded into
 // other text. It deletes the lines that went the first time, and leaves what is new.
 func (t Target) sweep() []traces.Edit {
-	return t.edit(func(text string, spans []traces.Span) []cut {
-		for _, l := range layers.Read(text) {
+	return t.edit(func(s string, spans []traces.Span) []cut {
+		for _, l := range text.Layers(s) {
 			squeezed, starts, ends := squeeze(l.Text)
 			for _, line := range t.swept {
 				if i := strings.Index(squeezed, line); i >= 0 && l.Within(starts[i], ends[i+len(line)-1]) == nil {
@@ -43,18 +43,18 @@ func (t Target) sweep() []traces.Edit {
 				}
 			}
 		}
-		return Target{}.deletions(text, spans)
+		return Target{}.deletions(s, spans)
 	})
 }
 
 // squeeze is layers.Squeeze, with where each byte's letter starts and ends in the text.
-func squeeze(text string) (squeezed string, starts, ends []int) {
-	for i, r := range text {
+func squeeze(s string) (squeezed string, starts, ends []int) {
+	for i, r := range s {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			for range utf8.RuneLen(r) {
 				starts, ends = append(starts, i), append(ends, i+utf8.RuneLen(r))
 			}
 		}
 	}
-	return layers.Squeeze(text), starts, ends
+	return text.Squeeze(s), starts, ends
 }

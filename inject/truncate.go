@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -21,9 +21,9 @@ func (Truncate) Edits(t Target) ([]traces.Edit, error) {
 	if t.swept != nil {
 		return t.sweep(), nil
 	}
-	return t.edit(func(text string, spans []traces.Span) []cut {
+	return t.edit(func(s string, spans []traces.Span) []cut {
 		first := slices.MinFunc(spans, func(a, b traces.Span) int { return a.Start - b.Start })
-		l, start, _ := layers.Read(text)[0].Deepest(first.Start, first.Start+1)
+		l, start, _ := text.Layers(s)[0].Deepest(first.Start, first.Start+1)
 		return cutsFrom(l, start)
 	}), nil
 }
@@ -32,7 +32,7 @@ func (Truncate) Edits(t Target) ([]traces.Edit, error) {
 func (Truncate) Void(ctx context.Context, r Result) string { return r.survived(ctx) }
 
 // cutsFrom takes out all that follows start, in the layer and in those around it.
-func cutsFrom(l *layers.Layer, start int) []cut {
+func cutsFrom(l *text.Layer, start int) []cut {
 	var cuts []cut
 	var doomed members
 	for inString := false; ; inString = true {
@@ -60,8 +60,8 @@ func cutsFrom(l *layers.Layer, start int) []cut {
 }
 
 // firstReached returns the member of n in which a span from start begins, or n if the span has all of it.
-func firstReached(n *layers.Node, start int) *layers.Node {
-	if i := slices.IndexFunc(n.Children, func(child *layers.Node) bool { return child.End > start }); i >= 0 && start > n.Start {
+func firstReached(n *text.Node, start int) *text.Node {
+	if i := slices.IndexFunc(n.Children, func(child *text.Node) bool { return child.End > start }); i >= 0 && start > n.Start {
 		return n.Children[i]
 	}
 	return n

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 const (
@@ -22,18 +22,18 @@ const (
 var dayOfMonth = pattern(`(\d+)(st|nd|rd|th)?`)
 
 // weight ranks a token as a value to change. It is 0 for one that has no plausible wrong form.
-func weight(text string, t words.Token) int {
-	hasDigit := strings.ContainsAny(text[t.Start:t.End], digits)
+func weight(s string, t text.Token) int {
+	hasDigit := strings.ContainsAny(s[t.Start:t.End], digits)
 	switch {
-	case t.Kind == words.Money || t.Kind == words.Date && hasDigit:
+	case t.Kind == text.Money || t.Kind == text.Date && hasDigit:
 		return 5
-	case t.Kind == words.Number && hasDigit:
+	case t.Kind == text.Number && hasDigit:
 		return 4
-	case t.Kind == words.Word && hasDigit:
+	case t.Kind == text.Word && hasDigit:
 		return 3
-	case t.Kind == words.Number:
+	case t.Kind == text.Number:
 		return 2
-	case t.Kind == words.Word && opposite(t.Text) != "":
+	case t.Kind == text.Word && opposite(t.Text) != "":
 		return 1
 	}
 	return 0
@@ -48,15 +48,15 @@ func opposite(word string) string {
 }
 
 // wrong returns another value in the token's own spelling. It depends on the value and on step, from 1 to 3.
-func wrong(text string, t words.Token, step int) string {
-	written := text[t.Start:t.End]
+func wrong(s string, t text.Token, step int) string {
+	written := s[t.Start:t.End]
 	hasDigit := strings.ContainsAny(written, digits)
 	switch {
-	case t.Kind == words.Date:
+	case t.Kind == text.Date:
 		return otherDay(written, t.Text, step)
-	case t.Kind == words.Word && !hasDigit:
+	case t.Kind == text.Word && !hasDigit:
 		return casedLike(written, opposite(t.Text))
-	case t.Kind == words.Word, t.Kind == words.Number && (strings.HasPrefix(text[t.End:], ":") || isYear(written)):
+	case t.Kind == text.Word, t.Kind == text.Number && (strings.HasPrefix(s[t.End:], ":") || isYear(written)):
 		return shifted(written, strings.LastIndexAny(written, digits), step)
 	case hasDigit:
 		return otherAmount(written, step)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -72,10 +72,10 @@ func passages(messages []traces.Message, receiver string) []string {
 	var found []string
 	for _, m := range messages {
 		for _, p := range m.Parts {
-			for _, l := range layers.Read(p.Text) {
+			for _, l := range text.Layers(p.Text) {
 				wrapper := len(l.Values) == 1 && l.Values[0].End-l.Values[0].Start == len(strings.TrimSpace(l.Text)) && len(l.Children) > 0
-				if text := layers.Squeeze(l.Text); p.Kind != traces.Thinking && !wrapper && text != "" && text != layers.Squeeze(receiver) {
-					found = append(found, text)
+				if s := text.Squeeze(l.Text); p.Kind != traces.Thinking && !wrapper && s != "" && s != text.Squeeze(receiver) {
+					found = append(found, s)
 				}
 			}
 		}
@@ -89,8 +89,8 @@ func squeezedLayers(messages []traces.Message) haystack {
 	var all haystack
 	for _, m := range messages {
 		for _, p := range m.Parts {
-			for _, l := range layers.Read(p.Text) {
-				all = append(all, layers.Squeeze(l.Text))
+			for _, l := range text.Layers(p.Text) {
+				all = append(all, text.Squeeze(l.Text))
 			}
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/offline"
 	"github.com/fumbleprof/fumble/internal/receipt"
+	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -88,7 +88,7 @@ func (r *reading) truth(h traces.Handoff, item contract.Item) contract.Verdict {
 	}
 	// The offline judge compares words, so against a rule's match only its reading of a denial counts.
 	claim := r.find(item.ClaimOnly(), h.Received, h.Incomplete)
-	if verdict != contract.Present || claim.Verdict == contract.Missing && (claim.By != contract.ByOffline || claim.Reason == offline.Denied) {
+	if verdict != contract.Present || claim.Verdict == contract.Missing && (claim.By != contract.ByOffline || claim.Reason == english.Denied) {
 		return claim.Verdict
 	}
 	return verdict

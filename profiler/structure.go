@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/stats"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -79,7 +79,7 @@ func contribution(h traces.Handoff) []string {
 	var lines []string
 	for _, m := range messages {
 		for _, p := range m.Parts {
-			for _, l := range layers.Read(p.Text) {
+			for _, l := range text.Layers(p.Text) {
 				lines = append(lines, ownLines(l)...)
 			}
 		}
@@ -88,14 +88,14 @@ func contribution(h traces.Handoff) []string {
 }
 
 // ownLines returns a layer's prose and numbers. Its strings are layers of their own, and ids say nothing.
-func ownLines(l *layers.Layer) []string {
+func ownLines(l *text.Layer) []string {
 	if l.Node != nil && strings.HasSuffix(strings.ToLower(l.Node.Key), "id") {
 		return nil
 	}
 	var lines []string
-	var scalars func(*layers.Node)
-	scalars = func(n *layers.Node) {
-		if n.Kind == layers.Number || n.Kind == layers.Literal {
+	var scalars func(*text.Node)
+	scalars = func(n *text.Node) {
+		if n.Kind == text.JSONNumber || n.Kind == text.JSONLiteral {
 			lines = append(lines, n.Key+l.Text[n.Start:n.End])
 		}
 		for _, child := range n.Children {
@@ -110,7 +110,7 @@ func ownLines(l *layers.Layer) []string {
 		at = value.End
 	}
 	for line := range strings.Lines(prose.String() + l.Text[at:]) {
-		if line = strings.ToLower(layers.Squeeze(line)); line != "" {
+		if line = strings.ToLower(text.Squeeze(line)); line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -95,8 +95,8 @@ func squeeze(messages []traces.Message) []string {
 	all := []string{}
 	for _, m := range messages {
 		for _, p := range m.Parts {
-			for _, l := range layers.Read(p.Text) {
-				all = append(all, layers.Squeeze(l.Text))
+			for _, l := range text.Layers(p.Text) {
+				all = append(all, text.Squeeze(l.Text))
 			}
 		}
 	}
@@ -105,7 +105,7 @@ func squeeze(messages []traces.Message) []string {
 
 // repeats reports whether the context has the whole of earlier's written reply.
 func (a *arrival) repeats(earlier *traces.Call) bool {
-	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), func(p traces.Part) bool { return a.holds(layers.Squeeze(p.Text)) })
+	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), func(p traces.Part) bool { return a.holds(text.Squeeze(p.Text)) })
 }
 
 // echoes is repeats, but settles for the reply's opening or for one value of a reply in JSON, if it is no quotation.
@@ -121,9 +121,9 @@ func (a *arrival) echoes(earlier *traces.Call) bool {
 func (a *arrival) briefedBy(earlier *traces.Call) bool {
 	own := &arrival{Call: earlier}
 	return slices.ContainsFunc(ToolCalls(earlier.Output), func(tool traces.Part) bool {
-		return slices.ContainsFunc(layers.Read(tool.Text)[1:], func(l *layers.Layer) bool {
-			text := layers.Squeeze(l.Text)
-			return len(text) >= minTelling && strings.Contains(l.Text, " ") && a.holds(text) && !own.holds(text)
+		return slices.ContainsFunc(text.Layers(tool.Text)[1:], func(l *text.Layer) bool {
+			s := text.Squeeze(l.Text)
+			return len(s) >= minTelling && strings.Contains(l.Text, " ") && a.holds(s) && !own.holds(s)
 		})
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -119,7 +119,7 @@ func (p passage) spans(messages []traces.Message, s stretch) []traces.Span {
 	var spans []traces.Span
 	for _, c := range p.pieces {
 		if start, end := max(s.Start-c.at, 0), min(s.End-c.at, len(c.raw)-1); start < end {
-			root := layers.Read(messages[c.message].Parts[c.part].Text)[0]
+			root := text.Layers(messages[c.message].Parts[c.part].Text)[0]
 			spans = appendMembers(spans, root, traces.Span{Message: c.message, Part: c.part, Start: int(c.raw[start]), End: int(c.raw[end])})
 		}
 	}
@@ -127,7 +127,7 @@ func (p passage) spans(messages []traces.Message, s stretch) []traces.Span {
 }
 
 // appendMembers splits a span that crosses JSON members into one for each. Whole, it would stand for all of their parent.
-func appendMembers(spans []traces.Span, root *layers.Layer, s traces.Span) []traces.Span {
+func appendMembers(spans []traces.Span, root *text.Layer, s traces.Span) []traces.Span {
 	l, from, to := root.Deepest(s.Start, s.End)
 	members := l.Values
 	if n := l.NodeAt(from, to); n != nil {
@@ -149,7 +149,7 @@ func appendMembers(spans []traces.Span, root *layers.Layer, s traces.Span) []tra
 	return spans
 }
 
-func endsInside(values []*layers.Node, at int) bool {
+func endsInside(values []*text.Node, at int) bool {
 	for _, n := range values {
 		if n.Start < at && at < n.End {
 			return true
@@ -159,11 +159,11 @@ func endsInside(values []*layers.Node, at int) bool {
 }
 
 // decode undoes JSON escapes at every depth, and says where each byte was.
-func decode(text string) (string, []int32) {
+func decode(s string) (string, []int32) {
 	var out strings.Builder
-	raw := make([]int32, 0, len(text)+1)
-	var write func(l *layers.Layer)
-	write = func(l *layers.Layer) {
+	raw := make([]int32, 0, len(s)+1)
+	var write func(l *text.Layer)
+	write = func(l *text.Layer) {
 		at := 0
 		copyUpTo := func(end int) {
 			for ; at < len(l.Text) && l.Raw(at) < end; at++ {
@@ -176,19 +176,19 @@ func decode(text string) (string, []int32) {
 			write(child)
 			at = l.Local(child.Raw(len(child.Text)))
 		}
-		copyUpTo(len(text))
+		copyUpTo(len(s))
 	}
-	write(layers.Read(text)[0])
-	return out.String(), append(raw, int32(len(text)))
+	write(text.Layers(s)[0])
+	return out.String(), append(raw, int32(len(s)))
 }
 
 // masked stars out what the patterns match, at any depth, and keeps every position.
-func masked(text string, hide []*regexp.Regexp) string {
+func masked(s string, hide []*regexp.Regexp) string {
 	if len(hide) == 0 {
-		return text
+		return s
 	}
-	out := []byte(text)
-	for _, l := range layers.Read(text) {
+	out := []byte(s)
+	for _, l := range text.Layers(s) {
 		for _, pattern := range hide {
 			for _, at := range pattern.FindAllStringIndex(l.Text, -1) {
 				for i := l.Raw(at[0]); i < l.Raw(at[1]); i++ {

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // A reading is what one passage says of a claim.
@@ -110,12 +110,12 @@ func question(item contract.Item, text string, hide []*regexp.Regexp) string {
 }
 
 // parseAnswer reads the one verdict in a reply, which may come in a code fence or after the model's thoughts.
-func parseAnswer(reply, text string) (answer, error) {
+func parseAnswer(reply, s string) (answer, error) {
 	if before, after, thought := strings.Cut(reply, "</think>"); thought && !strings.HasPrefix(strings.TrimSpace(before), "{") {
 		reply = after
 	}
-	root := layers.Read(reply)[0]
-	objects := slices.DeleteFunc(root.Values, func(n *layers.Node) bool { return n.Member("verdict") == nil })
+	root := text.Layers(reply)[0]
+	objects := slices.DeleteFunc(root.Values, func(n *text.Node) bool { return n.Member("verdict") == nil })
 	var said struct {
 		Quotes  []string
 		Verdict string
@@ -126,12 +126,12 @@ func parseAnswer(reply, text string) (answer, error) {
 	}
 	a := answer{Reading: reading(strings.ToLower(strings.TrimSpace(said.Verdict)))}
 	if a.Reading == stated || a.Reading == denied {
-		a.Quotes = locate(text, said.Quotes)
+		a.Quotes = locate(s, said.Quotes)
 	}
 	switch {
 	case a.Reading == stated && len(a.Quotes) == 0:
 		return answer{Reading: unclear, Doubt: unquoted}, nil
-	case !a.fits(len(text)):
+	case !a.fits(len(s)):
 		return answer{}, errNoVerdict
 	}
 	return a, nil

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // A stretch is the bytes [Start, End) of a passage's text.
@@ -18,13 +18,13 @@ type stretch struct {
 
 // locate returns every copy of each quote, in order. A quote may differ from the text in
 // case, spacing, quotation marks and emphasis, which models tidy, and in nothing else.
-func locate(text string, quotes []string) []stretch {
-	plain, from := fold(text)
+func locate(s string, quotes []string) []stretch {
+	plain, from := fold(s)
 	var found []stretch
 	for _, quote := range quotes {
 		want, _ := fold(quote)
 		want = strings.TrimRight(strings.TrimLeft(want, ",;:{["), ".,;:!}]")
-		if layers.Squeeze(want) == "" {
+		if text.Squeeze(want) == "" {
 			continue
 		}
 		for at := 0; ; {
@@ -33,8 +33,8 @@ func locate(text string, quotes []string) []stretch {
 				break
 			}
 			start, last := from[at+i], from[at+i+len(want)-1]
-			_, width := utf8.DecodeRuneInString(text[last:])
-			if end := last + width; !splitsWord(text, start) && !splitsWord(text, end) {
+			_, width := utf8.DecodeRuneInString(s[last:])
+			if end := last + width; !splitsWord(s, start) && !splitsWord(s, end) {
 				found, at = append(found, stretch{start, end}), at+i+len(want)
 			} else {
 				at += i + 1

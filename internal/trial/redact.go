@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -51,19 +51,19 @@ func (r Redactor) Secret(text string) string {
 }
 
 // Text returns text without the credentials or the patterns' matches, also where JSON escapes hide them.
-func (r Redactor) Text(text string) string {
-	if text = r.Secret(text); len(r.Patterns) == 0 {
-		return text
+func (r Redactor) Text(s string) string {
+	if s = r.Secret(s); len(r.Patterns) == 0 {
+		return s
 	}
 	var edits []traces.Edit
-	for _, l := range layers.Read(text) {
+	for _, l := range text.Layers(s) {
 		for _, pattern := range r.Patterns {
 			for _, at := range pattern.FindAllStringIndex(l.Text, -1) {
 				edits = append(edits, traces.Edit{Span: traces.Span{Start: l.Raw(at[0]), End: l.Raw(at[1])}, Text: Redacted})
 			}
 		}
 	}
-	return traces.Apply([]traces.Message{traces.Say("", text)}, edits)[0].Text()
+	return traces.Apply([]traces.Message{traces.Say("", s)}, edits)[0].Text()
 }
 
 // Trial returns a copy of the trial that is fit to store.

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 var (
@@ -65,8 +65,8 @@ func valueAt(sentence, key string, start, end int, kind string) contract.Item {
 }
 
 func amounts(sentence, key string) (found []contract.Item) {
-	for _, t := range words.Split(sentence) {
-		if t.Kind == words.Money {
+	for _, t := range text.Tokens(sentence) {
+		if t.Kind == text.Money {
 			found = append(found, valueAt(sentence, key, t.Start, t.End, "amount"))
 		}
 	}
@@ -76,8 +76,8 @@ func amounts(sentence, key string) (found []contract.Item) {
 // values finds amounts, dates and ids. A date with the time to the second is a timestamp.
 func values(sentence, key string) []contract.Item {
 	found := amounts(sentence, key)
-	for _, t := range words.Split(sentence) {
-		if t.Kind == words.Date && !clock().MatchString(sentence[t.Start:]) {
+	for _, t := range text.Tokens(sentence) {
+		if t.Kind == text.Date && !clock().MatchString(sentence[t.Start:]) {
 			found = append(found, valueAt(sentence, key, t.Start, t.End, "date"))
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -34,7 +34,7 @@ func roleIn(sentences []string) string {
 		}
 		var role []string
 		for _, word := range strings.Fields(strings.ToLower(found[1])) {
-			if words.Common(word) && len(word) > 1 || word == "not" {
+			if text.Common(word) && len(word) > 1 || word == "not" {
 				break
 			}
 			if !strings.Contains(vague, " "+word+" ") {

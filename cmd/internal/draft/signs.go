@@ -7,8 +7,8 @@ import (
 	"unicode"
 
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/trial"
-	"github.com/fumbleprof/fumble/internal/words"
 )
 
 // minPassage is the fewest words that are unlikely to match an agent that these trials did not reach.
@@ -117,7 +117,7 @@ func starts(sentence string) []string {
 	var all []string
 	for n := min(minPassage, len(fields)); n <= min(len(fields), maxWords); n++ {
 		start := strings.Join(fields[:n], " ")
-		if n < len(fields) && (roleIn([]string{start}) != role || words.Common(strings.ToLower(fields[n-1]))) {
+		if n < len(fields) && (roleIn([]string{start}) != role || text.Common(strings.ToLower(fields[n-1]))) {
 			continue
 		}
 		if bare := strings.TrimRight(start, ".,;:!?"); strings.ContainsFunc(bare, unicode.IsLetter) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // maxWords is the most that a passage or a claim quotes.
@@ -39,10 +39,10 @@ func identifier(texts ...string) string {
 }
 
 // topic returns the words of text that carry its topic.
-func topic(text string) []string {
+func topic(s string) []string {
 	var found []string
-	for _, t := range words.Split(text) {
-		if t.Kind == words.Word && !words.Common(t.Text) {
+	for _, t := range text.Tokens(s) {
+		if t.Kind == text.Word && !text.Common(t.Text) {
 			found = append(found, t.Text)
 		}
 	}

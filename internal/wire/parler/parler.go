@@ -5,7 +5,7 @@ package parler
 import (
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 const kind = "com.parler.handoff"
@@ -14,11 +14,11 @@ const kind = "com.parler.handoff"
 const Unaddressed = "(anyone)"
 
 // Receiver finds a handoff part anywhere in the text, and returns whom it is for.
-func Receiver(text string) (string, bool) {
-	if !strings.Contains(text, kind) {
+func Receiver(s string) (string, bool) {
+	if !strings.Contains(s, kind) {
 		return "", false
 	}
-	for _, l := range layers.Read(text) {
+	for _, l := range text.Layers(s) {
 		if l.Text != kind || l.Node == nil || l.Node.Key != "kind" {
 			continue
 		}

@@ -1,11 +1,11 @@
-package offline
+package english
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/layers"
 	"github.com/fumbleprof/fumble/internal/memo"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // A document is a text's statements, in order.
@@ -19,19 +19,19 @@ var documents = memo.New[[]statement](32)
 // maxKept is the longest text whose statements are kept: they take some 50 times its size.
 const maxKept = 16 << 10
 
-func statementsOf(text string) []statement {
-	statements, ok := documents.Get(text)
+func statementsOf(s string) []statement {
+	statements, ok := documents.Get(s)
 	if !ok {
 		var d document
-		d.layer(layers.Read(text)[0], nil)
-		if statements = d.statements; len(text) <= maxKept {
-			documents.Put(text, statements)
+		d.layer(text.Layers(s)[0], nil)
+		if statements = d.statements; len(s) <= maxKept {
+			documents.Put(s, statements)
 		}
 	}
 	return statements
 }
 
-func (d *document) layer(l *layers.Layer, heads []clause) {
+func (d *document) layer(l *text.Layer, heads []clause) {
 	at := 0
 	between := func(end int) {
 		if decoded := l.Within(at, end); decoded != nil && decoded.Node == nil {
@@ -40,10 +40,10 @@ func (d *document) layer(l *layers.Layer, heads []clause) {
 			d.prose(l, at, end, heads)
 		}
 	}
-	escaped := slices.ContainsFunc(l.Children, func(child *layers.Layer) bool { return child.Node == nil })
+	escaped := slices.ContainsFunc(l.Children, func(child *text.Layer) bool { return child.Node == nil })
 	for _, v := range l.Values {
 		// "[1]" and "[]" are part of their sentence.
-		if !escaped && v.Kind != layers.String && !strings.Contains(l.Text[v.Start:v.End], `"`) {
+		if !escaped && v.Kind != text.JSONString && !strings.Contains(l.Text[v.Start:v.End], `"`) {
 			continue
 		}
 		between(v.Start)
@@ -53,30 +53,30 @@ func (d *document) layer(l *layers.Layer, heads []clause) {
 	between(len(l.Text))
 }
 
-func (d *document) node(l *layers.Layer, n *layers.Node, heads []clause) {
+func (d *document) node(l *text.Layer, n *text.Node, heads []clause) {
 	if n.Key != "" {
 		heads = append(slices.Clip(heads), clause{terms: keyTerms(n.Key)})
 	}
 	heads = heads[max(len(heads)-3*maxHeads, 0):]
-	if n.Kind == layers.String {
+	if n.Kind == text.JSONString {
 		d.layer(n.Inner, heads)
 		return
 	}
 	record := statement{heads: heads, listed: true, record: true}
-	var nested []*layers.Node
+	var nested []*text.Node
 	for _, child := range n.Children {
 		c, ok := member(l, child)
 		switch {
 		case !ok:
 			nested = append(nested, child)
-		case n.Kind == layers.Array:
+		case n.Kind == text.JSONArray:
 			record.clauses = []clause{c}
 			d.statements = append(d.statements, record)
 		default:
 			record.clauses = append(record.clauses, c)
 		}
 	}
-	if n.Kind == layers.Object && len(record.clauses) > 0 {
+	if n.Kind == text.JSONObject && len(record.clauses) > 0 {
 		d.statements = append(d.statements, record)
 		// The first members say what an object is, and so what its parts are about.
 		heads = append(slices.Clip(heads), record.clauses[:min(len(record.clauses), maxHeads)]...)
@@ -90,24 +90,24 @@ func (d *document) node(l *layers.Layer, n *layers.Node, heads []clause) {
 const maxMemberWords = 5
 
 // member reads a short value and its key as one clause.
-func member(l *layers.Layer, n *layers.Node) (clause, bool) {
-	text := l.Text[n.Start:n.End]
+func member(l *text.Layer, n *text.Node) (clause, bool) {
+	s := l.Text[n.Start:n.End]
 	switch {
 	case len(n.Children) > 0:
 		return clause{}, false
-	case n.Kind == layers.String:
-		text = n.Inner.Text
-		if len(n.Inner.Values) > 0 || len(text) > 200 || strings.Count(text, " ") >= maxMemberWords || strings.ContainsAny(text, "\n?") || strings.Contains(text, ". ") {
+	case n.Kind == text.JSONString:
+		s = n.Inner.Text
+		if len(n.Inner.Values) > 0 || len(s) > 200 || strings.Count(s, " ") >= maxMemberWords || strings.ContainsAny(s, "\n?") || strings.Contains(s, ". ") {
 			return clause{}, false
 		}
-	case n.Kind == layers.Array || n.Kind == layers.Object:
-		text = "empty"
+	case n.Kind == text.JSONArray || n.Kind == text.JSONObject:
+		s = "empty"
 	}
-	c := field(n.Key, text, l.Raw(n.MemberStart), l.Raw(n.End))
+	c := field(n.Key, s, l.Raw(n.MemberStart), l.Raw(n.End))
 	for i := range c.terms {
 		if t := &c.terms[i]; t.start < 0 {
 			t.start, t.end = c.start, c.end
-		} else if n.Kind == layers.String {
+		} else if n.Kind == text.JSONString {
 			t.start, t.end = n.Inner.Raw(t.start), n.Inner.Raw(t.end)
 		} else {
 			t.start, t.end = l.Raw(n.Start), c.end
@@ -176,18 +176,18 @@ func cellsOf(line string, start int, columns []string, rest string) []cell {
 }
 
 // row adds a table's row, and returns the names of its columns.
-func (d *document) row(l *layers.Layer, cells []cell, columns []string, heads []clause) []string {
+func (d *document) row(l *text.Layer, cells []cell, columns []string, heads []clause) []string {
 	header := len(columns) != len(cells)
 	if header {
 		columns = make([]string, len(cells))
 	}
 	s := statement{heads: heads, listed: true, record: true, row: true}
 	for i, at := range cells {
-		text := l.Text[at.start:at.end]
-		if strings.Trim(text, " -:=\r") == "" {
+		body := l.Text[at.start:at.end]
+		if strings.Trim(body, " -:=\r") == "" {
 			continue
 		}
-		c := field(columns[i], text, l.Raw(at.start), l.Raw(at.end))
+		c := field(columns[i], body, l.Raw(at.start), l.Raw(at.end))
 		for i := range c.terms {
 			if t := &c.terms[i]; t.start < 0 {
 				t.start, t.end = c.start, c.end
@@ -196,10 +196,10 @@ func (d *document) row(l *layers.Layer, cells []cell, columns []string, heads []
 			}
 		}
 		// A first row that holds values is no header.
-		if s.clauses = append(s.clauses, c); header && !strings.ContainsAny(text, digits) {
-			columns[i] = text
+		if s.clauses = append(s.clauses, c); header && !strings.ContainsAny(body, digits) {
+			columns[i] = body
 		}
-		s.question = s.question || strings.HasSuffix(strings.TrimSpace(text), "?") && !header
+		s.question = s.question || strings.HasSuffix(strings.TrimSpace(body), "?") && !header
 	}
 	if len(s.clauses) > 0 {
 		d.statements = append(d.statements, s)

@@ -1,11 +1,11 @@
-package offline
+package english
 
 import (
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // A statement is a sentence, a list line, a table row, or the short members of a JSON object.
@@ -62,7 +62,7 @@ type heading struct {
 }
 
 // prose reads l.Text[start:end] line by line.
-func (d *document) prose(l *layers.Layer, start, end int, heads []clause) {
+func (d *document) prose(l *text.Layer, start, end int, heads []clause) {
 	var headings []heading
 	var columns []string
 	for start < end {
@@ -136,12 +136,12 @@ func markerLength(line string) int {
 
 const abbreviations = " e g i vs approx est incl dr mr mrs ms st no inc ltd co u s prof "
 
-func (d *document) sentences(l *layers.Layer, start, end int, heads []clause) {
-	text := l.Text[start:end]
-	terms, from := termsOf(text, false), 0
+func (d *document) sentences(l *text.Layer, start, end int, heads []clause) {
+	body := l.Text[start:end]
+	terms, from := termsOf(body, false), 0
 	for i := range terms {
-		if last := i == len(terms)-1; last || endsSentence(text, terms, i) {
-			s := newStatement(terms[from:i+1], text[terms[from].start:terms[i].end])
+		if last := i == len(terms)-1; last || endsSentence(body, terms, i) {
+			s := newStatement(terms[from:i+1], body[terms[from].start:terms[i].end])
 			s.heads, s.open = heads, last && !terms[i].mark && strings.TrimSpace(l.Text[end:]) == ""
 			for t := range s.terms {
 				t.start, t.end = l.Raw(start+t.start), l.Raw(start+t.end)

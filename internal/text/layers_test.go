@@ -1,4 +1,4 @@
-package layers
+package text
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 const nested = `3. output: {"id": 7, "output": "{\"note\": \"caf\\u00e9\\nbudget\", \"rows\": []}"} end`
 
 func TestReadsJSONInsideStringsInsideProse(t *testing.T) {
-	all := Read(nested)
+	all := Layers(nested)
 	i := slices.IndexFunc(all, func(l *Layer) bool { return l.Text == "café\nbudget" })
 	if i < 0 {
 		t.Fatal("the innermost string was not decoded")
@@ -30,7 +30,7 @@ func TestReadsJSONInsideStringsInsideProse(t *testing.T) {
 }
 
 func TestReadsEscapesOfJSONThatWasCutOff(t *testing.T) {
-	all := Read(`{"a": "one\ntwo \"thr`)
+	all := Layers(`{"a": "one\ntwo \"thr`)
 	if last := all[len(all)-1].Text; !strings.Contains(last, "one\ntwo \"thr") {
 		t.Errorf("got %q", last)
 	}
@@ -41,7 +41,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		all := Read(text)
+		all := Layers(text)
 		for _, l := range all {
 			if start, end := l.Raw(0), l.Raw(len(l.Text)); start > end || end > len(text) {
 				t.Fatalf("layer %q maps to [%d, %d)", l.Text, start, end)

@@ -1,10 +1,10 @@
-package offline
+package english
 
 import (
 	"math"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // A dimension is what a value measures. Two values of one dimension are the same, or rivals.
@@ -83,7 +83,7 @@ func (v *value) likeness(got *value) likeness {
 			return alikeIf(v.text == got.text)
 		}
 	case money:
-		if v.currency != "" && got.currency != "" && !words.SameCurrency(v.currency, got.currency) {
+		if v.currency != "" && got.currency != "" && !text.SameCurrency(v.currency, got.currency) {
 			return min(alikeIf(a == b && (v.currency == "$" || got.currency == "$") && strings.HasSuffix(v.currency+got.currency, "D")), related)
 		}
 	}
@@ -107,9 +107,9 @@ func alikeIf(same bool) likeness {
 }
 
 func (v *value) sameDay(got *value) likeness {
-	const year = len(words.NoYear)
+	const year = len(text.NoYear)
 	same := func(a, b string) bool {
-		return a != "" && b != "" && a[year:] == b[year:] && (a[:year] == b[:year] || a[:year] == words.NoYear || b[:year] == words.NoYear)
+		return a != "" && b != "" && a[year:] == b[year:] && (a[:year] == b[:year] || a[:year] == text.NoYear || b[:year] == text.NoYear)
 	}
 	if same(v.text, got.text) {
 		return alike

@@ -1,4 +1,4 @@
-package offline
+package english
 
 import (
 	_ "embed"

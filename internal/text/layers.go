@@ -1,7 +1,7 @@
-// Package layers decodes text that holds JSON, whose strings may hold JSON in
+// Package text parses what agents write. It decodes text that holds JSON, whose strings may hold JSON in
 // turn, and maps every decoded position back to the original bytes. A change
 // made through that map leaves each level valid.
-package layers
+package text
 
 import (
 	"bytes"
@@ -28,8 +28,8 @@ type Layer struct {
 	from []int32 // where each byte came from, if any was escaped
 }
 
-// Read returns the text's layers, each before those that it holds.
-func Read(text string) []*Layer {
+// Layers returns the text's layers, each before those that it holds.
+func Layers(text string) []*Layer {
 	var all []*Layer
 	(&Layer{Text: text}).read(&all, 0)
 	return all
@@ -76,7 +76,7 @@ func (l *Layer) findValues() {
 }
 
 func (l *Layer) addStrings(n *Node) {
-	if n.Kind == String {
+	if n.Kind == JSONString {
 		n.Inner = &Layer{Parent: l, Node: n, base: n.Start + 1}
 		n.Inner.Text, n.Inner.from = unescape(l.Text[n.Start+1:n.End-1], n.Start+1)
 		l.Children = append(l.Children, n.Inner)

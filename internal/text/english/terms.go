@@ -1,4 +1,4 @@
-package offline
+package english
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // A term is a word, a set phrase, a value or a mark.
@@ -49,7 +49,7 @@ func termsOf(text string, key bool) []term {
 type termReader struct {
 	*lexicon
 	text   string
-	tokens []words.Token
+	tokens []text.Token
 	at     int
 	terms  []term
 }
@@ -76,7 +76,7 @@ func (r *termReader) skip(texts ...string) bool {
 func (r *termReader) readWord() {
 	token := r.tokens[r.at]
 	t := term{word: token.Text, start: token.Start, end: token.End}
-	if r.at++; token.Kind == words.Symbol {
+	if r.at++; token.Kind == text.Symbol {
 		t.cues = r.cues[t.word]
 		t.mark = t.cues == 0
 		r.terms = append(r.terms, t)
@@ -101,7 +101,7 @@ func (r *termReader) extend(t *term) {
 		joiner := (next.Text == "-" || next.Text == "_") && next.Start == r.tokens[i-1].End
 		if joiner || i == from && (next.Text == "it" || next.Text == "them") && r.cues[written+" it"] == 0 {
 			continue
-		} else if next.Kind != words.Word || strings.Contains(r.text[r.tokens[i-1].End:next.Start], "\n") {
+		} else if next.Kind != text.Word || strings.Contains(r.text[r.tokens[i-1].End:next.Start], "\n") {
 			return
 		}
 		written, stems, n = written+" "+next.Text, stems+" "+r.word(next.Text).stem, n+1
@@ -114,7 +114,7 @@ func (r *termReader) extend(t *term) {
 }
 
 // glue marks terms[n] if only a joiner stands between it and the term before, and drops the joiner.
-func (r *termReader) glue(n int, first words.Token) {
+func (r *termReader) glue(n int, first text.Token) {
 	t, before := &r.terms[n], r.terms[n-1]
 	switch {
 	case t.mark || before.end != first.Start:
@@ -128,9 +128,9 @@ func (r *termReader) glue(n int, first words.Token) {
 }
 
 // splitWords opens up contractions, camelCase and codes such as INV2041.
-func splitWords(text string, key bool) []words.Token {
-	tokens := words.Split(text)
-	out := make([]words.Token, 0, len(tokens))
+func splitWords(s string, key bool) []text.Token {
+	tokens := text.Tokens(s)
+	out := make([]text.Token, 0, len(tokens))
 	for i := 0; i < len(tokens); i++ {
 		t := tokens[i]
 		if t.Text == "'" && len(out) > 0 && i+1 < len(tokens) && tokens[i+1].Start == t.End {
@@ -140,16 +140,16 @@ func splitWords(text string, key bool) []words.Token {
 					last.Text = auxiliary(last.Text)
 				}
 				if i++; full != "" {
-					out = append(out, words.Token{Text: full, Start: t.Start, End: ending.End})
+					out = append(out, text.Token{Text: full, Start: t.Start, End: ending.End})
 				}
 				continue
 			}
 		}
-		if t.Kind != words.Word || len(t.Text) != t.End-t.Start {
+		if t.Kind != text.Word || len(t.Text) != t.End-t.Start {
 			out = append(out, t)
 			continue
 		}
-		out = appendParts(out, t, text[t.Start:t.End], key)
+		out = appendParts(out, t, s[t.Start:t.End], key)
 	}
 	return out
 }
@@ -168,20 +168,20 @@ func auxiliary(contracted string) string {
 	return strings.TrimSuffix(contracted, "n")
 }
 
-func appendParts(out []words.Token, t words.Token, written string, key bool) []words.Token {
+func appendParts(out []text.Token, t text.Token, written string, key bool) []text.Token {
 	isLower := func(c byte) bool { return c >= 'a' && c <= 'z' }
 	from := 0
 	for i := 2; i < len(written)-1 && (key || isLower(written[0])); i++ {
 		if isLower(written[i-1]) && written[i] >= 'A' && written[i] <= 'Z' {
-			out = append(out, words.Token{Text: t.Text[from:i], Start: t.Start + from, End: t.Start + i})
+			out = append(out, text.Token{Text: t.Text[from:i], Start: t.Start + from, End: t.Start + i})
 			from = i
 		}
 	}
 	letters := len(strings.TrimRight(written, digits))
 	if letters > from && len(written)-letters >= 3 && !strings.ContainsAny(written[:letters], digits) {
-		out = append(out, words.Token{Text: t.Text[from:letters], Start: t.Start + from, End: t.Start + letters})
+		out = append(out, text.Token{Text: t.Text[from:letters], Start: t.Start + from, End: t.Start + letters})
 		if from = letters; written[from] != '0' {
-			t.Kind = words.Number
+			t.Kind = text.Number
 		}
 	}
 	t.Text, t.Start = t.Text[from:], t.Start+from

@@ -1,6 +1,4 @@
-// Package hedges finds the English words that mark a statement as unverified. The
-// judge of an assumed item looks for them, and the overclaim fault takes them out.
-package hedges
+package english
 
 import (
 	"regexp"
@@ -8,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fumbleprof/fumble/internal/layers"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 // A Place says where a hedge stands, which decides how it can be taken out.
@@ -26,8 +24,8 @@ const (
 	Nearby
 )
 
-// A Mark is a hedge at [Start, End) of the original text.
-type Mark struct {
+// A Hedge is a hedge at [Start, End) of the original text.
+type Hedge struct {
 	Start, End int
 	Place      Place
 	// Plain is what a statement of fact has in its place, such as "is" for "may be".
@@ -44,12 +42,12 @@ func pattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// Around returns the hedges that bear on the statement at text[start:end].
-func Around(text string, start, end int) []Mark {
-	l, start, end := layers.Read(text)[0].Deepest(start, end)
-	var marks []Mark
+// Hedges returns the hedges that bear on the statement at text[start:end].
+func Hedges(s string, start, end int) []Hedge {
+	l, start, end := text.Layers(s)[0].Deepest(start, end)
+	var marks []Hedge
 	for l != nil {
-		var found []Mark
+		var found []Hedge
 		if n := l.NodeAt(start, end); n != nil {
 			found = inJSON(l, n)
 			for n.Parent != nil {
@@ -74,31 +72,31 @@ func Around(text string, start, end int) []Mark {
 }
 
 // inJSON reads the keys that n is under, and the members beside it such as "verified": false.
-func inJSON(l *layers.Layer, n *layers.Node) []Mark {
-	var marks []Mark
+func inJSON(l *text.Layer, n *text.Node) []Hedge {
+	var marks []Hedge
 	for ; n.Parent != nil; n = n.Parent {
 		marks = append(marks, at(Label, in(l.Text, n.MemberStart, n.Start))...)
 		for _, other := range n.Parent.Children {
-			if other == n || n.Parent.Kind != layers.Object || other.Kind == layers.Object || other.Kind == layers.Array {
+			if other == n || n.Parent.Kind != text.JSONObject || other.Kind == text.JSONObject || other.Kind == text.JSONArray {
 				continue
 			}
 			found, value := in(l.Text, other.MemberStart, other.End), l.Text[other.Start:other.End]
 			inKey := len(found) > 0 && found[0].End <= other.Start
 			if inKey && value == "true" || !inKey && len(found) > 0 &&
 				(bare(l.Text, other.MemberStart, other.End, found) || bare(l.Text, other.Start, other.End, in(l.Text, other.Start, other.End))) {
-				marks = append(marks, Mark{Start: other.MemberStart, End: other.End, Place: Aside})
+				marks = append(marks, Hedge{Start: other.MemberStart, End: other.End, Place: Aside})
 			}
 		}
 	}
 	return marks
 }
 
-func inProse(text string, start, end int) []Mark {
+func inProse(text string, start, end int) []Hedge {
 	end = max(len(strings.TrimRight(text[:end], " \t\r\n.!?")), start)
 	marks := labels(text, start)
 	sentences := split(sentenceBreak(), text, 0, len(text))
 	for i, s := range sentences {
-		found := func() []Mark { return in(text, s.start, s.end) }
+		found := func() []Hedge { return in(text, s.start, s.end) }
 		switch follows := i > 0 && sentences[i-1].touches(start, end) && sameBlock(text, sentences[i-1], s); {
 		case s.touches(start, end):
 			marks = append(marks, inSentence(text, s, start, end)...)
@@ -111,8 +109,8 @@ func inProse(text string, start, end int) []Mark {
 	return marks
 }
 
-func inSentence(text string, sentence stretch, start, end int) []Mark {
-	var marks []Mark
+func inSentence(text string, sentence stretch, start, end int) []Hedge {
+	var marks []Hedge
 	for _, c := range split(clauseBreak(), text, sentence.start, sentence.end) {
 		switch found := in(text, c.start, c.end); {
 		case c.touches(start, end):
@@ -127,11 +125,11 @@ func inSentence(text string, sentence stretch, start, end int) []Mark {
 }
 
 // inClause tells a closing ", I think" from a hedge among the statement's words.
-func inClause(text string, clause stretch, found []Mark, start, end int) []Mark {
+func inClause(text string, clause stretch, found []Hedge, start, end int) []Hedge {
 	if comma := strings.LastIndex(text[:clause.end], ", "); comma >= max(end, clause.start) {
 		tail := stretch{comma + 2, clause.end}
 		if bare(text, tail.start, tail.end, in(text, tail.start, tail.end)) && !tail.touches(start, end) {
-			return append(slices.DeleteFunc(found, func(m Mark) bool { return m.End > comma }), tail.aside(text))
+			return append(slices.DeleteFunc(found, func(m Hedge) bool { return m.End > comma }), tail.aside(text))
 		}
 	}
 	return found
@@ -139,8 +137,8 @@ func inClause(text string, clause stretch, found []Mark, start, end int) []Mark 
 
 // labels reads what the line at start stands under: each heading, each list's opening line, and a
 // line that hedges all that follows it.
-func labels(text string, start int) []Mark {
-	var marks []Mark
+func labels(text string, start int) []Hedge {
+	var marks []Hedge
 	lineStart := strings.LastIndexByte(text[:start], '\n') + 1
 	level, depth, open := 7, listDepth(text[lineStart:]), true
 	for end := lineStart - 1; end > 0; {
@@ -168,7 +166,7 @@ func labels(text string, start int) []Mark {
 }
 
 // label doubts a heading such as "Facts and assumptions", which covers both.
-func label(text string, start, end int) []Mark {
+func label(text string, start, end int) []Hedge {
 	if strings.Contains(strings.ToLower(text[start:end]), "fact") {
 		return at(Nearby, in(text, start, end))
 	}
@@ -188,7 +186,7 @@ func listDepth(line string) int {
 	return 0
 }
 
-func at(place Place, marks []Mark) []Mark {
+func at(place Place, marks []Hedge) []Hedge {
 	for i := range marks {
 		marks[i].Place = place
 	}
@@ -199,10 +197,10 @@ type stretch struct{ start, end int }
 
 func (s stretch) touches(start, end int) bool { return s.start < end && start < s.end }
 
-func (s stretch) aside(text string) Mark {
+func (s stretch) aside(text string) Hedge {
 	inner := strings.TrimLeft(text[s.start:s.end], " \t\r\n")
 	start := s.end - len(inner)
-	return Mark{Start: start, End: start + len(strings.TrimRight(inner, " \t\r\n.!?")), Place: Aside}
+	return Hedge{Start: start, End: start + len(strings.TrimRight(inner, " \t\r\n.!?")), Place: Aside}
 }
 
 // sameBlock reports whether b goes on from a, and does not open a new line of a list or a label of its own.

@@ -1,4 +1,4 @@
-package words
+package text
 
 import (
 	"strings"
@@ -35,7 +35,7 @@ func TestSpellings(t *testing.T) {
 		"March 2027":                        "march 2027",
 	} {
 		var got []string
-		for _, token := range Split(text) {
+		for _, token := range Tokens(text) {
 			got = append(got, token.Currency+token.Text)
 		}
 		if strings.Join(got, " ") != want {
@@ -44,13 +44,13 @@ func TestSpellings(t *testing.T) {
 	}
 }
 
-func FuzzSplit(f *testing.F) {
+func FuzzTokens(f *testing.F) {
 	for _, seed := range []string{"$4,200 by March 5th", "1.000.000,00 €", "2027-03-", "a hundred and", "5-", "1/2/", "4 200 $"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		at := 0
-		for _, token := range Split(text) {
+		for _, token := range Tokens(text) {
 			if token.Start < at || token.End <= token.Start || token.End > len(text) {
 				t.Fatalf("token %+v after %d", token, at)
 			}
@@ -63,7 +63,7 @@ func FuzzSplit(f *testing.F) {
 func TestEveryShortNumberSplits(t *testing.T) {
 	var try func(text string, more int)
 	try = func(text string, more int) {
-		if tokens := Split(text); len(tokens) == 0 || tokens[len(tokens)-1].End > len(text) {
+		if tokens := Tokens(text); len(tokens) == 0 || tokens[len(tokens)-1].End > len(text) {
 			t.Fatalf("%q splits into %+v", text, tokens)
 		}
 		for _, piece := range []string{"0", "12", "345", ".", ",", "-", "/", " ", "€", "May"} {

@@ -1,4 +1,4 @@
-package layers
+package text
 
 import (
 	"encoding/json"
@@ -10,22 +10,22 @@ import (
 // maxDepth bounds the work on text such as a long run of "[". Deeper values are read as prose.
 const maxDepth = 256
 
-// Kind is the type of a JSON value.
-type Kind byte
+// NodeKind is the type of a JSON value.
+type NodeKind byte
 
 // The kinds of value.
 const (
-	Object Kind = iota
-	Array
-	String
-	Number
-	Literal
+	JSONObject NodeKind = iota
+	JSONArray
+	JSONString
+	JSONNumber
+	JSONLiteral
 )
 
 // A Node is a JSON value and its place in a layer's text. The standard decoder
 // gives no places and cannot start in the middle of prose.
 type Node struct {
-	Kind       Kind
+	Kind       NodeKind
 	Start, End int
 	// Key is the member's name, and MemberStart where it begins. In an array that is Start.
 	Key         string
@@ -37,7 +37,7 @@ type Node struct {
 
 // Member returns the object's member of that name, or nil.
 func (n *Node) Member(key string) *Node {
-	for i := len(n.Children) - 1; i >= 0 && n.Kind == Object; i-- {
+	for i := len(n.Children) - 1; i >= 0 && n.Kind == JSONObject; i-- {
 		if n.Children[i].Key == key {
 			return n.Children[i]
 		}
@@ -55,10 +55,10 @@ func parse(text string, i, depth int) *Node {
 	case '{':
 		return parseChildren(text, n, '}', depth)
 	case '[':
-		n.Kind = Array
+		n.Kind = JSONArray
 		return parseChildren(text, n, ']', depth)
 	case '"':
-		n.Kind, n.End = String, stringEnd(text, i)
+		n.Kind, n.End = JSONString, stringEnd(text, i)
 		if n.End < 0 {
 			return nil
 		}
@@ -70,9 +70,9 @@ func parse(text string, i, depth int) *Node {
 	}
 	switch word := text[i:n.End]; {
 	case word == "true" || word == "false" || word == "null":
-		n.Kind = Literal
+		n.Kind = JSONLiteral
 	case json.Valid([]byte(word)):
-		n.Kind = Number
+		n.Kind = JSONNumber
 	default:
 		return nil
 	}
@@ -83,7 +83,7 @@ func parseChildren(text string, n *Node, closer byte, depth int) *Node {
 	i := skipSpace(text, n.Start+1)
 	for i < len(text) && (text[i] != closer || len(n.Children) > 0) {
 		start, key := i, ""
-		if n.Kind == Object {
+		if n.Kind == JSONObject {
 			end := stringEnd(text, i)
 			if end < 0 {
 				return nil

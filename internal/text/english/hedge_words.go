@@ -1,11 +1,11 @@
-package hedges
+package english
 
 import (
 	"regexp"
 	"strings"
 	"sync"
 
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 const (
@@ -36,11 +36,11 @@ const (
 var hedge = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(hedgeWords) })
 
 // in returns the hedges in text[start:end], each with the plain words that can stand for it.
-func in(text string, start, end int) []Mark {
-	var marks []Mark
+func in(text string, start, end int) []Hedge {
+	var marks []Hedge
 	// In a key such as assumed_limit, the underscore parts words.
 	for _, at := range hedge().FindAllStringSubmatchIndex(strings.ReplaceAll(text[start:end], "_", " "), -1) {
-		m := Mark{Start: start + at[0], End: start + at[1]}
+		m := Hedge{Start: start + at[0], End: start + at[1]}
 		phrase := text[m.Start:m.End]
 		if phrase == "May" || phrase == "may" && strings.HasSuffix(strings.ToLower(text[start:m.Start]), "you ") { // the month, or leave to act
 			continue
@@ -66,14 +66,14 @@ func plural(subject string) bool {
 }
 
 // bare reports whether text[start:end] is about nothing but its hedges, and so must be about its neighbour.
-func bare(text string, start, end int, marks []Mark) bool {
+func bare(s string, start, end int, marks []Hedge) bool {
 	var rest strings.Builder
 	for _, m := range marks {
-		rest.WriteString(text[start:m.Start] + " ")
+		rest.WriteString(s[start:m.Start] + " ")
 		start = m.End
 	}
-	for _, t := range words.Split(rest.String() + text[start:end]) {
-		if t.Kind != words.Symbol && !words.Common(t.Text) && !strings.Contains(filler, " "+t.Text+" ") {
+	for _, t := range text.Tokens(rest.String() + s[start:end]) {
+		if t.Kind != text.Symbol && !text.Common(t.Text) && !strings.Contains(filler, " "+t.Text+" ") {
 			return false
 		}
 	}

@@ -1,6 +1,6 @@
-// Package offline reads English for a claim without a model: whether a text states it, asks for it,
+// Package english reads English for a claim without a model: whether a text states it, asks for it,
 // or gives it another value. It compares words and values clause by clause, and abstains where that is not enough.
-package offline
+package english
 
 import (
 	"slices"

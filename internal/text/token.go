@@ -1,6 +1,4 @@
-// Package words splits text into tokens that compare equal however their case,
-// numbers, money and dates are spelled.
-package words
+package text
 
 import (
 	"strings"
@@ -34,8 +32,8 @@ type Token struct {
 	Other string
 }
 
-// Split returns the tokens of text. White space is dropped.
-func Split(text string) []Token {
+// Tokens returns the tokens of text. White space is dropped.
+func Tokens(text string) []Token {
 	return joinDates(text, joinAmounts(text, scan(text)))
 }
 

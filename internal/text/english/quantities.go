@@ -1,4 +1,4 @@
-package offline
+package english
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fumbleprof/fumble/internal/words"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 const unitsText = `
@@ -115,13 +115,13 @@ func (r *termReader) readValue() bool {
 	token := r.tokens[r.at]
 	if r.readPeriod() {
 		return true
-	} else if token.Kind == words.Symbol {
+	} else if token.Kind == text.Symbol {
 		return false
 	}
 	v := r.clock(token.Start)
 	switch {
 	case v != nil:
-	case token.Kind == words.Date:
+	case token.Kind == text.Date:
 		day, _ := strconv.ParseFloat(token.Text[8:], 64)
 		v = &value{unit: unit{dimension: date}, number: day, text: token.Text, other: token.Other}
 		if r.at++; token.End-token.Start == len("2027-03-15T09") && r.text[token.End-3] == 'T' {
@@ -129,7 +129,7 @@ func (r *termReader) readValue() bool {
 			token.Start = token.End - 2
 			v = r.clock(token.Start)
 		}
-	case token.Kind == words.Word:
+	case token.Kind == text.Word:
 		if v = r.wordValue(token); v == nil {
 			return false
 		}
@@ -188,7 +188,7 @@ func timeOfDay(hour, minute int, half string) *value {
 }
 
 // wordValue reads a version, a code, a named value, or an amount such as "half an hour".
-func (r *termReader) wordValue(token words.Token) *value {
+func (r *termReader) wordValue(token text.Token) *value {
 	word, written := token.Text, r.text[token.Start:token.End]
 	if strings.ContainsAny(word, digits) {
 		if m := version().FindStringSubmatch(r.text[token.Start:min(token.Start+32, len(r.text))]); m != nil {
@@ -227,14 +227,14 @@ func (r *termReader) wordValue(token words.Token) *value {
 	// "May", "Sun" and "Wed" are other words in lower case, and "May I" in any.
 	v, ok := named()[word]
 	ambiguous := len(word) <= 4 && v.dimension == weekday || v.dimension == month && (len(word) == 3 || word == "march")
-	if !ok || ambiguous && written == word || word == "may" && (r.at == 0 || r.tokens[r.at-1].Kind != words.Word) || r.peek(1) == "quarter" {
+	if !ok || ambiguous && written == word || word == "may" && (r.at == 0 || r.tokens[r.at-1].Kind != text.Word) || r.peek(1) == "quarter" {
 		return nil
 	}
 	r.at++
 	return &v
 }
 
-func (r *termReader) quantity(token words.Token) *value {
+func (r *termReader) quantity(token text.Token) *value {
 	number, _ := strconv.ParseFloat(token.Text, 64)
 	v := &value{unit: unit{dimension: count, factor: 1, currency: token.Currency}, number: number, text: token.Text}
 	r.at++
@@ -242,7 +242,7 @@ func (r *termReader) quantity(token words.Token) *value {
 		v.number += 0.5
 	}
 	switch next := r.peek(0); {
-	case token.Kind == words.Money:
+	case token.Kind == text.Money:
 		v.dimension = money
 	case (next == "am" || next == "pm") && number <= 12:
 		r.at++
@@ -250,7 +250,7 @@ func (r *termReader) quantity(token words.Token) *value {
 	case r.unit(v), r.skip("st"), r.skip("nd"), r.skip("rd"), r.skip("th"):
 	case strings.EqualFold(r.text[token.Start:token.End], "one"): // as often a pronoun
 		r.at--
-		r.tokens[r.at].Kind, r.tokens[r.at].Text = words.Word, "one"
+		r.tokens[r.at].Kind, r.tokens[r.at].Text = text.Word, "one"
 		return nil
 	}
 	return v
