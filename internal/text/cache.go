@@ -1,0 +1,32 @@
+package text
+
+import (
+	"context"
+	"sync"
+)
+
+type cacheKey struct{}
+
+// WithCache returns a context under which each message is read once. Clients resend their history
+// with every call, so without one the work on a trial grows with the square of its length.
+//
+// The cache has no bound and lives as long as the context, so make one for each trial.
+// It is safe for concurrent use.
+func WithCache(ctx context.Context) context.Context {
+	return context.WithValue(ctx, cacheKey{}, new(sync.Map))
+}
+
+// Cached returns what compute returned for the key under the context's cache. With no cache it
+// calls compute. As with context values, each use has a key type of its own. The result is shared,
+// and must not be changed.
+func Cached[K comparable, V any](ctx context.Context, key K, compute func() V) V {
+	cache, ok := ctx.Value(cacheKey{}).(*sync.Map)
+	if !ok {
+		return compute()
+	}
+	value, ok := cache.Load(key)
+	if !ok {
+		value, _ = cache.LoadOrStore(key, compute())
+	}
+	return value.(V)
+}
