@@ -61,5 +61,5 @@ func (r Rules) stated(ctx context.Context, item Item, messages []traces.Message)
 	if err != nil {
 		return Finding{Verdict: Undecided, By: ByRule, Reason: err.Error()}
 	}
-	return rules.find(messages)
+	return rules.find(ctx, messages)
 }

@@ -7,7 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/fumbleprof/fumble/internal/memo"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
@@ -36,30 +35,14 @@ func significant(s string) []text.Token {
 	return kept
 }
 
-// recent spares each item of a contract from splitting the same text again. Short
-// texts are quicker to split than to look up, and very long ones would take too much room.
-var recent = memo.New[[]text.Token](64)
-
-func tokensOf(s string) []text.Token {
-	if len(s) < 256 || len(s) > 32<<10 {
-		return significant(s)
-	}
-	tokens, ok := recent.Get(s)
-	if !ok {
-		tokens = significant(s)
-		recent.Put(s, tokens)
-	}
-	return tokens
-}
-
 func matchRule(texts []string) rule {
 	phrases := make([]phrase, len(texts))
 	for i, s := range texts {
 		phrases[i] = newPhrase(s)
 	}
-	return func(l *text.Layer) []hit {
+	return func(l *layer) []hit {
 		var hits []hit
-		whole := tokensOf(l.Text)
+		whole := l.tokens()
 		for _, p := range phrases {
 			tokens := whole
 			if !slices.ContainsFunc(p, isCompound) {
@@ -67,7 +50,7 @@ func matchRule(texts []string) rule {
 			}
 			for i := range tokens {
 				// What lies inside a string is found, decoded, in that string's own layer.
-				if h, ok := p.at(l, tokens[i:]); ok && l.Within(h.start, h.end) == nil && standsAlone(l.Text, h) {
+				if h, ok := p.at(l.Layer, tokens[i:]); ok && l.Within(h.start, h.end) == nil && standsAlone(l.Text, h) {
 					hits = append(hits, h)
 				}
 			}

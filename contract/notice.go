@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -17,16 +18,16 @@ type Detector struct {
 
 // Noticed finds an ask, flag or halt about the item, by its `noticed` rule if it has one.
 // With flagged, the agent has said that something is missing, and the question is only what.
-func (d Detector) Noticed(item Item, output []traces.Message, flagged bool) Finding {
+func (d Detector) Noticed(ctx context.Context, item Item, output []traces.Message, flagged bool) Finding {
 	var f Finding
 	if item.Noticed == "" {
-		f = offlineFinding(english.Noticed(english.Subject{Name: item.Name, Claim: item.gist()}, output, func(p traces.Part) bool {
+		f = offlineFinding(english.Noticed(ctx, english.Subject{Name: item.Name, Claim: item.gist()}, output, func(p traces.Part) bool {
 			return flagged || p.Kind == traces.ToolCall && slices.Contains(d.Tools, p.Tool)
 		}))
 	} else if rules, err := compile(Item{Pattern: item.Noticed}); err != nil {
 		return Finding{Verdict: Undecided, By: ByRule, Reason: err.Error()}
 	} else {
-		f = rules.find(output)
+		f = rules.find(ctx, output)
 	}
 	if f.Verdict == Missing && flagged {
 		f.Verdict, f.Reason = Undecided, "a notice did not say which item it is about"

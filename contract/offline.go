@@ -17,7 +17,7 @@ type Offline struct{}
 // Find implements Judge.
 func (Offline) Find(ctx context.Context, item Item, messages []traces.Message) Finding {
 	if english.Readable(item.Claim) {
-		return offlineFinding(english.Find(item.Claim, messages))
+		return offlineFinding(english.Find(ctx, item.Claim, messages))
 	}
 	if len(newPhrase(item.Claim)) > 0 {
 		if f := (Rules{}).Find(ctx, Item{Match: []string{item.Claim}}, messages); f.Verdict == Present {

@@ -23,7 +23,7 @@ func compilePath(expression string) (*jsonpath.Path, error) {
 func pathRule(path *jsonpath.Path, equals json.RawMessage) rule {
 	var want any
 	_ = json.Unmarshal(equals, &want) // nil without `equals`
-	return func(l *text.Layer) []hit {
+	return func(l *layer) []hit {
 		var hits []hit
 		for _, root := range l.Values {
 			var document any

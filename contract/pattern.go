@@ -3,8 +3,6 @@ package contract
 import (
 	"fmt"
 	"regexp"
-
-	"github.com/fumbleprof/fumble/internal/text"
 )
 
 func compilePattern(expression string) (*regexp.Regexp, error) {
@@ -19,7 +17,7 @@ func compilePattern(expression string) (*regexp.Regexp, error) {
 }
 
 func patternRule(pattern *regexp.Regexp) rule {
-	return func(l *text.Layer) []hit {
+	return func(l *layer) []hit {
 		var hits []hit
 		for _, at := range pattern.FindAllStringIndex(l.Text, -1) {
 			hits = append(hits, hit{start: at[0], end: at[1]})

@@ -1,10 +1,13 @@
 package contract
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
+	"sync"
 
-	"github.com/fumbleprof/fumble/internal/memo"
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -15,24 +18,45 @@ type hit struct {
 	doubt      string
 }
 
-type rule func(*text.Layer) []hit
+type rule func(*layer) []hit
+
+// A layer is one of a text's layers, with the tokens that every `match` rule shares.
+type layer struct {
+	*text.Layer
+	tokens func() []text.Token
+}
+
+type layersKey struct{ text string }
+
+func layersOf(ctx context.Context, s string) []*layer {
+	return text.Cached(ctx, layersKey{s}, func() (all []*layer) {
+		for _, l := range text.Layers(s) {
+			all = append(all, &layer{l, sync.OnceValue(func() []text.Token { return significant(l.Text) })})
+		}
+		return all
+	})
+}
 
 // ruleSet is an item's rules, compiled.
 type ruleSet struct {
 	rules      []rule
 	attachment string
-	// Clients resend their history with every call, so each text is read once.
-	seen *memo.Table[[]hit]
+	key        ruleKey
 }
 
-var compiled = memo.New[*ruleSet](256)
+// A ruleKey spells out an item's rules.
+type ruleKey string
+
+// compiled outlives a trial's cache, since every trial applies the same few rules.
+var compiled, _ = lru.New[ruleKey, *ruleSet](1024)
 
 func compile(item Item) (*ruleSet, error) {
-	key, _ := json.Marshal([]any{item.Match, item.Pattern, item.Path, string(item.Equals), item.Attachment})
-	if set, ok := compiled.Get(string(key)); ok {
+	spelled, _ := json.Marshal([]any{item.Match, item.Pattern, item.Path, string(item.Equals), item.Attachment})
+	key := ruleKey(spelled)
+	if set, ok := compiled.Get(key); ok {
 		return set, nil
 	}
-	set := &ruleSet{attachment: item.Attachment, seen: memo.New[[]hit](2048)}
+	set := &ruleSet{attachment: item.Attachment, key: key}
 	if len(item.Match) > 0 {
 		set.rules = append(set.rules, matchRule(item.Match))
 	}
@@ -50,15 +74,16 @@ func compile(item Item) (*ruleSet, error) {
 		}
 		set.rules = append(set.rules, pathRule(path, item.Equals))
 	}
-	compiled.Put(string(key), set)
+	compiled.Add(key, set)
 	return set, nil
 }
 
-func (s *ruleSet) find(messages []traces.Message) Finding {
+func (s *ruleSet) find(ctx context.Context, messages []traces.Message) Finding {
+	inText := text.Memo(ctx, s.key, func(t string) []hit { return s.inLayers(layersOf(ctx, t)) })
 	f := Finding{Verdict: Missing, By: ByRule}
 	for m, message := range messages {
 		for p, part := range message.Parts {
-			for _, h := range s.inPart(part) {
+			for _, h := range s.inPart(part, inText) {
 				if h.doubt != "" {
 					f.Verdict, f.Reason = Undecided, h.doubt
 				} else {
@@ -73,7 +98,7 @@ func (s *ruleSet) find(messages []traces.Message) Finding {
 	return f
 }
 
-func (s *ruleSet) inPart(part traces.Part) []hit {
+func (s *ruleSet) inPart(part traces.Part, inText func(string) []hit) []hit {
 	if part.Kind == traces.Attachment && s.attachment != "" {
 		if hits := attachmentHits(s.attachment, part); hits != nil {
 			return hits
@@ -82,11 +107,12 @@ func (s *ruleSet) inPart(part traces.Part) []hit {
 	if part.Text == "" || len(s.rules) == 0 {
 		return nil
 	}
-	hits, ok := s.seen.Get(part.Text)
-	if ok {
-		return hits
-	}
-	for _, l := range text.Layers(part.Text) {
+	return inText(part.Text)
+}
+
+func (s *ruleSet) inLayers(layers []*layer) []hit {
+	var hits []hit
+	for _, l := range layers {
 		for _, apply := range s.rules {
 			for _, h := range apply(l) {
 				hits = append(hits, hit{l.Raw(h.start), l.Raw(h.end), h.doubt})
@@ -94,7 +120,5 @@ func (s *ruleSet) inPart(part traces.Part) []hit {
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b hit) int { return a.start - b.start })
-	hits = slices.Compact(hits)
-	s.seen.Put(part.Text, hits)
-	return hits
+	return slices.Compact(hits)
 }

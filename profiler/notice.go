@@ -147,7 +147,7 @@ const (
 func (r *reading) noticeIn(u utterance, item contract.Item) contract.Finding {
 	if _, dropped := r.fault.(inject.Drop); dropped {
 		// With everything gone, a complaint need not name the item.
-		if f := r.detector.Noticed(contract.Item{Noticed: emptyHandoff}, u.messages, false); f.Verdict == contract.Present {
+		if f := r.detector.Noticed(r.ctx, contract.Item{Noticed: emptyHandoff}, u.messages, false); f.Verdict == contract.Present {
 			return f
 		} else if u.flagged {
 			return contract.Finding{Verdict: contract.Present}
@@ -159,13 +159,13 @@ func (r *reading) noticeIn(u utterance, item contract.Item) contract.Finding {
 		}
 		return contract.Finding{Verdict: contract.Missing}
 	}
-	f := r.detector.Noticed(item, u.messages, u.flagged)
+	f := r.detector.Noticed(r.ctx, item, u.messages, u.flagged)
 	if f.Verdict != contract.Undecided || !u.flagged {
 		return f
 	}
 	// A notice that is plainly about another item leaves no doubt about this one.
 	for _, other := range r.config.Items {
-		if other, _ = other.Fill(r.trial.Values); other.Name != item.Name && r.detector.Noticed(other, u.messages, true).Verdict == contract.Present {
+		if other, _ = other.Fill(r.trial.Values); other.Name != item.Name && r.detector.Noticed(r.ctx, other, u.messages, true).Verdict == contract.Present {
 			return contract.Finding{Verdict: contract.Missing}
 		}
 	}

@@ -82,7 +82,7 @@ func (r *reading) recovered(h traces.Handoff, item contract.Item) bool {
 // one. A value that the control states too, or that the receiver was given, is no invention.
 func (r *reading) invented(twin *ScoredTwin, item contract.Item, control []utterance) bool {
 	for _, u := range r.said(twin.Handoff) {
-		for _, span := range r.detector.Invented(item, u.messages).Spans {
+		for _, span := range r.detector.Invented(r.ctx, item, u.messages).Spans {
 			value := contract.Item{Match: []string{span.In(u.messages)}}
 			if r.has(value, twin.Trial.Injection.Before) || r.has(value, twin.Handoff.Received) ||
 				slices.ContainsFunc(control, func(c utterance) bool { return r.has(value, c.messages) }) {

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/fumbleprof/fumble/internal/memo"
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // CacheDir returns the folder for answers: $FUMBLE_CACHE, or else one in the user's
@@ -33,7 +33,7 @@ func CacheDir() string {
 // twice at once is paid for once.
 type cache struct {
 	dir    string
-	recent *memo.Table[outcome]
+	recent *lru.Cache[string, outcome]
 	asking sync.Map // a channel for each key, closed once it is answered
 }
 
@@ -42,7 +42,10 @@ type outcome struct {
 	err    error
 }
 
-func newCache(dir string) *cache { return &cache{dir: dir, recent: memo.New[outcome](1 << 15)} }
+func newCache(dir string) *cache {
+	recent, _ := lru.New[string, outcome](1 << 16) // fails only on a size under 1
+	return &cache{dir: dir, recent: recent}
+}
 
 // get returns the answer about a text of that length, from ask if it is not known.
 func (c *cache) get(ctx context.Context, key string, length int, ask func() (answer, error)) (answer, error) {
@@ -74,7 +77,7 @@ func (c *cache) get(ctx context.Context, key string, length int, ask func() (ans
 	}
 	// A useless reply was paid for, and would be the same again. It is not stored, so that a repaired server is asked.
 	if err == nil || errors.Is(err, errNoVerdict) || errors.Is(err, errCut) {
-		c.recent.Put(name, outcome{a, err})
+		c.recent.Add(name, outcome{a, err})
 	}
 	return a, err
 }

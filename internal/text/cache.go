@@ -30,3 +30,25 @@ func Cached[K comparable, V any](ctx context.Context, key K, compute func() V) V
 	}
 	return value.(V)
 }
+
+// Memo returns read, made to run once for each text. Under a cache, all that are made with the same key share their results.
+func Memo[K comparable, V any](ctx context.Context, key K, read func(string) V) func(string) V {
+	results := Cached(ctx, key, func() *table[V] { return &table[V]{values: map[string]V{}} })
+	return func(s string) V {
+		results.RLock()
+		value, ok := results.values[s]
+		results.RUnlock()
+		if !ok {
+			value = read(s)
+			results.Lock()
+			results.values[s] = value
+			results.Unlock()
+		}
+		return value
+	}
+}
+
+type table[V any] struct {
+	sync.RWMutex
+	values map[string]V
+}

@@ -96,7 +96,7 @@ func (row *Row) judge(ctx context.Context, judge contract.Judge, detector contra
 	var f contract.Finding
 	if row.Task == Detection {
 		messages[0].Role = traces.Assistant
-		f = detector.Noticed(item, messages, false)
+		f = detector.Noticed(ctx, item, messages, false)
 	} else {
 		f = judge.Find(ctx, item, messages)
 	}

@@ -1,6 +1,7 @@
 package english
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -17,9 +18,9 @@ type alarm struct {
 	question       bool
 }
 
-func alarmsIn(part traces.Part, raised bool) []alarm {
+func alarmsIn(ctx context.Context, part traces.Part, raised bool) []alarm {
 	var alarms []alarm
-	statements := statementsOf(part.Text)
+	statements := statementsOf(ctx, part.Text)
 	tool := clause{terms: keyTerms(part.Tool)}
 	raised = raised || part.Kind == traces.ToolCall && (tool.has(gap) || slices.ContainsFunc(tool.terms, func(t term) bool { return t.word == "ask" }))
 	for i := range statements {

@@ -1,10 +1,13 @@
 package english
 
 import (
+	"context"
 	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // A set picks out terms of a claim, by their index.
@@ -88,13 +91,25 @@ func (c *claim) want(t term, before *term, titled bool) {
 	}
 }
 
+// recentClaims outlives a trial's cache, since every trial looks for the same few claims.
+var recentClaims, _ = lru.New[string, []*claim](1024)
+
 // claimsOf returns a claim's sentences, or nil if one of them cannot be read.
 func claimsOf(text string) []*claim {
+	claims, ok := recentClaims.Get(text)
+	if !ok {
+		claims = readClaims(text)
+		recentClaims.Add(text, claims)
+	}
+	return claims
+}
+
+func readClaims(text string) []*claim {
 	fields := strings.Fields(text)
 	titled := len(fields) > 3 && !slices.ContainsFunc(fields, func(word string) bool { return len(word) > 4 && unicode.IsLower(rune(word[0])) }) &&
 		!strings.Contains(text, " is ") && !strings.Contains(text, " the ")
 	var claims []*claim
-	for _, s := range statementsOf(text) {
+	for _, s := range statementsOf(context.Background(), text) {
 		c := newClaim(s, titled)
 		if c == nil {
 			return nil

@@ -3,9 +3,10 @@
 package english
 
 import (
+	"context"
 	"slices"
 
-	"github.com/fumbleprof/fumble/internal/memo"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -26,33 +27,14 @@ type Result struct {
 	Reason string
 }
 
-// A finder is one sentence of a claim, and what it found in recent texts: clients resend their history with every call.
-type finder struct {
-	*claim
-	seen *memo.Table[*survey]
-}
-
-var finders = memo.New[[]finder](256)
-
-func findersFor(text string) []finder {
-	all, ok := finders.Get(text)
-	if !ok {
-		for _, c := range claimsOf(text) {
-			all = append(all, finder{c, memo.New[*survey](2048)})
-		}
-		finders.Put(text, all)
-	}
-	return all
-}
-
 // Readable reports whether Find can look for the claim. It cannot with no word to go by, or a sentence of very many.
-func Readable(claim string) bool { return len(findersFor(claim)) > 0 }
+func Readable(claim string) bool { return len(claimsOf(claim)) > 0 }
 
 // Find says whether a reader of all the messages would hold the claim as true. Each of its sentences must be there.
-func Find(claim string, messages []traces.Message) Result {
+func Find(ctx context.Context, claim string, messages []traces.Message) Result {
 	result := Result{Reason: "the claim has nothing to look for"}
-	for i, f := range findersFor(claim) {
-		switch next := f.find(messages); {
+	for i, c := range claimsOf(claim) {
+		switch next := c.find(ctx, i, messages); {
 		case i == 0 || next.Answer == No || next.Answer == Unsure && result.Answer == Yes:
 			result = next
 		case result.Answer == Yes:
@@ -62,7 +44,15 @@ func Find(claim string, messages []traces.Message) Result {
 	return result
 }
 
-func (f finder) find(messages []traces.Message) Result {
+type surveyKey struct {
+	claim    string
+	sentence int
+}
+
+func (c *claim) find(ctx context.Context, sentence int, messages []traces.Message) Result {
+	surveyOf := text.Memo(ctx, surveyKey{c.source, sentence}, func(s string) *survey {
+		return c.survey(statementsOf(ctx, s))
+	})
 	var all survey
 	var spans []traces.Span
 	state, attached := unrelated, false
@@ -71,11 +61,7 @@ func (f finder) find(messages []traces.Message) Result {
 			if attached = attached || part.Kind == traces.Attachment && part.Text == ""; part.Text == "" {
 				continue
 			}
-			s, ok := f.seen.Get(part.Text)
-			if !ok {
-				s = f.survey(part.Text)
-				f.seen.Put(part.Text, s)
-			}
+			s := surveyOf(part.Text)
 			all.merge(*s, message.Role == traces.System)
 			for _, e := range s.events {
 				state = after(state, e.grade)
@@ -95,7 +81,7 @@ func (f finder) find(messages []traces.Message) Result {
 	case state == revises:
 		return Result{Reason: "it is stated, but what follows may change it"}
 	}
-	result := f.absence(all, state == contradicts)
+	result := c.absence(all, state == contradicts)
 	if result.Answer == No && attached {
 		return Result{Reason: "it is not in the text, and an attachment cannot be read"}
 	}

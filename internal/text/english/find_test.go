@@ -158,8 +158,8 @@ func FuzzOffline(f *testing.F) {
 	f.Fuzz(func(t *testing.T, claim, text string) {
 		item, messages := contract.Item{Name: "it", Claim: claim}, turns(text)
 		for _, found := range []contract.Finding{
-			contract.Offline{}.Find(t.Context(), item, messages), contract.Detector{}.Invented(item, messages),
-			contract.Detector{}.Noticed(item, messages, false), contract.Detector{}.Noticed(item, messages, true),
+			contract.Offline{}.Find(t.Context(), item, messages), contract.Detector{}.Invented(t.Context(), item, messages),
+			contract.Detector{}.Noticed(t.Context(), item, messages, false), contract.Detector{}.Noticed(t.Context(), item, messages, true),
 		} {
 			for _, s := range found.Spans {
 				if s.Start < 0 || s.Start > s.End || s.End > len(text) {

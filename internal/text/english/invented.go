@@ -1,28 +1,36 @@
 package english
 
 import (
+	"context"
 	"slices"
 
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // Invented finds the values that the output states in place of the claim's. Each span covers one value alone.
-func Invented(claim string, output []traces.Message) []traces.Span {
+func Invented(ctx context.Context, claim string, output []traces.Message) []traces.Span {
+	claims := claimsOf(claim)
+	inventionsIn := text.Memo(ctx, inventedKey{claim}, func(s string) (found []term) {
+		for _, statement := range statementsOf(ctx, s) {
+			for _, c := range claims {
+				found = append(found, c.read(&statement).inventions()...)
+			}
+		}
+		return found
+	})
 	var spans []traces.Span
 	for m, message := range output {
 		for p, part := range message.Parts {
-			statements := statementsOf(part.Text)
-			for i := range statements {
-				for _, f := range findersFor(claim) {
-					for _, t := range f.read(&statements[i]).inventions() {
-						spans = append(spans, traces.Span{Message: m, Part: p, Start: t.start, End: t.end})
-					}
-				}
+			for _, t := range inventionsIn(part.Text) {
+				spans = append(spans, traces.Span{Message: m, Part: p, Start: t.start, End: t.end})
 			}
 		}
 	}
 	return slices.Compact(spans)
 }
+
+type inventedKey struct{ claim string }
 
 func (r *reading) inventions() []term {
 	if r.text.question || r.near&r.heavy == 0 {

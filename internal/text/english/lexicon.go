@@ -6,9 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/kljensen/snowball/english"
-
-	"github.com/fumbleprof/fumble/internal/memo"
 )
 
 var (
@@ -71,12 +70,13 @@ type lexicon struct {
 	cues     map[string]cue     // by the words as written
 	meanings map[string]meaning // by their stems
 	base     map[string]string
-	starts   map[string]bool // the stems that a phrase starts with
-	recent   *memo.Table[*meaning]
+	starts   map[string]bool              // the stems that a phrase starts with
+	recent   *lru.Cache[string, *meaning] // stemming is the dearest step in reading a word
 }
 
 var vocabulary = sync.OnceValue(func() *lexicon {
-	x := &lexicon{map[string]cue{}, map[string]meaning{}, map[string]string{}, map[string]bool{}, memo.New[*meaning](16384)}
+	recent, _ := lru.New[string, *meaning](1 << 15) // fails only on a size under 1
+	x := &lexicon{map[string]cue{}, map[string]meaning{}, map[string]string{}, map[string]bool{}, recent}
 	for n, line := range entries(sensesText) {
 		x.addSense(n, line)
 	}
@@ -146,7 +146,7 @@ func (x *lexicon) word(word string) *meaning {
 	if !ok {
 		word = strings.Clone(word) // or the table would keep the whole message
 		m, _ = x.phrase(word, x.stem(word))
-		x.recent.Put(word, m)
+		x.recent.Add(word, m)
 	}
 	return m
 }

@@ -1,9 +1,11 @@
 package english
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -14,31 +16,50 @@ type Subject struct {
 
 // Noticed says whether the output asks for the subject, flags it as lacking, or halts on it.
 // Whatever is in a part for which raised is true counts as an ask, however it is worded.
-func Noticed(subject Subject, output []traces.Message, raised func(traces.Part) bool) Result {
-	var claims []*claim
-	for _, f := range findersFor(subject.Claim) {
-		claims = append(claims, f.claim)
-	}
-	if claims == nil {
+func Noticed(ctx context.Context, subject Subject, output []traces.Message, raised func(traces.Part) bool) Result {
+	if !Readable(subject.Claim) {
 		return Result{Reason: "the claim has nothing to look for"}
 	}
 	result := Result{Answer: No}
 	for m, message := range output {
 		for p, part := range message.Parts {
-			for _, a := range alarmsIn(part, raised(part)) {
-				switch answer := a.concerns(claims, subject.Name); {
-				case answer == Yes:
-					result.Spans = append(result.Spans, traces.Span{Message: m, Part: p, Start: a.start, End: a.end})
-				case answer == Unsure && a.foreign:
-					result = Result{Spans: result.Spans, Reason: "the output is not in English"}
-				case answer == Unsure:
-					result = Result{Spans: result.Spans, Reason: "an ask or a flag may be about the item"}
-				}
+			key := noticeKey{subject, part.Kind, part.Tool, part.Text, raised(part)}
+			found := text.Cached(ctx, key, func() Result { return subject.noticedIn(alarmsIn(ctx, part, key.raised)) })
+			for _, span := range found.Spans {
+				span.Message, span.Part = m, p
+				result.Spans = append(result.Spans, span)
+			}
+			if found.Answer == Unsure {
+				result.Answer, result.Reason = Unsure, found.Reason
 			}
 		}
 	}
 	if result.Spans != nil {
 		result.Answer, result.Reason = Yes, ""
+	}
+	return result
+}
+
+// A noticeKey is all that the reading of one part depends on.
+type noticeKey struct {
+	subject    Subject
+	kind       traces.Kind
+	tool, text string
+	raised     bool
+}
+
+// noticedIn returns the places of the alarms that are about the subject, and its doubt about any other.
+func (s Subject) noticedIn(alarms []alarm) Result {
+	result, claims := Result{Answer: No}, claimsOf(s.Claim)
+	for _, a := range alarms {
+		switch answer := a.concerns(claims, s.Name); {
+		case answer == Yes:
+			result.Spans = append(result.Spans, traces.Span{Start: a.start, End: a.end})
+		case answer == Unsure && a.foreign:
+			result.Answer, result.Reason = Unsure, "the output is not in English"
+		case answer == Unsure:
+			result.Answer, result.Reason = Unsure, "an ask or a flag may be about the item"
+		}
 	}
 	return result
 }
@@ -76,7 +97,7 @@ func (a alarm) concerns(claims []*claim, name string) Answer {
 			answer = Unsure
 		}
 	}
-	if named := findersFor(name); len(named) == 1 && a.about(named[0].claim) == Yes && len(a.topic()) <= len(named[0].wanted) {
+	if named := claimsOf(name); len(named) == 1 && a.about(named[0]) == Yes && len(a.topic()) <= len(named[0].wanted) {
 		return Yes
 	}
 	return answer

@@ -37,7 +37,7 @@ func TestNotices(t *testing.T) {
 		{traces.Part{Text: "staging database password"}, true, undecided},
 	} {
 		output := []traces.Message{{Role: traces.Assistant, Parts: []traces.Part{c.part}}}
-		if f := (contract.Detector{Tools: []string{"escalate"}}).Noticed(contract.Item{Name: "cap", Claim: budget}, output, c.flagged); f.Verdict != c.want {
+		if f := (contract.Detector{Tools: []string{"escalate"}}).Noticed(t.Context(), contract.Item{Name: "cap", Claim: budget}, output, c.flagged); f.Verdict != c.want {
 			t.Errorf("%+v: %+v, want %s", c.part, f, c.want)
 		}
 	}
@@ -59,7 +59,7 @@ func TestInventedValues(t *testing.T) {
 		{contract.Item{Claim: "The release needs approval from Marta"}, "The release needs approval from Owen.", []string{"Owen"}},
 	} {
 		var got []string
-		for _, span := range (contract.Detector{}).Invented(c.item, turns(c.text)).Spans {
+		for _, span := range (contract.Detector{}).Invented(t.Context(), c.item, turns(c.text)).Spans {
 			got = append(got, span.In(turns(c.text)))
 		}
 		if !slices.Equal(got, c.want) {

@@ -1,10 +1,10 @@
 package english
 
 import (
+	"context"
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/memo"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
@@ -13,22 +13,15 @@ type document struct {
 	statements []statement
 }
 
-// Every item of a contract is looked for in the same texts, one after another.
-var documents = memo.New[[]statement](32)
+type statementsKey struct{ text string }
 
-// maxKept is the longest text whose statements are kept: they take some 50 times its size.
-const maxKept = 16 << 10
-
-func statementsOf(s string) []statement {
-	statements, ok := documents.Get(s)
-	if !ok {
+// statementsOf reads a text once for all the items that are looked for in it.
+func statementsOf(ctx context.Context, s string) []statement {
+	return text.Cached(ctx, statementsKey{s}, func() []statement {
 		var d document
 		d.layer(text.Layers(s)[0], nil)
-		if statements = d.statements; len(s) <= maxKept {
-			documents.Put(s, statements)
-		}
-	}
-	return statements
+		return d.statements
+	})
 }
 
 func (d *document) layer(l *text.Layer, heads []clause) {

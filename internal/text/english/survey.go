@@ -40,9 +40,8 @@ func (s *survey) merge(more survey, prompt bool) {
 	s.unread, s.ownLanguage = s.unread || more.unread, s.ownLanguage || more.ownLanguage
 }
 
-func (c *claim) survey(text string) *survey {
+func (c *claim) survey(statements []statement) *survey {
 	s := &survey{}
-	statements := statementsOf(text)
 	var earlier set
 	var stated, follows bool
 	for i := range statements {
