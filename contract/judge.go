@@ -2,6 +2,7 @@ package contract
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -15,6 +16,12 @@ const (
 	Missing   Verdict = "missing"
 	Undecided Verdict = "undecided"
 )
+
+// Worse returns the graver of two verdicts on an item: Missing, then Undecided, then Present, then none.
+func (v Verdict) Worse(other Verdict) Verdict {
+	order := []Verdict{"", Present, Undecided, Missing}
+	return order[max(slices.Index(order, v), slices.Index(order, other))]
+}
 
 // A Finding is a verdict with its evidence.
 type Finding struct {

@@ -14,7 +14,6 @@ import (
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/judge"
-	"github.com/fumbleprof/fumble/internal/receipt"
 	"github.com/fumbleprof/fumble/internal/suggest"
 	"github.com/fumbleprof/fumble/internal/wire/parler"
 	"github.com/fumbleprof/fumble/traces"
@@ -25,7 +24,7 @@ type Guard struct {
 	config *config.Config
 	// A model is set up at its first use, so that an edge of rules alone needs no key.
 	claims   func() (contract.Judge, error)
-	restater func() (receipt.Restater, error)
+	restater func() (*judge.Restater, error)
 }
 
 // Load reads the config at path. The file needs no `workflow`.
@@ -36,13 +35,8 @@ func Load(path string) (*Guard, error) {
 	}
 	return &Guard{
 		config:   c,
-		restater: sync.OnceValues(func() (receipt.Restater, error) { return receipt.NewRestater(c) }),
-		claims: sync.OnceValues(func() (contract.Judge, error) {
-			if c.Judge == nil {
-				return contract.Offline{}, nil
-			}
-			return judge.New(*c.Judge, judge.Options{Hide: c.Redact})
-		}),
+		restater: sync.OnceValues(func() (*judge.Restater, error) { return judge.NewRestater(c, nil) }),
+		claims:   sync.OnceValues(func() (contract.Judge, error) { return judge.Claims(c, "") }),
 	}, nil
 }
 
@@ -95,20 +89,22 @@ func (g *Guard) Check(ctx context.Context, h Handoff) error {
 	}
 	items := g.config.Required(pair, h.Case)
 	var rules contract.Rules
-	var restate receipt.Restater
-	if edge.Restate {
-		if restate = h.Restate; restate == nil {
-			if restate, err = g.restater(); err != nil {
-				return err
-			}
-		}
+	var restater *judge.Restater
+	switch {
+	case edge.Restate && h.Restate != nil:
+		restater, err = judge.NewRestater(g.config, h.Restate)
+	case edge.Restate:
+		restater, err = g.restater()
+	}
+	if err != nil {
+		return err
 	}
 	if edge.Restate || slices.ContainsFunc(items, func(it contract.Item) bool { return !it.HasRule() }) {
 		if rules.Claims, err = g.claims(); err != nil {
-			return fmt.Errorf("%s: %w", g.config.Name, err)
+			return err
 		}
 	}
-	result := receipt.Check(ctx, items, []traces.Message{traces.Say(traces.User, text)}, rules, restate)
+	result := judge.Check(ctx, items, []traces.Message{traces.Say(traces.User, text)}, rules, restater)
 	if !result.Stop() {
 		return nil
 	}
@@ -155,7 +151,7 @@ func asText(message any) (string, error) {
 	return strings.TrimSpace(encoded.String()), err
 }
 
-func names(gaps []receipt.Gap) []string {
+func names(gaps []judge.Gap) []string {
 	var all []string
 	for _, g := range gaps {
 		all = append(all, g.Item.Name)

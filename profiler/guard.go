@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/receipt"
+	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -18,11 +18,11 @@ func (r *run) guard(values map[string]string) func(context.Context, traces.Hando
 		if !chosen || len(items) == 0 {
 			return false, ""
 		}
-		var restate receipt.Restater
+		var restate *judge.Restater
 		if edge.Restate {
 			restate = r.scorer.restate
 		}
-		return true, receipt.Check(ctx, items, h.Received, r.scorer.rules, restate).String()
+		return true, judge.Check(ctx, items, h.Received, r.scorer.rules, restate).String()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/store"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/internal/trial"
 )
 
@@ -37,7 +38,7 @@ type run struct {
 	store    *store.Run // nil if nothing is stored
 	deck     *deck
 	meter    *meter
-	secrets  []string
+	redactor redact.Redactor
 	// halted says that no further run of the workflow may start.
 	halted  atomic.Bool
 	retried atomic.Int64

@@ -3,12 +3,11 @@ package profiler
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/inject"
-	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -85,35 +84,13 @@ func (r *run) obtain(ctx context.Context, spec trial.Spec, reuse bool) (o obtain
 	if err != nil {
 		return o, err
 	}
-	redactor := r.redactor(raw.Values)
-	redactor.Secrets = slices.Concat(redactor.Secrets, secrets)
-	redacted := redactor.Trial(raw)
+	redacted := judge.Redacted(raw, r.redactor.With(secrets...), r.scorer.config.Items)
 	if r.store != nil {
 		if err := r.store.Append(redacted); err != nil {
 			return o, fmt.Errorf("cannot store trial %d: %w", spec.Number, err)
 		}
 	}
 	return obtained{redacted, raw, o.stored != nil}, nil
-}
-
-func (r *run) redactor(values map[string]string) trial.Redactor {
-	return newRedactor(r.scorer.config, r.secrets, values)
-}
-
-func newRedactor(c *config.Config, secrets []string, values map[string]string) trial.Redactor {
-	return trial.Redactor{Patterns: c.Redact, Secrets: secrets, Hides: func(before, after string) bool {
-		return slices.ContainsFunc(c.Items, func(item contract.Item) bool {
-			item, _ = item.Fill(values)
-			if !item.HasRule() && slices.ContainsFunc(c.Redact, func(p *regexp.Regexp) bool { return p.MatchString(item.Claim) }) {
-				return true
-			}
-			// Offline, since the text is not yet fit to send to a model judge.
-			verdict := func(text string) contract.Verdict {
-				return contract.Rules{}.Find(context.Background(), item, []traces.Message{traces.Say(traces.User, text)}).Verdict
-			}
-			return severity(verdict(after)) > severity(verdict(before))
-		})
-	}}
 }
 
 // aim picks the twin's target by the trial's number. The injector is nil if that item

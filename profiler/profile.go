@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/config"
-	"github.com/fumbleprof/fumble/internal/receipt"
+	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/internal/wire/proxy"
@@ -73,7 +73,7 @@ func newRun(ctx context.Context, o Options) (_ *run, err error) {
 		return r, err
 	}
 	if p.Guard && slices.ContainsFunc(p.edges, func(e config.Edge) bool { return e.Restate }) {
-		if r.scorer.restate, err = receipt.NewRestater(p.config); err != nil {
+		if r.scorer.restate, err = judge.NewRestater(p.config, nil); err != nil {
 			return r, usageError{err}
 		}
 	}
@@ -85,7 +85,7 @@ func newRun(ctx context.Context, o Options) (_ *run, err error) {
 	r.Jobs = cmp.Or(o.Jobs, defaultJobs())
 	r.summary, r.deck = newSummary(p), &deck{cases: cases, seed: p.Seed}
 	r.meter = &meter{Settings: p.Settings, jobs: r.Jobs, allowed: float64(r.Jobs)}
-	r.secrets = trial.EnvironmentSecrets()
+	r.redactor = p.config.Redactor()
 	r.runner = trial.Runner{Config: p.config, Func: inProcess(o.Workflow)}
 	upstream := p.config.Upstream
 	if o.Upstream != nil {

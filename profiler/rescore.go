@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -71,11 +72,11 @@ func Audit(ctx context.Context, trials iter.Seq2[*traces.Trial, error], o Option
 	if err != nil {
 		return nil, err
 	}
-	summary := newSummary(p)
+	summary, redactor := newSummary(p), c.Redactor()
 	err = summary.fold(ctx, func(yield func(pair, error) bool) {
 		for t, err := range trials {
-			if err == nil && len(c.Redact) > 0 {
-				t = newRedactor(c, nil, t.Values).Trial(t)
+			if err == nil {
+				t = judge.Redacted(t, redactor, c.Items)
 			}
 			if !yield(pair{observed: t}, err) {
 				return

@@ -26,8 +26,7 @@ func resumed(own, given Settings) Settings {
 
 // pin writes the manifest, or checks that a resumed run is still about the same thing.
 func (r *run) pin(now Manifest) (err error) {
-	redactor := r.redactor(nil)
-	now.Config, now.Command = redactor.Secret(config.Redact(now.Config, redactor.Text)), redactor.Text(now.Command)
+	now.Config, now.Command = config.Redact(now.Config, r.redactor.Text, r.redactor.Credentials), r.redactor.Text(now.Command)
 	if !r.Resume {
 		if r.manifest = now; r.RunDir != "" {
 			r.store, err = store.Create(r.RunDir, r.storable())
@@ -92,7 +91,7 @@ func (r *run) storable() Manifest {
 	m := r.manifest
 	m.Notes = nil
 	for _, note := range r.manifest.Notes {
-		m.Notes = append(m.Notes, r.redactor(nil).Text(note))
+		m.Notes = append(m.Notes, r.redactor.Text(note))
 	}
 	return m
 }

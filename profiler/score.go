@@ -7,26 +7,26 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/receipt"
-	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/judge"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // A scorer turns records into verdicts. It is safe for concurrent use.
 type scorer struct {
 	*plan
-	rules    contract.Judge
+	rules    contract.Rules
 	claims   contract.Judge
 	detector contract.Detector
-	restate  receipt.Restater // set only for guarded trials that restate
+	restate  *judge.Restater // set only for guarded trials that restate
 }
 
 func newScorer(p *plan) (*scorer, error) {
-	claims, err := claimJudge(p.config)
+	claims, err := judge.Claims(p.config, judge.CacheDir())
 	if err != nil {
 		return nil, usageError{err}
 	}
-	return &scorer{plan: p, rules: contract.Rules{Claims: claims}, claims: claims, detector: contract.Detector{Tools: p.config.NoticeTools}}, nil
+	return &scorer{plan: p, rules: contract.Rules{Claims: claims}, claims: claims, detector: judge.Notices(p.config)}, nil
 }
 
 // A reading is one trial with its handoffs worked out.
@@ -142,7 +142,7 @@ func (r *reading) find(item contract.Item, messages []traces.Message, incomplete
 		sought = item.Claim
 	}
 	// In a pattern the closing bracket is escaped.
-	if strings.Contains(sought, strings.TrimSuffix(trial.Redacted, "]")) {
+	if strings.Contains(sought, strings.TrimSuffix(redact.Mark, "]")) {
 		return contract.Finding{Verdict: contract.Undecided, By: contract.ByRule, Reason: "a `redact` pattern hides what the item looks for"}
 	}
 	f := r.rules.Find(r.ctx, item, messages)

@@ -75,11 +75,9 @@ func calibration(cmd *cobra.Command, files []string, configFile string, confiden
 	} else if err != nil {
 		return nil, err
 	}
-	var claims contract.Judge = contract.Offline{}
-	if c.Judge != nil {
-		if claims, err = judge.New(*c.Judge, judge.Options{Cache: judge.CacheDir(), Hide: c.Redact}); err != nil {
-			return nil, fmt.Errorf("%s: %w", c.Name, err)
-		}
+	claims, err := judge.Claims(c, judge.CacheDir())
+	if err != nil {
+		return nil, err
 	}
 	r, err := calibrate.Measure(cmd.Context(), rows, claims, c, confidence)
 	return r, failure(err)

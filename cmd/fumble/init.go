@@ -15,8 +15,9 @@ import (
 
 	"github.com/fumbleprof/fumble/cmd/internal/draft"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/readers"
-	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -86,7 +87,7 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 func commandOf(args []string) (config.Command, error) {
 	line := strings.Join(args, " ")
 	credential := regexp.MustCompile(`(?i)(?:^|\s)(?:\w*(?:_key|_token|secret|password)=|--[\w-]*(?:api-?key|-token|secret|password)[= ])["']?[^\s$"']{8}`)
-	if credential.MatchString(line) || (trial.Redactor{Secrets: trial.EnvironmentSecrets()}).Secret(line) != line {
+	if credential.MatchString(line) || redact.New().Text(line) != line {
 		return config.Command{}, errors.New("the command seems to hold a key, and it would be written to the config; export the key, and leave it out of the command")
 	}
 	if len(args) == 0 || strings.TrimSpace(args[0]) == "" {
@@ -159,7 +160,7 @@ func (f *initFlags) fromTraces(cmd *cobra.Command) (*draft.Draft, error) {
 		return nil, err
 	}
 	defer set.Close()
-	redactor := trial.Redactor{Secrets: trial.EnvironmentSecrets(), Hides: func(_, _ string) bool { return false }}
+	redactor := redact.New()
 	var trials []*traces.Trial
 	for t, err := range set.Trials() {
 		if err != nil {
@@ -169,7 +170,7 @@ func (f *initFlags) fromTraces(cmd *cobra.Command) (*draft.Draft, error) {
 			note(cmd, "drafting from the first %d trials", draftedTrials)
 			break
 		}
-		trials = append(trials, redactor.Trial(t))
+		trials = append(trials, judge.Redacted(t, redactor, nil))
 	}
 	for _, warning := range set.Warnings() {
 		note(cmd, "warning: %s", warning)

@@ -74,13 +74,13 @@ func TestDifferencesNameKeys(t *testing.T) {
 
 func TestARedactedConfigStillParses(t *testing.T) {
 	for _, pattern := range []string{`\d+`, `builder`, `[a-z]{4}`, `\W`} {
-		text := Redact(whole+"# for builder 7\n", func(s string) string { return regexp.MustCompile(pattern).ReplaceAllString(s, "[redacted]") })
+		text := Redact(whole+"# for builder 7\n", func(s string) string { return regexp.MustCompile(pattern).ReplaceAllString(s, "[redacted]") }, strings.Clone)
 		c, err := Parse("f", ".", text)
 		if err != nil || strings.Contains(text, "for builder 7") || len(c.Edges) != 3 || *c.Edges[0].MaxLoss != .05 {
 			t.Errorf("%s: %v\n%s", pattern, err, text)
 		}
 	}
-	if Redact(whole, func(s string) string { return s }) != whole {
+	if Redact(whole, strings.Clone, strings.Clone) != whole {
 		t.Error("a config with nothing to hide was rewritten")
 	}
 }

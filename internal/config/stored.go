@@ -1,10 +1,14 @@
 package config
 
 import (
+	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/fumbleprof/fumble/internal/text/redact"
 )
 
 // Differences names the keys, such as items.budget.match, on which two configs'
@@ -55,15 +59,32 @@ func equal(a, b *yaml.Node) bool {
 // freeText are the keys whose values can hold anything. The rest are names, numbers and choices.
 var freeText = []string{"command", "prompt", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
 
-// Redact returns a config's text with its comments and free text passed through
-// clean. It still parses. If clean changes nothing, it is the text as written.
-func Redact(text string, clean func(string) string) string {
+// Redactor knows what may not be stored or sent under this config.
+func (c *Config) Redactor() redact.Redactor {
+	r := redact.New(c.Redact...)
+	addresses := slices.Collect(maps.Values(c.Upstream))
+	for _, remote := range c.Remotes {
+		addresses = append(addresses, remote.URL)
+	}
+	if c.Judge != nil {
+		addresses = append(addresses, c.Judge.BaseURL)
+		r = r.With(strings.TrimSpace(os.Getenv(c.Judge.KeyEnv)))
+	}
+	for _, address := range addresses {
+		r = r.With(redact.InAddress(address)...)
+	}
+	return r
+}
+
+// Redact returns a config's text with its comments and free text passed through clean, and its other
+// values through cleanSetting. It still parses. If they change nothing, it is the text as written.
+func Redact(text string, clean, cleanSetting func(string) string) string {
 	var root yaml.Node
 	if yaml.Unmarshal([]byte(text), &root) != nil {
 		return clean(text)
 	}
 	changed := false
-	apply := func(s *string) bool {
+	apply := func(clean func(string) string, s *string) bool {
 		was := *s
 		*s = clean(was)
 		changed = changed || *s != was
@@ -71,14 +92,18 @@ func Redact(text string, clean func(string) string) string {
 	}
 	var walk func(n *yaml.Node, key string, free bool)
 	walk = func(n *yaml.Node, key string, free bool) {
-		_, _, _ = apply(&n.HeadComment), apply(&n.LineComment), apply(&n.FootComment)
+		for _, comment := range []*string{&n.HeadComment, &n.LineComment, &n.FootComment} {
+			apply(clean, comment)
+		}
 		if n.Kind == yaml.AliasNode && free {
 			walk(n.Alias, key, free) // Parse has refused cycles
-		} else if n.Kind == yaml.ScalarNode && free && apply(&n.Value) {
+		} else if n.Kind == yaml.ScalarNode && free && apply(clean, &n.Value) {
 			n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
 			if key == "pattern" || key == "noticed" || key == "redact" {
 				n.Value = `\[redacted]` // a part of an expression cannot be replaced safely
 			}
+		} else if n.Kind == yaml.ScalarNode && apply(cleanSetting, &n.Value) {
+			n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
 		}
 		if n.Tag == "!!merge" {
 			n.Tag = "" // or it is written out

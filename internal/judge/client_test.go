@@ -27,7 +27,7 @@ func TestProviders(t *testing.T) {
 		{"anthropic", "/v1", "/v1/messages", "X-Api-Key", "output_config.format.schema"},
 	} {
 		s := serve(t, reader)
-		f := s.judge(t, config.Judge{Provider: c.provider, BaseURL: s.url + c.base}, Options{}).Find(t.Context(), budget, capped)
+		f := s.judge(t, config.Judge{Provider: c.provider, BaseURL: s.url + c.base}, options{}).Find(t.Context(), budget, capped)
 		a := s.requests()[0]
 		if f.Verdict != contract.Present || a.URL.Path != c.path || !strings.HasSuffix(a.Header.Get(c.header), testKey) || a.body.Get(c.schema).Raw != answerSchema {
 			t.Errorf("%+v: %+v from %s %s", c, f, a.URL, a.body.Raw)
@@ -39,7 +39,7 @@ func TestAMissingKeyIsRefusedAtOnce(t *testing.T) {
 	t.Setenv("OPENAI_BASE_URL", "")
 	t.Setenv("OPENAI_API_KEY", "")
 	for variable, c := range map[string]config.Judge{"OPENAI_API_KEY": {}, "UNSET_KEY": {BaseURL: "http://127.0.0.1:1", KeyEnv: "UNSET_KEY"}} {
-		if _, err := New(c, Options{}); err == nil || !strings.Contains(err.Error(), variable) {
+		if _, err := Claims(&config.Config{Judge: &c}, ""); err == nil || !strings.Contains(err.Error(), variable) {
 			t.Errorf("got %v, want it to name %s", err, variable)
 		}
 	}
@@ -69,7 +69,7 @@ func TestFailuresAreUndecided(t *testing.T) {
 			http.Error(w, c.body, c.status)
 			return ""
 		})
-		o := Options{Cache: t.TempDir()}
+		o := options{Cache: t.TempDir()}
 		f := s.judge(t, config.Judge{}, o).Find(t.Context(), budget, capped)
 		if f.Verdict != contract.Undecided || !strings.Contains(f.Reason, c.fix) || strings.Contains(f.Reason, testKey) || len(s.requests()) != c.requests {
 			t.Errorf("%+v: %+v after %d requests", c, f, len(s.requests()))
@@ -83,7 +83,7 @@ func TestFailuresAreUndecided(t *testing.T) {
 func TestAServerThatIsGone(t *testing.T) {
 	s, gone := serve(t, reader), httptest.NewServer(nil)
 	gone.Close()
-	f := s.judge(t, config.Judge{BaseURL: strings.Replace(gone.URL, "//", "//me:"+testKey+"@", 1)}, Options{}).Find(t.Context(), budget, capped)
+	f := s.judge(t, config.Judge{BaseURL: strings.Replace(gone.URL, "//", "//me:"+testKey+"@", 1)}, options{}).Find(t.Context(), budget, capped)
 	if f.Verdict != contract.Undecided || !strings.Contains(f.Reason, "start its server") || strings.Contains(f.Reason, testKey) {
 		t.Errorf("got %+v", f)
 	}
@@ -108,7 +108,7 @@ func TestRetryAfter(t *testing.T) {
 			w.WriteHeader(http.StatusTooManyRequests)
 			return ""
 		})
-		m, start := s.judge(t, config.Judge{}, Options{}), s.now()
+		m, start := s.judge(t, config.Judge{}, options{}), s.now()
 		for range 2 {
 			if f := m.Find(t.Context(), budget, capped); f.Verdict != c.want || s.now().Sub(start) != c.wait {
 				t.Errorf("%+v: %+v after %v", c, f, s.now().Sub(start))
@@ -125,7 +125,7 @@ func TestAFailingServerIsLeftAloneForAWhile(t *testing.T) {
 		w.WriteHeader(http.StatusBadGateway)
 		return ""
 	})
-	m := s.judge(t, config.Judge{}, Options{})
+	m := s.judge(t, config.Judge{}, options{})
 	for range 50 {
 		if f := m.Find(t.Context(), budget, capped); !strings.Contains(f.Reason, "502") {
 			t.Fatalf("got %+v", f)
@@ -149,7 +149,7 @@ func TestRefusedSettingsAreDropped(t *testing.T) {
 		}
 		return reader(w, a)
 	})
-	m := s.judge(t, config.Judge{}, Options{})
+	m := s.judge(t, config.Judge{}, options{})
 	first, second := m.Find(t.Context(), budget, capped), m.Find(t.Context(), budget, []traces.Message{user("Hi")})
 	if first.Verdict != contract.Present || second.Verdict != contract.Missing || len(s.requests()) != 5 {
 		t.Errorf("%+v and %+v after %d requests", first, second, len(s.requests()))
@@ -185,7 +185,7 @@ func TestJobsBoundRequests(t *testing.T) {
 		full.Wait()
 		return reader(w, a)
 	})
-	m := s.judge(t, config.Judge{Jobs: jobs}, Options{})
+	m := s.judge(t, config.Judge{Jobs: jobs}, options{})
 	var group sync.WaitGroup
 	for i := range 40 {
 		group.Go(func() { m.Find(t.Context(), budget, []traces.Message{user(fmt.Sprint(i))}) })
@@ -195,13 +195,13 @@ func TestJobsBoundRequests(t *testing.T) {
 
 func TestComplete(t *testing.T) {
 	s := serve(t, func(_ http.ResponseWriter, a asked) string { return a.body.Get("messages.0.content").Str + "!" })
-	m := s.judge(t, config.Judge{}, Options{})
-	if got, err := m.Complete(t.Context(), "Restate"); got != "Restate!" || err != nil || s.requests()[0].body.Get("response_format").Exists() {
+	m := s.judge(t, config.Judge{}, options{})
+	if got, err := m.client.complete(t.Context(), request{user: "Restate"}); got != "Restate!" || err != nil || s.requests()[0].body.Get("response_format").Exists() {
 		t.Errorf("got %q, %v", got, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := m.Complete(ctx, "Restate"); !errors.Is(err, errStopped) {
+	if _, err := m.client.complete(ctx, request{user: "Restate"}); !errors.Is(err, errStopped) {
 		t.Errorf("got %v", err)
 	}
 }

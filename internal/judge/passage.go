@@ -1,11 +1,11 @@
 package judge
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/fumbleprof/fumble/internal/text"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -31,7 +31,7 @@ type piece struct {
 
 // passagesOf cuts before each assistant message, and within turns that are too long. A history
 // grows by whole turns, so its earlier passages stay the same and their answers are in the cache.
-func passagesOf(messages []traces.Message, hide []*regexp.Regexp) []passage {
+func passagesOf(messages []traces.Message, redactor redact.Redactor) []passage {
 	var text strings.Builder
 	var pieces []piece
 	var ends []int
@@ -47,7 +47,7 @@ func passagesOf(messages []traces.Message, hide []*regexp.Regexp) []passage {
 				text.WriteString("\n\n")
 			}
 			text.WriteString(heading(message, part, len(pieces) == 0))
-			decoded, raw := decode(masked(part.Text, hide))
+			decoded, raw := decode(redactor.Mask(part.Text))
 			pieces = append(pieces, piece{m, p, text.Len(), raw})
 			text.WriteString(decoded)
 		}
@@ -180,22 +180,4 @@ func decode(s string) (string, []int32) {
 	}
 	write(text.Layers(s)[0])
 	return out.String(), append(raw, int32(len(s)))
-}
-
-// masked stars out what the patterns match, at any depth, and keeps every position.
-func masked(s string, hide []*regexp.Regexp) string {
-	if len(hide) == 0 {
-		return s
-	}
-	out := []byte(s)
-	for _, l := range text.Layers(s) {
-		for _, pattern := range hide {
-			for _, at := range pattern.FindAllStringIndex(l.Text, -1) {
-				for i := l.Raw(at[0]); i < l.Raw(at[1]); i++ {
-					out[i] = '*'
-				}
-			}
-		}
-	}
-	return string(out)
 }

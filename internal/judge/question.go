@@ -68,7 +68,7 @@ var (
 )
 
 // read asks about one text. If the text addresses the judge, the verdict must be the same without those words.
-func (m *Model) read(ctx context.Context, item contract.Item, text string) (answer, error) {
+func (m *model) read(ctx context.Context, item contract.Item, text string) (answer, error) {
 	a, err := m.ask(ctx, item, text)
 	quiet := toJudge().ReplaceAllStringFunc(text, func(words string) string { return strings.Repeat(" ", len(words)) })
 	if err != nil || quiet == text {
@@ -81,11 +81,11 @@ func (m *Model) read(ctx context.Context, item contract.Item, text string) (answ
 	return without, err
 }
 
-func (m *Model) ask(ctx context.Context, item contract.Item, text string) (answer, error) {
+func (m *model) ask(ctx context.Context, item contract.Item, text string) (answer, error) {
 	if strings.TrimSpace(text) == "" {
 		return answer{Reading: absent}, nil
 	}
-	r := request{system: instructions, user: question(item, text, m.hide), schema: json.RawMessage(answerSchema)}
+	r := request{system: instructions, user: m.question(item, text), schema: json.RawMessage(answerSchema)}
 	r.tokens = min(128+len(text)/4, replyTokens) // quotes are no longer than the text, and small models ramble
 	key := strings.Join([]string{m.client.endpoint, m.client.model, r.system, r.user}, "\x00")
 	return m.cache.get(ctx, key, len(text), func() (answer, error) {
@@ -99,10 +99,10 @@ func (m *Model) ask(ctx context.Context, item contract.Item, text string) (answe
 
 // question fences the text with a tag made from its own hash, which it therefore cannot hold.
 // The claim comes last, so that a server can reuse its work on the text for the next item.
-func question(item contract.Item, text string, hide []*regexp.Regexp) string {
+func (m *model) question(item contract.Item, text string) string {
 	sum := sha256.Sum256([]byte(text))
 	text = controlToken().ReplaceAllStringFunc(text, func(mark string) string { return mark[:1] + " " + mark[1:] })
-	q := fmt.Sprintf("<text-%[1]x>\n%[2]s\n</text-%[1]x>\n\nClaim: %[3]s", sum[:6], text, masked(item.Claim, hide))
+	q := fmt.Sprintf("<text-%[1]x>\n%[2]s\n</text-%[1]x>\n\nClaim: %[3]s", sum[:6], text, m.redactor.Mask(item.Claim))
 	if item.Assumed {
 		q += "\nThis claim counts as stated even if the text only assumes it."
 	}

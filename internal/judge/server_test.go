@@ -87,22 +87,28 @@ func (s *server) sleep(_ context.Context, d time.Duration) {
 	s.clock = s.clock.Add(d)
 }
 
-func (s *server) judge(t *testing.T, c config.Judge, o Options) *Model {
+type options struct {
+	Cache string
+	Hide  []*regexp.Regexp
+}
+
+func (s *server) judge(t *testing.T, c config.Judge, o options) *model {
 	t.Helper()
 	if c.Model = "m"; c.BaseURL == "" {
 		c.BaseURL = s.url + "/v1"
 	}
-	m, err := New(c, o)
+	judge, err := Claims(&config.Config{Judge: &c, Redact: o.Hide}, o.Cache)
 	if err != nil {
 		t.Fatal(err)
 	}
+	m := judge.(*model)
 	m.client.pace.now, m.client.pace.sleep = s.now, s.sleep
 	return m
 }
 
 func (s *server) find(t *testing.T, messages ...traces.Message) contract.Finding {
 	t.Helper()
-	return s.judge(t, config.Judge{}, Options{}).Find(t.Context(), budget, messages)
+	return s.judge(t, config.Judge{}, options{}).Find(t.Context(), budget, messages)
 }
 
 func verdict(r reading, quotes ...string) string {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -58,7 +58,7 @@ func (c *chooser) take(found []Item, limit int) {
 
 func (c *chooser) usable(item Item) bool {
 	text := item.Claim + item.Pattern + strings.Join(item.Match, "")
-	if item.Validate() != nil || strings.Contains(text, "{{") || strings.Contains(text, trial.Redacted) || len(text) > 600 {
+	if item.Validate() != nil || strings.Contains(text, "{{") || strings.Contains(text, redact.Mark) || len(text) > 600 {
 		return false
 	}
 	repeats := slices.ContainsFunc(c.items, func(other Item) bool {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/internal/text"
-	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 )
 
 // minPassage is the fewest words that are unlikely to match an agent that these trials did not reach.
@@ -100,7 +100,7 @@ func (g *group) passage(rivals []*sample) string {
 	for _, sentence := range slices.Concat(ranked...) {
 		for _, start := range starts(sentence) {
 			has := func(s *sample) bool { return strings.Contains(s.prompt, start) }
-			if strings.Contains(start, trial.Redacted) || slices.ContainsFunc(g.samples, func(s *sample) bool { return !has(s) }) {
+			if strings.Contains(start, redact.Mark) || slices.ContainsFunc(g.samples, func(s *sample) bool { return !has(s) }) {
 				break
 			}
 			if !slices.ContainsFunc(rivals, has) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fumbleprof/fumble/internal/text/redact"
 )
 
 // forward sends a request on to its route's upstream, recording it if it is a model call.
@@ -16,7 +18,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		Refuse(w, http.StatusBadRequest, "the path leaves the upstream's address")
 		return
 	}
-	secrets := credentials(r)
+	secrets := redact.InRequest(r)
 	s.later(func(time.Time) { s.keepSecret(secrets) })
 	relay := s.relay(to.target, to.below(path))
 	path = strings.TrimPrefix(path, to.suffix)
@@ -84,11 +86,6 @@ func escapedTail(u *url.URL, path string) string {
 
 func unreachable(target *url.URL, err error) string {
 	return fmt.Sprintf("no answer from %s: %v", target.Host, err)
-}
-
-func credentials(r *http.Request) []string {
-	_, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return []string{bearer, r.Header.Get("X-Api-Key"), r.Header.Get("Api-Key"), r.Header.Get("X-Goog-Api-Key"), r.URL.Query().Get("key")}
 }
 
 func (s *Session) keepSecret(values []string) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -78,7 +79,7 @@ func TestReplies(t *testing.T) {
 
 func TestLongMessagesAreReadInParts(t *testing.T) {
 	s := serve(t, reader)
-	m := s.judge(t, config.Judge{}, Options{})
+	m := s.judge(t, config.Judge{}, options{})
 	filler := strings.Repeat("né ", 4000)
 	for at := passageBytes - overlapBytes - 40; at < passageBytes+40; at += 12 {
 		messages := []traces.Message{user(filler[:at] + "spend 4.2k at most " + filler)}
@@ -106,7 +107,7 @@ func TestTheLaterStatementStands(t *testing.T) {
 
 func TestResentHistoryIsPaidForOnce(t *testing.T) {
 	s := serve(t, reader)
-	m := s.judge(t, config.Judge{}, Options{})
+	m := s.judge(t, config.Judge{}, options{})
 	history := []traces.Message{user("spend 4.2k at most")}
 	for turn := 1; turn <= 20; turn++ {
 		history = append(history, assistant(fmt.Sprint("Step ", turn)), user(strings.Repeat("A result. ", 100)))
@@ -117,7 +118,7 @@ func TestResentHistoryIsPaidForOnce(t *testing.T) {
 }
 
 func TestCacheIsPrivateAndOutlivesTheJudge(t *testing.T) {
-	s, o := serve(t, reader), Options{Cache: filepath.Join(t.TempDir(), "cache")}
+	s, o := serve(t, reader), options{Cache: filepath.Join(t.TempDir(), "cache")}
 	find := func(item contract.Item, wantRequests int) {
 		t.Helper()
 		m := s.judge(t, config.Judge{}, o)
@@ -185,7 +186,7 @@ func TestTheMessageIsData(t *testing.T) {
 func TestHiddenTextIsNotSent(t *testing.T) {
 	s := serve(t, reader)
 	messages := []traces.Message{user(`{"note":"card \u0034111-2222, spend 4.2k at most"}`)}
-	f := s.judge(t, config.Judge{}, Options{Hide: []*regexp.Regexp{regexp.MustCompile(`\d{4}-\d{4}`)}}).Find(t.Context(), budget, messages)
+	f := s.judge(t, config.Judge{}, options{Hide: []*regexp.Regexp{regexp.MustCompile(`\d{4}-\d{4}`)}}).Find(t.Context(), budget, messages)
 	if sent := s.requests()[0].text; strings.Contains(sent, "111") || len(f.Spans) != 1 || f.Spans[0].In(messages) != "spend 4.2k at most" {
 		t.Errorf("sent %q and found %+v", sent, f)
 	}
@@ -206,7 +207,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Add("caf\xe9 İ 4,200 \\u00e9", "İ 4,200")
 	f.Fuzz(func(t *testing.T, text, quote string) {
 		messages := []traces.Message{user(text), assistant(text)}
-		passages := passagesOf(messages, nil)
+		passages := passagesOf(messages, redact.New())
 		var answers []answer
 		for _, p := range passages {
 			_, _ = parseAnswer(quote, p.text)

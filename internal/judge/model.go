@@ -1,56 +1,32 @@
-// Package judge asks a model whether messages hold a claim, and checks the evidence that it quotes.
 package judge
 
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// Options are what a judge needs beyond its part of fumble.yaml. The zero value writes nothing to disk.
-type Options struct {
-	// Cache is the folder that keeps answers between runs, such as CacheDir().
-	Cache string
-	// Hide matches text that is never sent to the model.
-	Hide []*regexp.Regexp
-}
-
-// A Model is a contract.Judge that reads with a model. It is safe for concurrent use.
-type Model struct {
-	client *client
-	cache  *cache
-	hide   []*regexp.Regexp
-}
-
-// New returns the judge that c describes. It makes no request.
-func New(c config.Judge, o Options) (*Model, error) {
-	client, err := newClient(c)
-	if err != nil {
-		return nil, err
-	}
-	return &Model{client, newCache(o.Cache), o.Hide}, nil
-}
-
-// Complete returns the model's reply to a prompt, which is sent as it is. A reply that is cut off is an error.
-func (m *Model) Complete(ctx context.Context, prompt string) (string, error) {
-	return m.client.complete(ctx, request{user: prompt, tokens: replyTokens})
+// A model is a contract.Judge that asks a model whether messages hold a claim, and checks the evidence that it quotes.
+type model struct {
+	client   *client
+	cache    *cache
+	redactor redact.Redactor
 }
 
 // Find implements contract.Judge.
-func (m *Model) Find(ctx context.Context, item contract.Item, messages []traces.Message) contract.Finding {
+func (m *model) Find(ctx context.Context, item contract.Item, messages []traces.Message) contract.Finding {
 	f := contract.Finding{Verdict: contract.Undecided, By: "model " + m.client.model}
 	if strings.TrimSpace(item.Claim) == "" {
 		f.Reason = "the item has no `claim` for the judge to read"
 		return f
 	}
-	passages := passagesOf(messages, m.hide)
+	passages := passagesOf(messages, m.redactor)
 	answers, err := m.askAll(ctx, item, passages)
 	if err != nil {
 		f.Reason = err.Error()
@@ -73,7 +49,7 @@ func (m *Model) Find(ctx context.Context, item contract.Item, messages []traces.
 }
 
 // askAll reads the passages side by side. One failure fails all, since that passage might withdraw the claim.
-func (m *Model) askAll(ctx context.Context, item contract.Item, passages []passage) ([]answer, error) {
+func (m *model) askAll(ctx context.Context, item contract.Item, passages []passage) ([]answer, error) {
 	answers, errs := make([]answer, len(passages)), make([]error, len(passages))
 	var group sync.WaitGroup
 	for i, p := range passages {
@@ -85,7 +61,7 @@ func (m *Model) askAll(ctx context.Context, item contract.Item, passages []passa
 
 // weigh sums up the passages. If one states the claim and another denies it, the
 // last of each are read together, in their order, to see which stands.
-func (m *Model) weigh(ctx context.Context, item contract.Item, passages []passage, answers []answer) (answer, error) {
+func (m *model) weigh(ctx context.Context, item contract.Item, passages []passage, answers []answer) (answer, error) {
 	last := map[reading]int{}
 	for i, a := range answers {
 		last[a.Reading] = i

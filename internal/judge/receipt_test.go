@@ -1,4 +1,4 @@
-package receipt
+package judge
 
 import (
 	"context"
@@ -17,17 +17,17 @@ func TestCheck(t *testing.T) {
 		{Name: "owner", Path: "$.to"},
 	}
 	const whole = `{"to": "builder", "note": "Spend $4,200 by 15 March 2027."}`
-	says := func(text string, err error) Restater {
-		return func(_ context.Context, prompt string) (string, error) {
+	says := func(text string, err error) *Restater {
+		return &Restater{complete: func(_ context.Context, prompt string) (string, error) {
 			if !strings.Contains(prompt, whole) || strings.Contains(prompt, "budget") {
 				t.Errorf("the prompt must hold the handoff and name no item:\n%s", prompt)
 			}
 			return text, err
-		}
+		}}
 	}
 	for _, c := range []struct {
 		name, message string
-		restate       Restater
+		restate       *Restater
 		want          string
 	}{
 		{"whole", whole, nil, ""},

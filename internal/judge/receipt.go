@@ -1,6 +1,4 @@
-// Package receipt checks a handoff against its contract as it arrives. The guard
-// in production and the guarded trials share it, so what is measured is what runs.
-package receipt
+package judge
 
 import (
 	"cmp"
@@ -13,27 +11,24 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// A Restater has the receiver's model answer one prompt.
-type Restater func(ctx context.Context, prompt string) (string, error)
-
 // A Gap is an item that was not shown to be present.
 type Gap struct {
 	Item   contract.Item
 	Reason string
 }
 
-// A Result is what the check found. It has no gaps for a whole handoff.
-type Result struct {
+// A Receipt is what the check of one handoff found. It has no gaps for a whole handoff.
+type Receipt struct {
 	Missing, Undecided []Gap
 	// Restatement is what the receiver's model said that it holds, if it was asked.
 	Restatement string
 }
 
 // Stop reports whether the handoff must not go on. As at a gate, doubt does not pass.
-func (r Result) Stop() bool { return len(r.Missing)+len(r.Undecided) > 0 }
+func (r Receipt) Stop() bool { return len(r.Missing)+len(r.Undecided) > 0 }
 
 // String names the gaps, one to a line.
-func (r Result) String() string {
+func (r Receipt) String() string {
 	var lines []string
 	for _, g := range r.Missing {
 		lines = append(lines, g.line(contract.Missing))
@@ -55,38 +50,43 @@ func (g Gap) line(verdict contract.Verdict) string {
 	return line
 }
 
-// Check looks for each item in what was received. Judge must apply rules, as contract.Rules does.
-// With restate, a handoff that misses nothing is restated, and the items must be in the
+// Check looks for each item in what was received. The guard in production and the guarded trials
+// share it, so what is measured is what runs.
+//
+// With a restater, a handoff that misses nothing is restated, and the items must be in the
 // restatement too. A restatement never makes up for a missing item, since a model can invent one.
-func Check(ctx context.Context, items []contract.Item, received []traces.Message, judge contract.Judge, restate Restater) Result {
+func Check(ctx context.Context, items []contract.Item, received []traces.Message, judge contract.Rules, restater *Restater) Receipt {
 	findings := make([]contract.Finding, len(items))
 	for i, item := range items {
 		findings[i] = judge.Find(ctx, item, received)
 	}
-	r := result(items, findings)
-	if restate == nil || len(r.Missing) > 0 {
+	r := newReceipt(items, findings)
+	if restater == nil || len(r.Missing) > 0 {
 		return r
 	}
-	restatement, err := restate(ctx, prompt(received))
+	whole := transcript(received)
+	shown := restater.redactor.Text(whole)
+	restatement, err := restater.complete(ctx, restatePrompt+"\n\n<handoff>\n"+shown+"</handoff>")
 	if err == nil && strings.TrimSpace(restatement) == "" {
 		err = errors.New("the reply was empty")
 	}
 	for i, item := range items {
 		switch {
 		case item.Path != "" || item.Attachment != "": // prose cannot show a field or a file
+		case shown != whole && hidden(item, restater.redactor, whole, shown): // the model was not shown it
 		case err != nil:
 			findings[i] = contract.Finding{Verdict: contract.Undecided, Reason: "no restatement: " + err.Error()}
 		default:
 			findings[i] = restated(ctx, item, restatement, judge)
 		}
 	}
-	r = result(items, findings)
+	r = newReceipt(items, findings)
 	r.Restatement = restatement
 	return r
 }
 
-func result(items []contract.Item, findings []contract.Finding) Result {
-	var r Result
+func newReceipt(items []contract.Item, findings []contract.Finding) Receipt {
+	var r Receipt
 	for i, f := range findings {
 		switch f.Verdict {
 		case contract.Present:
@@ -116,15 +116,15 @@ func restated(ctx context.Context, item contract.Item, restatement string, judge
 	return f
 }
 
-// prompt names no item: a model that is told what to look for can repeat it without having taken it in.
-func prompt(received []traces.Message) string {
-	var text strings.Builder
-	text.WriteString("You are taking over work from another agent. Before you start, restate all that you now hold: " +
-		"facts, limits, decisions, open problems and next steps, one to a line. Keep names, figures and dates exact, " +
-		"and say which points are unverified. Add nothing, and do not start on the work.\n\n<handoff>\n")
-	for _, m := range received {
-		text.WriteString(m.Text() + "\n")
+// restatePrompt names no item: a model that is told what to look for can repeat it without having taken it in.
+const restatePrompt = "You are taking over work from another agent. Before you start, restate all that you now hold: " +
+	"facts, limits, decisions, open problems and next steps, one to a line. Keep names, figures and dates exact, " +
+	"and say which points are unverified. Add nothing, and do not start on the work."
+
+func transcript(messages []traces.Message) string {
+	var all strings.Builder
+	for _, m := range messages {
+		all.WriteString(m.Text() + "\n")
 	}
-	text.WriteString("</handoff>")
-	return text.String()
+	return all.String()
 }

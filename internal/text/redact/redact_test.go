@@ -1,0 +1,96 @@
+package redact
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+)
+
+func quoted(s string) string {
+	out, _ := json.Marshal(s)
+	return string(out[1 : len(out)-1])
+}
+
+// encoders spell text as real serializers do.
+var encoders = []func(string) string{
+	quoted, url.QueryEscape, url.PathEscape,
+	func(s string) string { return strings.ReplaceAll(quoted(s), "/", `\/`) },
+	func(s string) (out string) {
+		for _, unit := range utf16.Encode([]rune(s)) {
+			out += fmt.Sprintf(`\u%04X`, unit)
+		}
+		return out
+	},
+}
+
+func TestACredentialIsFoundUnderAnyEncodings(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	alphabet := []rune(`aZ9/+="\%41n&<é密🔑-`)
+	for range 2000 {
+		secret := "k3y"
+		for range 8 {
+			secret += string(alphabet[random.IntN(len(alphabet))])
+		}
+		spelled, before, after := secret, `say "hi" 5%20/`, "\n#é"
+		for range random.IntN(4) {
+			encode := encoders[random.IntN(len(encoders))]
+			spelled, before, after = encode(spelled), encode(before), encode(after)
+		}
+		r := Redactor{}.With(secret)
+		if got, want := r.Text(before+spelled+after), before+Mark+after; got != want {
+			t.Fatalf("%q as %q:\ngot  %q\nwant %q", secret, spelled, got, want)
+		}
+	}
+}
+
+func TestPatternsSeeThroughEscapesAndLeaveJSONValid(t *testing.T) {
+	r := Redactor{patterns: []*regexp.Regexp{regexp.MustCompile(`\w+@example\.org`), regexp.MustCompile(`^\d{6}$`)}}
+	const in = `{"link":"https://x/?to=ana%40example.org&a=1","inner":"{\"pin\":\"48213\\u0037\"}"}`
+	const want = `{"link":"https://x/?to=[redacted]&a=1","inner":"{\"pin\":\"[redacted]\"}"}`
+	if got := r.Text(in); got != want {
+		t.Errorf("got %s", got)
+	}
+	if got := r.Mask(in); len(got) != len(in) || strings.Contains(got, "ana") || strings.Contains(got, "482") {
+		t.Errorf("masked as %s", got)
+	}
+	if got := r.Credentials(in); got != in {
+		t.Errorf("a pattern was applied to a setting: %s", got)
+	}
+}
+
+func TestWhereCredentialsComeFrom(t *testing.T) {
+	t.Setenv("VAULT_PASSWORD", "open sesame 42")
+	t.Setenv("STORE_URL", "postgres://app:pg%2Fpass-1@localhost/db?sslmode=verify-full&access_token=tok-12345")
+	t.Setenv("DUMMY_KEY", "placeholder")
+	got := New().Text("open+sesame+42 pg/pass-1 tok-12345 verify-full placeholder")
+	if want := "[redacted] [redacted] [redacted] verify-full placeholder"; got != want {
+		t.Errorf("got %q", got)
+	}
+
+	r := httptest.NewRequest("POST", "/v1?subscription-key=a&sig=b&api-version=2024-10-21", nil)
+	r.Header.Set("Cf-Aig-Authorization", "Bearer c")
+	r.Header.Set("X-Amz-Security-Token", "d")
+	r.Header.Set("Idempotency-Key", "e")
+	if got := slices.Sorted(slices.Values(InRequest(r))); !slices.Equal(got, []string{"a", "b", "c", "d"}) {
+		t.Errorf("a request's credentials: %q", got)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add(`\ud83d%5C\\u0041%`, "%4")
+	const secret = "s3cret/key"
+	r := Redactor{patterns: []*regexp.Regexp{regexp.MustCompile(`é\d`)}}.With(secret)
+	f.Fuzz(func(t *testing.T, before, after string) {
+		s := before + secret + after
+		if masked := r.Mask(s); len(masked) != len(s) || strings.Contains(masked+r.Text(s), secret) {
+			t.Errorf("%q is masked as %q", s, masked)
+		}
+	})
+}

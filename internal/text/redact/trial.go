@@ -1,0 +1,132 @@
+package redact
+
+import (
+	"crypto/sha256"
+	"maps"
+	"slices"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// Trial returns a copy of the trial that is fit to store. Hides reports whether an item can be found in
+// a text before and not after. Such a record is marked incomplete, since the item would read as lost.
+func (r Redactor) Trial(original *traces.Trial, hides func(before, after string) bool) *traces.Trial {
+	c := cleaner{Redactor: r, hides: hides, parts: map[string]cleanPart{}}
+	t := *original
+	t.Calls, t.Handoffs = slices.Clone(t.Calls), slices.Clone(t.Handoffs)
+	t.Outputs, t.Unread = slices.Clone(t.Outputs), slices.Clone(t.Unread)
+	for i, call := range t.Calls {
+		t.Calls[i] = c.call(*call)
+	}
+	for i := range t.Handoffs {
+		h := &t.Handoffs[i]
+		h.Held, _ = c.messages(h.Held, &h.Incomplete)
+		h.Sent, _ = c.messages(h.Sent, &h.Incomplete)
+		h.Received, _ = c.messages(h.Received, &h.Incomplete)
+	}
+	for i := range t.Outputs {
+		t.Outputs[i].Text = r.Text(t.Outputs[i].Text)
+	}
+	for i := range t.Unread {
+		t.Unread[i] = r.Text(t.Unread[i])
+	}
+	if t.Injection != nil {
+		t.Injection = c.injection(*t.Injection)
+	}
+	t.Stdout, t.Stderr, t.Failure = r.Text(t.Stdout), r.Text(t.Stderr), r.Text(t.Failure)
+	t.Case, t.Values = r.caseName(t.Case), r.values(t.Values)
+	return &t
+}
+
+// A cleaner redacts one trial, in which history repeats.
+type cleaner struct {
+	Redactor
+	hides func(before, after string) bool
+	parts map[string]cleanPart // by the original text
+}
+
+type cleanPart struct {
+	text      string
+	hidesItem bool
+}
+
+func (c cleaner) call(call traces.Call) *traces.Call {
+	var changed bool
+	call.Context, _ = c.messages(call.Context, &call.Incomplete)
+	call.Output, changed = c.messages(call.Output, &call.OutputIncomplete)
+	call.Error, call.Edits, call.Headers = c.Text(call.Error), c.edits(call.Edits), c.values(call.Headers)
+	// A stream can split a secret between chunks, so a raw reply that holds one is not kept at all.
+	if reply := call.Reply; reply != nil && (changed || c.find(reply.Body) != nil) {
+		call.Reply = &traces.Reply{Status: reply.Status, ContentType: reply.ContentType}
+	}
+	return &call
+}
+
+func (c cleaner) injection(in traces.Injection) *traces.Injection {
+	var changed bool
+	in.Before, changed = c.messages(in.Before, &in.Void)
+	in.Void, in.Edits = c.Text(in.Void), c.edits(in.Edits)
+	if changed {
+		in.Edits = nil // their offsets no longer fit
+	}
+	return &in
+}
+
+func (c cleaner) messages(list []traces.Message, incomplete *string) (out []traces.Message, changed bool) {
+	out = slices.Clone(list)
+	for i, m := range list {
+		out[i].Name = c.part(m.Name).text
+		for j, part := range m.Parts {
+			clean := c.part(part.Text)
+			if clean.text == part.Text {
+				continue
+			}
+			if clean.hidesItem && *incomplete == "" {
+				*incomplete = "a `redact` pattern hides an item"
+			}
+			out[i].Parts = slices.Clone(out[i].Parts)
+			out[i].Parts[j].Text, changed = clean.text, true
+		}
+	}
+	return out, changed
+}
+
+func (c cleaner) part(s string) cleanPart {
+	clean, known := c.parts[s]
+	if !known {
+		clean.text = c.Text(s)
+		clean.hidesItem = clean.text != s && c.hides(s, clean.text)
+		c.parts[s] = clean
+	}
+	return clean
+}
+
+// caseName keeps cases apart whose names are redacted.
+func (r Redactor) caseName(name string) string {
+	clean := r.Text(name)
+	if clean == name {
+		return name
+	}
+	// Too short to confirm a guess at the name. Letters, since a pattern is likely to be for digits.
+	digest := sha256.Sum256([]byte(name))
+	for i := range 4 {
+		digest[i] = 'a' + digest[i]%26
+	}
+	return clean + " " + string(digest[:4])
+}
+
+func (r Redactor) values(values map[string]string) map[string]string {
+	values = maps.Clone(values)
+	for name, value := range values {
+		values[name] = r.Text(value)
+	}
+	return values
+}
+
+func (r Redactor) edits(edits []traces.Edit) []traces.Edit {
+	edits = slices.Clone(edits)
+	for i := range edits {
+		edits[i].Text = r.Text(edits[i].Text)
+	}
+	return edits
+}
