@@ -26,12 +26,12 @@ func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit FILE|DIR|-...",
 		Short: "Report loss for each edge from traces or logs that already exist",
-		Long:  "Audit replays nothing and calls no agent. Without a config it lists the agents and edges that it finds. It reads:\n\n" + readers.Formats,
+		Long:  "Audit replays nothing and calls no agent. Without a config it lists the agents and edges that it finds. It reads:\n\n" + readers.Formats(),
 		Example: `  fumble audit traces.json
   fumble audit spans.jsonl.gz logs.jsonl.gz --group-by session.id --max-loss 5%`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				return errors.New("name a file or folder of traces, or - for stdin. fumble reads:\n" + readers.Formats)
+				return errors.New("name a file or folder of traces, or - for stdin. fumble reads:\n" + readers.Formats())
 			}
 			return nil
 		},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -34,17 +35,20 @@ func callOf(s *span) *traces.Call {
 		}
 	}
 	call := &traces.Call{
-		Agent: agentOf(s), Model: a.first("gen_ai.request.model", "llm.model_name", "ai.model.id"), Start: at(s.start), End: at(s.end), Error: s.failure,
-		InputTokens:  a.number("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt", "ai.usage.inputTokens", "ai.usage.promptTokens"),
-		OutputTokens: a.number("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion", "ai.usage.outputTokens", "ai.usage.completionTokens"),
+		Agent: agentOf(s), Start: at(s.start), End: at(s.end), Error: s.failure,
+		Model: a.first("gen_ai.request.model", "llm.model_name", "ai.model.id"),
+		InputTokens: a.number("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens",
+			"llm.token_count.prompt", "ai.usage.inputTokens", "ai.usage.promptTokens"),
+		OutputTokens: a.number("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens",
+			"llm.token_count.completion", "ai.usage.outputTokens", "ai.usage.completionTokens"),
 	}
+	prompt := a.first("ai.prompt.messages", adkInput, "gen_ai.prompt", "llm.prompts")
+	reply := a.first("gcp.vertex.agent.llm_response", "gen_ai.completion", "langfuse.observation.output", "output.value")
 	in := best(
 		func() content { return encoded(a["gen_ai.input.messages"], traces.User) },
 		func() content { return indexed(s, "llm.input_messages.", traces.User) },
 		func() content { return indexed(s, "gen_ai.prompt.", traces.User) },
-		func() content {
-			return encoded(a.first("ai.prompt.messages", adkInput, "gen_ai.prompt", "llm.prompts"), traces.User)
-		},
+		func() content { return encoded(prompt, traces.User) },
 		func() content { return fromEvents(s, false) },
 		func() content { return langfuseInput(a) },
 		func() content { return rawInput(a) },
@@ -55,16 +59,15 @@ func callOf(s *span) *traces.Call {
 		func() content { return indexed(s, "gen_ai.completion.", traces.Assistant) },
 		func() content { return vercelOutput(a) },
 		func() content { return fromEvents(s, true) },
-		func() content {
-			return encoded(a.first("gcp.vertex.agent.llm_response", "gen_ai.completion", "langfuse.observation.output", "output.value"), traces.Assistant)
-		},
+		func() content { return encoded(reply, traces.Assistant) },
 	)
 	var definitions int
 	call.Tools, definitions = toolsOf(a)
 	empty := !hasContent(in.messages)
 	call.Context, call.Output = append(instructions(s, in.messages), in.messages...), out.messages
 
-	finish := strings.ToLower(a.first("gen_ai.response.finish_reasons", "llm.finish_reason", "gen_ai.completion.0.finish_reason", "ai.response.finishReason"))
+	finish := strings.ToLower(a.first("gen_ai.response.finish_reasons", "llm.finish_reason",
+		"gen_ai.completion.0.finish_reason", "ai.response.finishReason"))
 	call.Cut = strings.Contains(finish, "length") || strings.Contains(finish, "max_tokens")
 	call.Opaque = onServer(a)
 	switch {
@@ -75,7 +78,8 @@ func callOf(s *span) *traces.Call {
 	default:
 		call.Incomplete = cmp.Or(in.doubt, contextDoubt(s, call, definitions))
 	}
-	if call.OutputIncomplete = cmp.Or(out.doubt, textDoubt(s, call.Output)); !hasContent(call.Output) {
+	call.OutputIncomplete = cmp.Or(out.doubt, textDoubt(s, call.Output))
+	if !hasContent(call.Output) {
 		call.OutputIncomplete = "the reply was not recorded"
 	}
 	return call
@@ -100,9 +104,12 @@ func best(forms ...func() content) (found content) {
 }
 
 func hasContent(messages []traces.Message) bool {
-	return slices.ContainsFunc(messages, func(m traces.Message) bool {
-		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.Text != "" && p.Text != redacted || p.Tool != "" || p.Media != "" })
-	})
+	return slices.ContainsFunc(messages, func(m traces.Message) bool { return slices.ContainsFunc(m.Parts, isFilled) })
+}
+
+func isFilled(p traces.Part) bool {
+	hasText := p.Text != "" && p.Text != redacted
+	return hasText || p.Tool != "" || p.Media != ""
 }
 
 // encoded reads messages from one attribute. JSON that was cut still shows what it holds.
@@ -110,7 +117,7 @@ func encoded(text string, role traces.Role) content {
 	switch {
 	case text == "":
 		return content{}
-	case gjson.Valid(text):
+	case dialect.ValidJSON(text):
 		return content{messages: messagesOf(unwrapped(gjson.Parse(text)), role)}
 	case !looksJSON(text):
 		return content{messages: []traces.Message{traces.Say(role, text)}}
@@ -137,7 +144,7 @@ func rawInput(a attrs) content {
 	c := encoded(a["input.value"], traces.User)
 	request := fieldsOf(gjson.Parse(a["input.value"])).first("messages", "contents", "input")
 	if c.doubt == "" && !request.Exists() && !gjson.Get(a["llm.invocation_parameters"], "instructions").Exists() {
-		c.doubt = "the span has the call's input but not its messages, so the instructions may be left out; unset OPENINFERENCE_HIDE_INPUT_MESSAGES"
+		c.doubt = onlyInput
 	}
 	return c
 }
@@ -145,15 +152,17 @@ func rawInput(a attrs) content {
 // instructions returns the system prompt where it is recorded apart from the messages.
 func instructions(s *span, messages []traces.Message) []traces.Message {
 	text := s.attrs["gen_ai.system_instructions"]
-	if text == "" && !slices.ContainsFunc(messages, func(m traces.Message) bool { return m.Role == traces.System }) {
-		if text = gjson.Get(s.attrs["llm.invocation_parameters"], "instructions").Str; text == "" && s.parent != nil && s.parent.kind == agentKind {
-			text = s.parent.attrs["gen_ai.system_instructions"]
+	hasSystem := slices.ContainsFunc(messages, func(m traces.Message) bool { return m.Role == traces.System })
+	if text == "" && !hasSystem {
+		text = gjson.Get(s.attrs["llm.invocation_parameters"], "instructions").Str
+		if s.parent != nil && s.parent.kind == agentKind {
+			text = cmp.Or(text, s.parent.attrs["gen_ai.system_instructions"])
 		}
 	}
 	switch {
 	case text == "":
 		return nil
-	case looksJSON(text) && gjson.Valid(text):
+	case looksJSON(text) && dialect.ValidJSON(text):
 		return []traces.Message{{Role: traces.System, Parts: partsOf(gjson.Parse(text))}}
 	}
 	return []traces.Message{traces.Say(traces.System, text)}
@@ -163,12 +172,12 @@ func instructions(s *span, messages []traces.Message) []traces.Message {
 func fromEvents(s *span, output bool) content {
 	var c content
 	for _, e := range s.events {
-		role, isMessage := strings.CutSuffix(strings.TrimPrefix(e.name, "gen_ai."), ".message")
-		if output && e.name != choiceEvent || !output && !isMessage {
-			continue
-		}
+		role, wanted := strings.CutSuffix(strings.TrimPrefix(e.name, "gen_ai."), ".message")
 		if output {
-			role = "assistant"
+			role, wanted = "assistant", e.name == choiceEvent
+		}
+		if !wanted {
+			continue
 		}
 		body := e.attrs.first("body", "gen_ai.event.content")
 		o := fieldsOf(gjson.Parse(body))
@@ -180,7 +189,7 @@ func fromEvents(s *span, output bool) content {
 			if body != "" {
 				o["content"] = gjson.Result{Type: gjson.String, Str: body}
 			}
-		} else if !gjson.Valid(body) {
+		} else if !dialect.ValidJSON(body) {
 			c.doubt = cutValue
 		}
 		if m := o["message"]; m.IsObject() {
@@ -217,14 +226,19 @@ func toolsOf(a attrs) (names []string, size int) {
 	}
 	for i := 0; a["llm.request.functions."+strconv.Itoa(i)+".name"] != ""; i++ {
 		key := "llm.request.functions." + strconv.Itoa(i)
-		names, size = append(names, a[key+".name"]), size+len(a[key+".name"])+len(a[key+".description"])+len(a[key+".parameters"])
+		names = append(names, a[key+".name"])
+		size += len(a[key+".name"]) + len(a[key+".description"]) + len(a[key+".parameters"])
 	}
 	if names != nil {
 		return names, size
 	}
-	for _, list := range []gjson.Result{gjson.Parse(a.first("gen_ai.tool.definitions", "ai.prompt.tools")), gjson.Get(a["llm.invocation_parameters"], "tools"),
-		gjson.Get(a[adkInput], "config.tools.#.function_declarations|@flatten"), gjson.Get(a["langfuse.observation.input"], "tools"),
-		gjson.Get(a["langfuse.observation.input"], `#(content.type=="function")#.content`)} {
+	for _, list := range []gjson.Result{
+		gjson.Parse(a.first("gen_ai.tool.definitions", "ai.prompt.tools")),
+		gjson.Get(a["llm.invocation_parameters"], "tools"),
+		gjson.Get(a[adkInput], "config.tools.#.function_declarations|@flatten"),
+		gjson.Get(a["langfuse.observation.input"], "tools"),
+		gjson.Get(a["langfuse.observation.input"], `#(content.type=="function")#.content`),
+	} {
 		for tool := range elements(list) {
 			add(tool)
 		}

@@ -179,7 +179,7 @@ func TestAFileThatIsCutOffGivesWhatItHas(t *testing.T) {
 func TestWhatIsNoTrace(t *testing.T) {
 	for _, content := range []string{"", "\n", "# Notes\n", "{}", "[]", "[1,2]", `{"name":"pkg","version":"1"}`, `{"resourceSpans":[]}`, `{"data":[]}`,
 		"a,b\n1,2\n", "from,to,message\n", "\x89PNG\r\n\x1a\n\x00", "\x28\xb5\x2f\xfd....", "\x1f\x8b", "PK\x03\x04", strings.Repeat("[", 100_000)} {
-		if _, err := Open(t.Context(), []string{write(t, "a", content)}, Options{}); err == nil || !strings.Contains(err.Error(), Formats) {
+		if _, err := Open(t.Context(), []string{write(t, "a", content)}, Options{}); err == nil || !strings.Contains(err.Error(), Formats()) {
 			t.Errorf("%.20q: %v", content, err)
 		}
 	}
@@ -219,4 +219,21 @@ func TestGrouping(t *testing.T) {
 		otlpSpan(1, 3, 1, "chat", chat("planner", "$4,200", "Plan.")), otlpSpan(1, 4, 2, "chat", chat("planner", "$4,200", "Plan.")),
 		otlpSpan(1, 5, 2, "chat", chat("builder", "Build.", "Done.")), otlpSpan(1, 6, 1, "chat", chat("builder", "$4,200", "Done.")))
 	audit(t, budget, Options{GroupBy: "job"}, write(t, "a", text(oneTrace))).want(t, 2, kept+", "+lost)
+}
+
+func TestABadElementCostsOnlyItself(t *testing.T) {
+	spans := slices.Concat(brief(1, "Keep to $4,200."), []object{{"score": "NaN"}}, brief(2, "Build it."))
+	file := strings.Replace(indented(spans), `"NaN"`, "NaN", 1)
+	line := strings.Count(file[:strings.Index(file, "NaN")], "\n")
+	audit(t, budget, Options{}, write(t, "a", file)).want(t, 2, kept+", "+lost, fmt.Sprintf("a:%d: not valid JSON", line))
+}
+
+func TestTextInAnotherEncodingIsRefusedWithTheFix(t *testing.T) {
+	bare, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(text(export(brief(1, "x")...)))
+	for content, place := range map[string]string{bare: "a:1: byte 0x00", "from,to,message\na,b,Z\xfcrich\n": "a:2: byte 0xFC"} {
+		_, err := Open(t.Context(), []string{write(t, "a", content)}, Options{})
+		if err == nil || !strings.Contains(err.Error(), place+" is not UTF-8 text; save the file") {
+			t.Errorf("%.20q: %v", content, err)
+		}
+	}
 }

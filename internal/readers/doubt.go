@@ -1,6 +1,7 @@
 package readers
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"sync"
@@ -8,20 +9,28 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // Each reason says how a recorder may have faked a loss, and which setting stops it.
 const (
 	capped   = "the recorder hit its cap on attributes; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
-	cutValue = "the recorder cut a value short; raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, or the backend's own limit"
-	hidden   = "the recorder hid some of the text; unset OPENINFERENCE_HIDE_INPUTS and the other OPENINFERENCE_HIDE_* variables"
-	stored   = "the history is stored on the server, so the span lacks it; send the whole history, or measure with `fumble profile`"
-	stripped = "a tool result has no call before it, so the recorder left out tool calls or history; " + recordAll
-	tooShort = "the call used far more input tokens than its recorded text explains, so the recorder left out history, instructions or tools; " + recordAll
+	cutValue = "the recorder cut a value short; " +
+		"raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, or the backend's own limit"
+	hidden = "the recorder hid some of the text; " +
+		"unset OPENINFERENCE_HIDE_INPUTS and the other OPENINFERENCE_HIDE_* variables"
+	stored = "the history is stored on the server, so the span lacks it; " +
+		"send the whole history, or measure with `fumble profile`"
+	stripped  = "a tool result has no call before it, so the recorder left out tool calls or history; " + recordAll
+	onlyInput = "the span has the call's input but not its messages, so the instructions may be left out; " +
+		"unset OPENINFERENCE_HIDE_INPUT_MESSAGES"
+	tooShort = "the call used far more input tokens than its recorded text explains, " +
+		"so the recorder left out history, instructions or tools; " + recordAll
 
-	recordAll = "update the instrumentation or use one that records the whole request, or measure with `fumble profile`"
-	redacted  = "__REDACTED__"
+	recordAll = "update the instrumentation or use one that records the whole request, " +
+		"or measure with `fumble profile`"
+	redacted = "__REDACTED__"
 )
 
 // noContent names the switch for the convention that the span is in.
@@ -39,7 +48,8 @@ func noContent(s *span) string {
 	case s.dropped > 0:
 		return capped
 	case has(agentsSDK):
-		return reason + "the Agents SDK exports none for the Responses API, or with OPENAI_AGENTS_TRACE_INCLUDE_SENSITIVE_DATA off"
+		return reason + "the Agents SDK exports none for the Responses API, " +
+			"or with OPENAI_AGENTS_TRACE_INCLUDE_SENSITIVE_DATA off"
 	case has("openinference."):
 		return reason + "unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_INPUT_MESSAGES"
 	case has("ai."):
@@ -49,8 +59,8 @@ func noContent(s *span) string {
 	case has("traceloop.") || has("llm.request."):
 		return reason + "set TRACELOOP_TRACE_CONTENT=true"
 	}
-	return reason + "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT to SPAN_ONLY (true in older versions), " +
-		"and if the text goes to log records, audit their file together with this one"
+	return reason + "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT to SPAN_ONLY " +
+		"(true in older versions), and if the text goes to log records, audit their file together with this one"
 }
 
 // contextDoubt says why a context that was read without trouble may still lack something.
@@ -58,7 +68,7 @@ func contextDoubt(s *span, call *traces.Call, definitions int) string {
 	switch doubt, system := textDoubt(s, call.Context), s.attrs["gen_ai.system_instructions"]; {
 	case doubt != "":
 		return doubt
-	case strings.HasPrefix(system, "[{") && !gjson.Valid(system):
+	case strings.HasPrefix(system, "[{") && !dialect.ValidJSON(system):
 		return cutValue
 	case s.dropped > 0 && s.attrs["input.value"] == "":
 		return capped
@@ -70,8 +80,9 @@ func contextDoubt(s *span, call *traces.Call, definitions int) string {
 
 func onServer(a attrs) bool {
 	parameters := a["llm.invocation_parameters"]
-	return strings.HasPrefix(a["gen_ai.conversation.id"], "resp_") || a["gen_ai.request.previous_response.id"] != "" ||
-		gjson.Get(parameters, "previous_response_id").Str != "" || gjson.Get(parameters, "conversation").Type != gjson.Null
+	previous := cmp.Or(a["gen_ai.request.previous_response.id"], gjson.Get(parameters, "previous_response_id").Str)
+	inConversation := gjson.Get(parameters, "conversation").Type != gjson.Null
+	return previous != "" || inConversation || strings.HasPrefix(a["gen_ai.conversation.id"], "resp_")
 }
 
 var cutMarker = sync.OnceValue(func() *regexp.Regexp {
@@ -109,7 +120,7 @@ func textDoubt(s *span, messages []traces.Message) string {
 // and its length is round or is shared with another.
 func atLimit(a attrs, text string) bool {
 	length, own, shared := utf8.RuneCountInString(text), false, false
-	if length < 64 {
+	if length < 64 { // nobody sets a limit this low
 		return false
 	}
 	for _, value := range a {
@@ -120,7 +131,8 @@ func atLimit(a attrs, text string) bool {
 		if n > length {
 			return false
 		}
-		own, shared = own || value == text, shared || n == length && value != text
+		own = own || value == text
+		shared = shared || n == length && value != text
 	}
 	round := func(n int) bool { return n&(n-1) == 0 || n%500 == 0 || n == 4095 }
 	return own && (shared || round(length) || round(len(text)))

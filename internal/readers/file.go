@@ -10,16 +10,16 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tidwall/gjson"
 
 	"github.com/fumbleprof/fumble/internal/text/textfile"
 )
 
-// headBytes is how much of a file tells its container.
+// headBytes is how much of a file tells its format.
 const headBytes = 64 << 10
 
 // A file is one input while it is being read.
@@ -57,7 +57,7 @@ func (s *Set) read(ctx context.Context, name string, r io.Reader) error {
 		return notTrace{name, "it holds no span, message or handoff"}
 	}
 	if why != nil {
-		f.skip("the rest could not be read: "+why.Error(), nil)
+		f.skip("the rest could not be read: "+why.Error(), "")
 		f.cutOff()
 	}
 	for _, example := range f.bad.first {
@@ -80,28 +80,20 @@ func (f *file) readContainer(r io.Reader) error {
 		in = bufio.NewReaderSize(unpacked, headBytes)
 	}
 	head, err := in.Peek(headBytes)
-	whole := errors.Is(err, io.EOF)
-	var rest io.Reader = in
-	if err != nil && !whole {
-		rest = io.MultiReader(bytes.NewReader(head), failing{err}) // Peek reports an error only once
+	if err != nil && !errors.Is(err, io.EOF) { // Peek reports an error only once
+		in = bufio.NewReader(io.MultiReader(bytes.NewReader(head), failing{err}))
 	}
+	// The Collector puts a length of four bytes before each message. Its first byte is lower than any of text.
+	afterLength := head[min(len(head), 4):]
 	switch {
-	case bytes.HasPrefix(head[min(len(head), 4):], zstdMagic), bytes.HasPrefix(head, zstdMagic):
+	case bytes.HasPrefix(head, zstdMagic), bytes.HasPrefix(afterLength, zstdMagic):
 		return errors.New("it is compressed with zstd; unpack it, or turn off the exporter's `compression`")
 	case isProtobuf(head):
-		return f.readProtobuf(rest, false)
-	case len(head) > 4 && head[0] < 0x09 && isProtobuf(head[4:]):
-		return f.readProtobuf(rest, true)
+		return f.readProtobuf(in, false)
+	case isProtobuf(afterLength) && head[0] < '\t':
+		return f.readProtobuf(in, true)
 	}
-	if whole && !startsJSON(head) {
-		// A short file gets all of textfile's encodings and line ends, and its advice.
-		text, err := textfile.Decode(f.name, head)
-		if err != nil {
-			return err
-		}
-		rest = strings.NewReader(text)
-	}
-	return f.readText(transform.NewReader(rest, unicode.BOMOverride(transform.Nop)))
+	return f.readText(&input{rest: textfile.NewReader(in), line: 1})
 }
 
 var zstdMagic = []byte("\x28\xb5\x2f\xfd")
@@ -110,36 +102,69 @@ type failing struct{ err error }
 
 func (f failing) Read([]byte) (int, error) { return 0, f.err }
 
-func startsJSON(head []byte) bool {
-	head = bytes.TrimLeft(head, " \t\r\n\ufeff")
-	return len(head) > 0 && (head[0] == '{' || head[0] == '[') && bytes.IndexByte(head[:min(len(head), 4)], 0) < 0
+// readText takes text that has no header for JSON even if it does not start so: its first line may be the bad one.
+func (f *file) readText(in *input) error {
+	head := in.peek(headBytes)
+	start := strings.TrimLeft(head, " \t\n"+textfile.Marks)
+	if strings.IndexAny(start, "{[") == 0 && !strings.Contains(start[:min(len(start), 4)], "\x00") {
+		return f.readJSON(in)
+	}
+	wholeLines := head
+	if len(head) == headBytes {
+		wholeLines = head[:strings.LastIndexByte(head, '\n')+1]
+	}
+	if err := textfile.Check(f.name, wholeLines); err != nil {
+		return err
+	}
+	header := textfile.FindHeader(head, slices.Concat(speakerKeys, receiverKeys, textKeys)...)
+	if hasColumn(header, speakerKeys) && hasColumn(header, textKeys) {
+		return f.readTable(in.all(), header)
+	}
+	mayBeJSON := head == "" || strings.Contains(head, "\n{") || strings.Contains(head, `"key":`)
+	if mayBeJSON || in.failure() != nil {
+		return f.readJSON(in)
+	}
+	return errors.New("it is neither JSON, protobuf, nor a table with the columns from, to and message")
 }
 
-// readText takes text that has no header for JSON even if it does not start so: its first line may be the bad one.
-func (f *file) readText(r io.Reader) error {
-	text := &scanner{r: r, line: 1}
-	head := text.peek(headBytes)
-	if !startsJSON(head) {
-		if header, ok := findHeader(string(head)); ok {
-			return f.readTable(io.MultiReader(bytes.NewReader(head), text.unread()), header)
+func hasColumn(header textfile.Header, names []string) bool {
+	return slices.ContainsFunc(header.Columns, func(c string) bool { return slices.Contains(names, strings.ToLower(c)) })
+}
+
+func (f *file) readTable(r io.Reader, header textfile.Header) error {
+	for row, err := range header.Rows(r) {
+		if row.Line == 0 || f.stopped() {
+			return err
 		}
-		if text.err == nil && len(head) > 0 && !bytes.Contains(head, []byte("\n{")) && !bytes.Contains(head, []byte(`"key":`)) {
-			return errors.New("it is neither JSON, protobuf, nor a table with the columns from, to and message")
+		f.line = row.Line
+		cells := fields{}
+		for column, cell := range row.Cells {
+			cells[column] = gjson.Result{Type: gjson.String, Str: cell, Raw: quote(cell)}
+		}
+		if err != nil {
+			f.skip(err.Error(), "")
+		} else if !f.turn(cells, "", nil) {
+			f.skip("the row lacks a sender, a receiver or a message", "")
 		}
 	}
-	return f.readJSON(text)
+	return nil
 }
 
 var traceIDField = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"(?:traceId|traceID|trace_id)"\s*:\s*"?([\w+/=-]+)`)
 })
 
-// skip counts a bad record. What it held may be why an item seems lost, so the runs that it names are marked.
-func (f *file) skip(why string, text []byte) {
+// skip counts a bad record.
+func (f *file) skip(why, text string) {
 	f.bad.add(fmt.Sprintf("%s:%d: %s", f.name, f.line, why))
 	f.gap = true
-	for _, match := range traceIDField().FindAllSubmatch(text, -1) {
-		f.index.trace(identity(string(match[1]))).damaged = true
+	f.markDamaged(text)
+}
+
+// markDamaged marks the runs that unread text names, since what it held may be why an item seems lost.
+func (f *file) markDamaged(text string) {
+	for _, match := range traceIDField().FindAllStringSubmatch(text, -1) {
+		f.index.trace(identity(match[1])).damaged = true
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 func survives(t *testing.T, content string) {
 	set, err := Open(t.Context(), []string{"-"}, Options{Stdin: strings.NewReader(content)})
 	if err != nil {
-		if !strings.Contains(err.Error(), Formats) {
+		if !strings.Contains(err.Error(), Formats()) {
 			t.Fatal(err)
 		}
 		return

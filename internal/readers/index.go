@@ -105,13 +105,17 @@ func (f *file) add(s *span, resource attrs) {
 	f.latest = t.number
 }
 
-var conversationKeys = []string{"gen_ai.conversation.id", "session.id", "gcp.vertex.agent.session_id", "langfuse.session.id",
-	"ai.telemetry.metadata.sessionId", "traceloop.association.properties.session_id", "traceloop.association.properties.thread_id"}
+var conversationKeys = []string{
+	"gen_ai.conversation.id", "session.id", "gcp.vertex.agent.session_id", "langfuse.session.id",
+	"ai.telemetry.metadata.sessionId",
+	"traceloop.association.properties.session_id", "traceloop.association.properties.thread_id",
+}
 
 func (s *Set) groupValue(a attrs) string {
 	switch {
 	case s.groupsByAttribute():
-		return cmp.Or(a[s.GroupBy], plain(gjson.Get(a["metadata"], gjson.Escape(strings.TrimPrefix(s.GroupBy, "metadata.")))))
+		key := gjson.Escape(strings.TrimPrefix(s.GroupBy, "metadata."))
+		return cmp.Or(a[s.GroupBy], plain(gjson.Get(a["metadata"], key)))
 	case s.GroupBy != "":
 		return ""
 	}

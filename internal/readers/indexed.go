@@ -30,23 +30,19 @@ func indexed(s *span, prefix string, role traces.Role) content {
 
 // numbered groups the attributes prefix+"N."+rest by N, and reports whether any N is missing.
 func numbered(a attrs, prefix string) (list []attrs, gaps bool) {
-	var groups map[int]attrs
+	groups := map[int]attrs{}
 	for key, value := range a {
-		if rest, ok := strings.CutPrefix(key, prefix); ok {
-			digits, rest, _ := strings.Cut(rest, ".")
-			if n, err := strconv.Atoi(digits); err == nil {
-				if groups == nil {
-					groups = map[int]attrs{}
-				}
-				if groups[n] == nil {
-					groups[n] = attrs{}
-				}
-				groups[n][strings.TrimPrefix(rest, "message.")] = value
-			}
+		rest, ok := strings.CutPrefix(key, prefix)
+		if !ok {
+			continue
 		}
-	}
-	if groups == nil {
-		return nil, false
+		digits, rest, _ := strings.Cut(rest, ".")
+		if n, err := strconv.Atoi(digits); err == nil {
+			if groups[n] == nil {
+				groups[n] = attrs{}
+			}
+			groups[n][strings.TrimPrefix(rest, "message.")] = value
+		}
 	}
 	for i, n := range slices.Sorted(maps.Keys(groups)) {
 		list, gaps = append(list, groups[n]), gaps || n != i
@@ -68,7 +64,8 @@ func indexedMessage(a attrs, role traces.Role) traces.Message {
 	}
 	blocks, _ := numbered(a, "contents.")
 	for _, block := range blocks {
-		if add(block["message_content.text"]); block["message_content.type"] == "image" {
+		add(block["message_content.text"])
+		if block["message_content.type"] == "image" {
 			m.Parts = append(m.Parts, traces.Part{Kind: traces.Attachment, Media: "image/*"})
 		}
 	}
@@ -77,11 +74,15 @@ func indexedMessage(a attrs, role traces.Role) traces.Message {
 	}
 	calls, _ := numbered(a, "tool_calls.")
 	for _, call := range calls {
-		m.Parts = append(m.Parts, traces.Part{Kind: traces.ToolCall, CallID: call.first("tool_call.id", "id"),
-			Tool: call.first("tool_call.function.name", "name", "function.name"), Text: call.first("tool_call.function.arguments", "arguments", "function.arguments")})
+		m.Parts = append(m.Parts, traces.Part{
+			Kind: traces.ToolCall, CallID: call.first("tool_call.id", "id"),
+			Tool: call.first("tool_call.function.name", "name", "function.name"),
+			Text: call.first("tool_call.function.arguments", "arguments", "function.arguments"),
+		})
 	}
 	if name := a.first("function_call_name", "function_call.name"); name != "" {
-		m.Parts = append(m.Parts, traces.Part{Kind: traces.ToolCall, Tool: name, Text: a.first("function_call_arguments_json", "function_call.arguments")})
+		arguments := a.first("function_call_arguments_json", "function_call.arguments")
+		m.Parts = append(m.Parts, traces.Part{Kind: traces.ToolCall, Tool: name, Text: arguments})
 	}
 	return m
 }

@@ -40,7 +40,8 @@ const (
 func kindOf(s *span) kind {
 	a := s.attrs
 	op, declared := a[operation], strings.ToLower(a.first(inference, traceloop, "langfuse.observation.type"))
-	vercel := cmp.Or(a["ai.operationId"], s.name)
+	vercel, request := cmp.Or(a["ai.operationId"], s.name), a["llm.request.type"]
+	isVercel := strings.HasPrefix(vercel, "ai.")
 	tool := op == "execute_tool" || declared == "tool" || vercel == "ai.toolCall"
 	switch {
 	case a["fumble.handoff.from"] != "":
@@ -49,38 +50,50 @@ func kindOf(s *span) kind {
 		return trialKind
 	case transferOf(s).To != "":
 		return transferKind
-	case tool && gjson.Get(a.first("input.value", "gen_ai.tool.call.arguments"), "subagent_type").Str != "":
+	case tool && briefOf(s).Get("subagent_type").Str != "":
 		return briefKind
 	case tool:
 		return toolKind
-	case op == "invoke_agent" || declared == "agent":
+	case op == "invoke_agent", declared == "agent":
 		return agentKind
-	case op == "chat" || op == "generate_content" || op == "text_completion" || declared == "llm" || declared == "generation",
-		strings.HasPrefix(vercel, "ai.") && (strings.HasSuffix(vercel, ".doGenerate") || strings.HasSuffix(vercel, ".doStream")),
-		a["llm.request.type"] == "chat" || a["llm.request.type"] == "completion":
+	case op == "chat", op == "generate_content", op == "text_completion", // GenAI
+		declared == "llm", declared == "generation", // OpenInference and Langfuse
+		request == "chat", request == "completion", // OpenLLMetry
+		isVercel && (strings.HasSuffix(vercel, ".doGenerate") || strings.HasSuffix(vercel, ".doStream")):
 		return modelKind
 	case a["recipient_agent_class"] == "ChatAgentContainer" && a["messaging.operation"] == "process":
 		return deliveryKind
-	case op != "" && op != "call_llm" || declared != "" || a["llm.request.type"] != "" || strings.HasPrefix(vercel, "ai."):
-		return otherKind
-	case a.first("gen_ai.input.messages", "gen_ai.prompt.0.role", "gen_ai.prompt.0.content", "llm.input_messages.0.message.role", "gen_ai.request.model") != "",
-		a[adkInput] != "" && s.name == "call_llm",
-		slices.ContainsFunc(s.events, func(e event) bool { return e.name == promptEvent }):
+	}
+	saysOtherwise := op != "" && op != "call_llm" || cmp.Or(declared, request) != ""
+	if !saysOtherwise && !isVercel && holdsPrompt(s) {
 		return modelKind
 	}
 	return otherKind
 }
 
+// holdsPrompt reports whether a span has what only a model call would.
+func holdsPrompt(s *span) bool {
+	prompt := s.attrs.first("gen_ai.input.messages", "gen_ai.prompt.0.role", "gen_ai.prompt.0.content",
+		"llm.input_messages.0.message.role", "gen_ai.request.model")
+	fromADK := s.attrs[adkInput] != "" && s.name == "call_llm"
+	return prompt != "" || fromADK || slices.ContainsFunc(s.events, func(e event) bool { return e.name == promptEvent })
+}
+
 // placeholders are what instrumentations call every agent, or the run as a whole.
-var placeholders = []string{"OpenAI Agent", "Agent", "agent", "Agent workflow", "Agent Workflow", "ClaudeAgentSDK.Agent", "invoke_agent", "unknown"}
+var placeholders = []string{
+	"OpenAI Agent", "Agent", "agent", "Agent workflow", "Agent Workflow", "ClaudeAgentSDK.Agent",
+	"invoke_agent", "unknown",
+}
 
 // ownName returns the agent that the span itself names.
 func ownName(s *span) string {
-	names := []string{s.attrs["gen_ai.agent.name"], s.attrs["agent.name"], s.attrs["ai.telemetry.functionId"], s.attrs["agent_name"]}
+	a := s.attrs
+	names := []string{a["gen_ai.agent.name"], a["agent.name"], a["ai.telemetry.functionId"], a["agent_name"]}
 	if s.kind == agentKind {
-		names = append(names, s.attrs["graph.node.name"], s.attrs["graph.node.id"], s.attrs["traceloop.entity.name"])
+		names = append(names, a["graph.node.name"], a["graph.node.id"], a["traceloop.entity.name"])
+		name := strings.TrimSuffix(strings.TrimPrefix(s.name, "invoke_agent "), ".agent")
 		// Vercel names the span after the model.
-		if name := strings.TrimSuffix(strings.TrimPrefix(s.name, "invoke_agent "), ".agent"); name != s.attrs["gen_ai.request.model"] && names[0]+names[1] == "" {
+		if name != a["gen_ai.request.model"] && a.first("gen_ai.agent.name", "agent.name") == "" {
 			names = append(names, name)
 		}
 	}

@@ -1,10 +1,7 @@
 package readers
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,8 +35,8 @@ func messagesOf(value gjson.Result, role traces.Role) []traces.Message {
 		return []traces.Message{messageOf(fieldsOf(o["kwargs"]), roleOf(class, role))}
 	case o["role"].Exists():
 	case strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output") || kind == "reasoning":
-		return responsesItem(value)
-	case o.first("messages", "contents", "input").Exists() && !o["output"].Exists():
+		return []traces.Message{dialect.ResponsesItem(value)}
+	case o.has("messages", "contents", "input") && !o["output"].Exists():
 		system := o.first("system", "instructions", "system_instruction", "systemInstruction")
 		if !system.Exists() {
 			system = fieldsOf(o["config"]).first("system_instruction", "systemInstruction")
@@ -52,20 +49,10 @@ func messagesOf(value gjson.Result, role traces.Role) []traces.Message {
 		return messagesOf(o.first("choices", "candidates", "generations").Get("0"), role)
 	case o.first("output", "message").Type == gjson.JSON:
 		return messagesOf(o.first("output", "message"), role)
-	case !o.first("content", "parts", "text", "tool_calls").Exists():
-		return []traces.Message{{Role: role, Parts: []traces.Part{valuePart(traces.Text, value)}}}
+	case !o.has("content", "parts", "text", "tool_calls"):
+		return []traces.Message{{Role: role, Parts: []traces.Part{dialect.ValuePart(traces.Text, value)}}}
 	}
 	return []traces.Message{messageOf(o, role)}
-}
-
-// responsesItem reads an item of OpenAI's Responses API as the proxy would.
-func responsesItem(item gjson.Result) []traces.Message {
-	const path = "/v1/responses"
-	var call traces.Call
-	if dialect.ReadRequest(dialect.NewSet().For(http.MethodPost, path), &call, path, []byte(`{"input":[`+item.Raw+`]}`)) != nil {
-		return nil
-	}
-	return call.Context
 }
 
 func roleOf(name string, otherwise traces.Role) traces.Role {
@@ -83,7 +70,8 @@ func roleOf(name string, otherwise traces.Role) traces.Role {
 }
 
 func messageOf(o fields, role traces.Role) traces.Message {
-	m := traces.Message{Role: roleOf(o.text("role", "type"), role), Name: o["name"].Str, Parts: partsOf(o.first("parts", "content", "text"))}
+	m := traces.Message{Role: roleOf(o.text("role", "type"), role), Name: o["name"].Str}
+	m.Parts = partsOf(o.first("parts", "content", "text"))
 	if m.Role == traces.Tool {
 		return asResult(m, o.text("tool_call_id"))
 	}
@@ -93,7 +81,8 @@ func messageOf(o fields, role traces.Role) traces.Message {
 	}
 	for call := range elements(calls) {
 		part := toolCallOf(fieldsOf(call))
-		if part.CallID == "" || !slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.CallID == part.CallID }) {
+		sameCall := func(p traces.Part) bool { return p.CallID == part.CallID }
+		if part.CallID == "" || !slices.ContainsFunc(m.Parts, sameCall) {
 			m.Parts = append(m.Parts, part)
 		}
 	}
@@ -105,7 +94,8 @@ func messageOf(o fields, role traces.Role) traces.Message {
 
 // asResult makes a tool's message of one that has only text.
 func asResult(m traces.Message, callID string) traces.Message {
-	if m.Role = traces.Tool; m.Parts == nil {
+	m.Role = traces.Tool
+	if m.Parts == nil {
 		m.Parts = []traces.Part{{}}
 	}
 	for i, p := range m.Parts {
@@ -132,13 +122,16 @@ func partsOf(value gjson.Result) []traces.Part {
 	return parts
 }
 
+// thoughtKeys are all that Gemini puts beside a part's text. Any other member makes the object data.
+var thoughtKeys = []string{"thought", "thought_signature", "thoughtSignature"}
+
 func partOf(value gjson.Result) traces.Part {
 	o := fieldsOf(value)
 	switch strings.ReplaceAll(o["type"].Str, "-", "_") {
 	case "text", "input_text", "output_text":
 		return proseOrCall(o.first("content", "text"))
 	case "reasoning", "thinking":
-		return valuePart(traces.Thinking, o.first("content", "text", "thinking"))
+		return dialect.ValuePart(traces.Thinking, o.first("content", "text", "thinking"))
 	case "tool_call", "tool_use", "function_call":
 		return toolCallOf(o)
 	case "tool_call_response", "tool_result":
@@ -154,21 +147,11 @@ func partOf(value gjson.Result) traces.Part {
 			return toolResultOf(fieldsOf(result))
 		} else if data := o.first("inline_data", "inlineData", "file_data", "fileData"); data.IsObject() {
 			return attachment(fieldsOf(data), "*/*")
-		} else if o["text"].Type == gjson.String && (len(o) == 1 || o.first("thought", "thought_signature", "thoughtSignature").Exists()) {
+		} else if bare := len(o) == 1 || o.has(thoughtKeys...); bare && o["text"].Type == gjson.String {
 			return traces.Part{Text: o["text"].Str}
 		}
 	}
-	return valuePart(traces.Text, value)
-}
-
-// valuePart reads a string, or any other value as compact JSON.
-func valuePart(kind traces.Kind, value gjson.Result) traces.Part {
-	part := traces.Part{Kind: kind, Text: plain(value)}
-	var compact bytes.Buffer
-	if value.Type == gjson.JSON && json.Compact(&compact, []byte(value.Raw)) == nil {
-		part.Text, part.Structured = compact.String(), true
-	}
-	return part
+	return dialect.ValuePart(traces.Text, value)
 }
 
 func toolCallOf(o fields) traces.Part {
@@ -176,7 +159,7 @@ func toolCallOf(o fields) traces.Part {
 	if function := o["function"]; function.IsObject() {
 		o = fieldsOf(function)
 	}
-	part := valuePart(traces.ToolCall, o.first("arguments", "args", "input"))
+	part := dialect.ValuePart(traces.ToolCall, o.first("arguments", "args", "input"))
 	part.Tool, part.CallID = o.text("name", "toolName"), id
 	return part
 }
@@ -186,13 +169,14 @@ func toolResultOf(o fields) traces.Part {
 	if value := result.Get("value"); result.IsObject() && value.Exists() && o["toolCallId"].Exists() {
 		result = value // Vercel's {type, value}
 	}
-	part := valuePart(traces.ToolResult, result)
+	part := dialect.ValuePart(traces.ToolResult, result)
 	part.Tool, part.CallID = o.text("name", "toolName"), o.text("id", "tool_use_id", "toolCallId", "toolUseId")
 	return part
 }
 
 func attachment(o fields, otherwise string) traces.Part {
-	return traces.Part{Kind: traces.Attachment, Media: cmp.Or(o.text("mime_type", "mimeType", "mediaType"), o["source"].Get("media_type").Str, otherwise)}
+	media := cmp.Or(o.text("mime_type", "mimeType", "mediaType"), o["source"].Get("media_type").Str, otherwise)
+	return traces.Part{Kind: traces.Attachment, Media: media}
 }
 
 var printedCall = sync.OnceValue(func() *regexp.Regexp {
@@ -206,5 +190,5 @@ func proseOrCall(value gjson.Result) traces.Part {
 			return traces.Part{Kind: traces.ToolCall, Text: m[1], CallID: m[2], Tool: m[3]}
 		}
 	}
-	return valuePart(traces.Text, value)
+	return dialect.ValuePart(traces.Text, value)
 }

@@ -27,7 +27,8 @@ type examples struct {
 const maxExamples = 5
 
 func (e *examples) add(text string) {
-	if e.count++; len(e.first) < maxExamples {
+	e.count++
+	if len(e.first) < maxExamples {
 		e.first = append(e.first, text)
 	}
 }
@@ -51,11 +52,14 @@ func (s *Set) Warnings() []string {
 	n := s.notes
 	add(n.skipped.count, "skipped %s: %s", counted(n.skipped.count, "bad line"), n.skipped)
 	add(n.otherFiles.count, "passed over %s in no known format: %s", counted(n.otherFiles.count, "file"), n.otherFiles)
-	add(n.joined.count, "no trace has two agents or a conversation id, so each of these files is taken as one trial: %s. "+
-		"If one holds several runs, name what tells them apart with --group-by", n.joined)
-	add(n.fragmented.count, "each trace is taken as one trial in: %s. If a run spans several traces, name what they share with --group-by", n.fragmented)
-	add(n.crowded.count, "many traces share a conversation id, and are taken as one trial: %s. If they are separate runs, give --group-by trace", n.crowded)
-	add(n.loneRows, "%s named no trial, so each is taken as one; if some come from the same run, the intervals are too narrow. Add a column `trial`", counted(n.loneRows, "handoff"))
+	add(n.joined.count, "no trace has two agents or a conversation id, so each of these files is taken as one trial: "+
+		"%s. If one holds several runs, name what tells them apart with --group-by", n.joined)
+	add(n.fragmented.count, "each trace is taken as one trial in: %s. "+
+		"If a run spans several traces, name what they share with --group-by", n.fragmented)
+	add(n.crowded.count, "many traces share a conversation id, and are taken as one trial: %s. "+
+		"If they are separate runs, give --group-by trace", n.crowded)
+	add(n.loneRows, "%s named no trial, so each is taken as one; if some come from the same run, "+
+		"the intervals are too narrow. Add a column `trial`", counted(n.loneRows, "handoff"))
 	add(n.ungrouped, "%s had no %s; each is taken as one trial", counted(n.ungrouped, "trace"), s.GroupBy)
 	add(n.repeated, "%s came twice and counted once", counted(n.repeated, "span"))
 	add(n.altered, "left out %s that fumble itself had injected or guarded", counted(n.altered, "trial"))

@@ -3,6 +3,7 @@ package readers
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,122 +12,104 @@ import (
 
 const endedInError = "the span ended in an error"
 
-// otlp reads a request of spans or log records. Real exports break the specification in ways that pdata refuses or misreads.
-func (f *file) otlp(text string) {
-	c := &cursor{text: text}
-	c.each(func(key string) {
-		switch key {
-		case "resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs":
-			c.each(func(string) { f.batch(c) })
-		}
-	})
-}
+// The members of each level of a request, as OTLP, its older versions and Tempo spell them.
+var (
+	otlpResources = []string{"resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs"}
+	otlpScopes    = []string{"scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs"}
+	otlpLogs      = []string{"logRecords", "log_records"}
+	otlpLists     = slices.Concat(otlpResources, otlpScopes, otlpLogs, []string{"spans"})
+)
 
-// batch reads what one resource recorded.
-func (f *file) batch(c *cursor) {
-	var resource attrs
-	var spans []*span
-	scope := func(key string) {
-		switch key {
-		case "spans":
-			c.each(func(string) { spans = append(spans, c.span()) })
-		case "logRecords", "log_records":
-			c.each(func(string) { spans = append(spans, logRecord(fieldsOf(c.value()))) })
+// readOTLP reads a request of spans or log records.
+// Real exports break the specification in ways that pdata refuses or misreads.
+func readOTLP(f *file, request fields) bool {
+	for batch := range request.objects(otlpResources...) {
+		resource := attributes(batch["resource"].Get("attributes"))
+		for scope := range batch.objects(otlpScopes...) {
+			for o := range scope.objects("spans") {
+				f.add(flatSpan(o), resource)
+			}
+			for o := range scope.objects(otlpLogs...) {
+				f.add(logRecord(o), resource)
+			}
 		}
 	}
-	c.each(func(key string) {
-		switch key {
-		case "resource":
-			resource = attributes(c.value().Get("attributes").Raw)
-		case "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs":
-			c.each(func(string) { c.each(scope) })
-		}
-	})
-	for _, s := range spans {
-		f.add(s, resource)
-	}
+	return request.has(otlpResources...)
 }
 
-func (c *cursor) span() *span {
-	o, a := fields{}, attrs{}
-	c.each(func(key string) {
-		if key == "attributes" {
-			a = c.attributes()
-		} else {
-			o[key] = c.value()
+// readFlatSpans reads a span of an SDK's own dump, or a list of them under what they share.
+func readFlatSpans(f *file, o fields) bool {
+	isSpan := o.has("span_id", "spanId", "spanID") && o.has("attributes", "tags", "name")
+	if isSpan || o["context"].Get("span_id").Exists() {
+		resource := o["resource"]
+		if inner := resource.Get("attributes"); inner.Exists() {
+			resource = inner
 		}
-	})
-	return flatSpan(o, a)
+		f.add(flatSpan(o), attributes(resource))
+		return true
+	}
+	if id := o.text("session_id"); id != "" {
+		f.shared = attrs{"session.id": id}
+		defer func() { f.shared = nil }()
+	}
+	return o["spans"].IsArray() && f.list(o["spans"])
 }
 
 // flatSpan reads a span of OTLP, or of an SDK's own dump.
-func flatSpan(o fields, a attrs) *span {
+func flatSpan(o fields) *span {
 	context := fieldsOf(o["context"])
+	parent := o.text("parentSpanId", "parent_span_id", "parent_id", "parentId")
 	s := &span{
 		trace:   identity(cmp.Or(o.text("traceId", "trace_id", "traceID"), context.text("trace_id"))),
 		id:      identity(cmp.Or(o.text("spanId", "span_id", "spanID"), context.text("span_id"))),
-		above:   identity(cmp.Or(o.text("parentSpanId", "parent_span_id", "parent_id", "parentId"), plain(o["parent"].Get("span_id")))),
+		above:   identity(cmp.Or(parent, plain(o["parent"].Get("span_id")))),
 		name:    o.text("name", "operationName"),
 		start:   instant(o.first("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")),
 		end:     instant(o.first("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")),
-		attrs:   a,
+		attrs:   attributes(o.first("attributes", "tags")),
 		dropped: int(o.first("droppedAttributesCount", "dropped_attributes_count", "dropped_attributes").Int()),
 	}
 	s.recorded = len(s.attrs)
 	s.dropped += int(o.first("droppedEventsCount", "dropped_events_count").Int())
-	if code := fieldsOf(o["status"]).text("code", "status_code"); code == "2" || strings.HasSuffix(strings.ToUpper(code), "ERROR") {
+	code := fieldsOf(o["status"]).text("code", "status_code")
+	if code == "2" || strings.HasSuffix(strings.ToUpper(code), "ERROR") {
 		s.failure = endedInError
 	}
-	for e := range elements(o.first("events", "span_events")) {
-		s.events = append(s.events, eventOf(fieldsOf(e)))
+	for e := range o.objects("events", "span_events") {
+		s.events = append(s.events, eventOf(e))
 	}
 	return s
 }
 
 func eventOf(o fields) event {
-	e := event{attrs: attributes(o.first("attributes", "fields").Raw)}
+	e := event{attrs: attributes(o.first("attributes", "fields"))}
 	e.name = cmp.Or(o.text("name", "eventName", "event_name"), e.attrs.first("event.name", "event"))
-	e.at = cmp.Or(instant(o.first("timeUnixNano", "time_unix_nano", "timestamp")), instant(o.first("observedTimeUnixNano", "observed_time_unix_nano")))
+	e.at = cmp.Or(instant(o.first("timeUnixNano", "time_unix_nano", "timestamp")),
+		instant(o.first("observedTimeUnixNano", "observed_time_unix_nano")))
 	return e
 }
 
 func logRecord(o fields) *span {
 	e := eventOf(o)
 	e.attrs["body"] = anyValue(o["body"])
-	return &span{kind: logKind, trace: identity(o.text("traceId", "trace_id")), id: identity(o.text("spanId", "span_id")), events: []event{e}}
+	trace, id := identity(o.text("traceId", "trace_id")), identity(o.text("spanId", "span_id"))
+	return &span{kind: logKind, trace: trace, id: id, events: []event{e}}
 }
 
 // attributes reads OTLP's or Jaeger's list of pairs, or a plain object.
-func attributes(text string) attrs { return (&cursor{text: text}).attributes() }
-
-func (c *cursor) attributes() attrs {
+func attributes(list gjson.Result) attrs {
 	all := attrs{}
-	if c.peek() == '{' {
-		c.each(func(key string) { all[key] = plain(c.value()) })
-		return all
+	for key, value := range fieldsOf(list) {
+		all[key] = plain(value)
 	}
-	c.each(func(string) {
-		var key, text string
-		c.each(func(name string) {
-			switch name {
-			case "key":
-				key = c.value().Str
-			case "value":
-				text = c.anyValue()
-			}
-		})
-		all[key] = text
-	})
+	for pair := range elements(list) {
+		value := pair.Get("value.stringValue") // most of a trace is these, and one path spares a pass over them
+		if !value.Exists() {
+			value = pair.Get("value")
+		}
+		all[pair.Get("key").Str] = anyValue(value)
+	}
 	return all
-}
-
-// anyValue reads a string, which most of a trace is, in one pass.
-func (c *cursor) anyValue() (text string) {
-	if !strings.HasPrefix(c.rest(), `{"stringValue"`) {
-		return anyValue(c.value())
-	}
-	c.each(func(string) { text = plain(c.value()) })
-	return text
 }
 
 const maxValueDepth = 64

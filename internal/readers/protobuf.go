@@ -21,16 +21,16 @@ func isProtobuf(head []byte) bool {
 		return false
 	}
 	_, n := binary.Uvarint(head[1:])
-	if n <= 0 || 1+n >= len(head) || head[1+n] != fieldOne && head[1+n] != 0x12 {
+	if n <= 0 || 1+n >= len(head) {
 		return false
 	}
-	return bytes.IndexByte(head, 0x12) >= 0 // the tag of a resource's scopes
+	const scopes = 0x12 // the tag of a resource's second field, which no text holds
+	return (head[1+n] == fieldOne || head[1+n] == scopes) && bytes.IndexByte(head, scopes) >= 0
 }
 
 // readProtobuf reads requests end to end, or each after its length as the Collector's
 // file exporter writes them. It holds one resource at a time.
-func (f *file) readProtobuf(r io.Reader, framed bool) error {
-	in := bufio.NewReader(r)
+func (f *file) readProtobuf(in *bufio.Reader, framed bool) error {
 	for !f.stopped() {
 		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
 			return nil
@@ -41,7 +41,7 @@ func (f *file) readProtobuf(r io.Reader, framed bool) error {
 			return errors.New("the protobuf is cut off or broken")
 		}
 		if text, err := otlpJSON(request); err != nil || !f.record(gjson.ParseBytes(text)) {
-			f.skip("this protobuf message holds neither spans nor log records", nil)
+			f.skip("this protobuf message holds neither spans nor log records", "")
 		}
 	}
 	return nil

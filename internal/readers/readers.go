@@ -1,7 +1,15 @@
 // Package readers turns the traces and logs that teams already have into trials.
 //
-// Spans come in no promised order, so reading takes two passes. Open reduces every
-// container to spans and sets them aside by trace. Trials then loads one run at a time.
+// Spans come in no promised order, so reading takes two passes. [Open] reduces every
+// format to spans and sets them aside by trace. [Set.Trials] then loads one run at a time.
+//
+// The first pass goes from bytes (file.go, protobuf.go) to JSON values (json.go), and from
+// there to one of the readers that records.go lists. A new format is a file with one such
+// function, and a line in that list. The second pass groups traces into runs (trials.go), and
+// turns spans into calls (spans.go, call.go) or a log's turns into handoffs (conversation.go).
+//
+// A recorder can fake a loss by leaving text out. Wherever there is a sign of that (doubt.go),
+// or a bad line held part of a run, the record is marked incomplete, and can show no loss.
 package readers
 
 import (
@@ -14,14 +22,6 @@ import (
 	"path/filepath"
 	"strings"
 )
-
-// Formats lists what can be read, for a user whose file is none of them.
-const Formats = `  OTLP spans and log records, as JSON, JSON Lines or protobuf
-  Tempo, Jaeger, Langfuse and OpenAI Agents SDK exports
-  a flat list of spans, each with trace_id, span_id and attributes
-  a chat log: a list of messages, each with a name or role, and content
-  a table of handoffs, as CSV or JSON Lines: trial, from, to, message
-  any of these compressed with gzip`
 
 // The values of Options.GroupBy that name no attribute.
 const (
@@ -53,7 +53,8 @@ func Open(ctx context.Context, paths []string, o Options) (*Set, error) {
 	s := &Set{Options: o, seen: map[string]bool{}}
 	err := s.readPaths(ctx, paths)
 	if err == nil && s.groupsByAttribute() && len(s.index.byKey) == 0 {
-		err = fmt.Errorf("nothing has a value for --group-by %s; name an attribute or column that is there, or `trace` or `file`", o.GroupBy)
+		const fix = "name an attribute or column that is there, or `trace` or `file`"
+		err = fmt.Errorf("nothing has a value for --group-by %s; %s", o.GroupBy, fix)
 	}
 	if err != nil {
 		s.Close()
@@ -80,7 +81,7 @@ func (s *Set) readPaths(ctx context.Context, paths []string) error {
 			err = s.readFile(ctx, path)
 		}
 		if errors.As(err, new(notTrace)) {
-			return fmt.Errorf("%w. fumble reads:\n%s", err, Formats)
+			return fmt.Errorf("%w. fumble reads:\n%s", err, Formats())
 		} else if err != nil {
 			return err
 		}
@@ -109,7 +110,8 @@ func (s *Set) readFolder(ctx context.Context, dir string) error {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 			return err
 		}
-		if err = s.readFile(ctx, path); errors.As(err, new(notTrace)) {
+		err = s.readFile(ctx, path)
+		if errors.As(err, new(notTrace)) {
 			s.notes.otherFiles.add(path)
 			return nil
 		}

@@ -1,49 +1,66 @@
 package readers
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-// record reads one JSON value, whose shape tells its container. It reports whether it knew the shape.
+// A reader knows one format of JSON record.
+type reader struct {
+	// vendor is the name in Formats, if the format is one product's export.
+	vendor string
+	// lists are the members that hold many records. A document too large to hold is taken apart there.
+	lists []string
+	// read gives each span of the record to f.add. It returns false if the record is in another format.
+	read func(f *file, record fields) bool
+}
+
+// readers lists the formats in the order tried, the most distinctive first.
+func readers() []reader {
+	return []reader{
+		{"Tempo", otlpLists, readOTLP},
+		{"Jaeger", []string{"spans"}, readJaeger},
+		{"Langfuse", []string{"observations"}, readLangfuse},
+		{"OpenAI Agents SDK", nil, readAgentsSDK},
+		{"", []string{"spans"}, readFlatSpans},
+		{"", nil, readLog},
+		{"", envelopes, readEnvelope},
+	}
+}
+
+// Formats lists what can be read, for a user whose file is none of them.
+func Formats() string {
+	var vendors []string
+	for _, r := range readers() {
+		if r.vendor != "" {
+			vendors = append(vendors, r.vendor)
+		}
+	}
+	last := len(vendors) - 1
+	return `  OTLP spans and log records, as JSON, JSON Lines or protobuf
+  ` + strings.Join(vendors[:last], ", ") + " and " + vendors[last] + ` exports
+  a flat list of spans, each with trace_id, span_id and attributes
+  a chat log: a list of messages, each with a name or role, and content
+  a table of handoffs, as CSV or JSON Lines: trial, from, to, message
+  any of these compressed with gzip`
+}
+
+func holdsRecords(key string) bool {
+	return slices.ContainsFunc(readers(), func(r reader) bool { return slices.Contains(r.lists, key) })
+}
+
+// record reads one JSON value, whose shape tells its format. It reports whether it knew the shape.
 func (f *file) record(value gjson.Result) bool {
 	if value.IsArray() {
 		return f.list(value)
 	}
-	if strings.HasPrefix(value.Raw, `{"resourceSpans"`) {
-		f.otlp(value.Raw) // spares the usual case a pass
-		return true
-	}
 	o := fieldsOf(value)
-	has := func(keys ...string) bool { return o.first(keys...).Exists() }
-	switch {
-	case has("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs"):
-		f.otlp(value.Raw)
-	case has("traceID") && o["spans"].IsArray():
-		f.jaeger(o)
-	case o["observations"].IsArray():
-		f.langfuse(o)
-	case has("span_data"):
-		f.add(agentsSDKSpan(o), nil)
-	case o["object"].Str == "trace":
-		if id := o.text("group_id"); id != "" {
-			f.add(&span{trace: identity(o.text("id")), attrs: attrs{"session.id": id}}, nil)
-		}
-	case has("traceId") && has("startTime") && has("type") && !has("spanId"):
-		f.add(langfuseSpan(o), nil)
-	case has("span_id", "spanId", "spanID") && has("attributes", "tags", "name") || o["context"].Get("span_id").Exists():
-		f.add(flatSpan(o, attributes(o.first("attributes", "tags").Raw)), attributes(cmp.Or(o["resource"].Get("attributes").Raw, o["resource"].Raw)))
-	case o["spans"].IsArray():
-		return f.listedSpans(o)
-	case f.turn(o, "", nil) || f.chatLog(o):
-	case o.first("data", "traces", "trace", "result").Type == gjson.JSON:
-		return f.nested(o.first("data", "traces", "trace", "result"))
-	default:
-		return value.IsObject() && len(o) == 0 // an export with nothing in it
+	if len(o) == 0 {
+		return value.IsObject() // an export with nothing in it
 	}
-	return true
+	return slices.ContainsFunc(readers(), func(r reader) bool { return r.read(f, o) })
 }
 
 // list reads an array of records. An array of messages on a line of its own is one chat log.
@@ -61,15 +78,16 @@ func (f *file) list(list gjson.Result) bool {
 	}
 	if known > 0 {
 		for _, text := range unknown {
-			f.skip("an element of the list is not a span, message or handoff", []byte(text))
+			f.skip("an element of the list is "+notRecord, text)
 		}
 	}
 	return known > 0 || unknown == nil
 }
 
-// nested reads a record inside another. No container is deeper than this allows.
+// nested reads a record inside another.
 func (f *file) nested(value gjson.Result) bool {
-	if f.depth > 8 {
+	const deepest = 8 // more than any format needs
+	if f.depth > deepest {
 		return false
 	}
 	f.depth++
@@ -77,11 +95,10 @@ func (f *file) nested(value gjson.Result) bool {
 	return f.record(value)
 }
 
-// listedSpans reads spans under members that they share, such as a session's id.
-func (f *file) listedSpans(o fields) bool {
-	if id := o.text("session_id"); id != "" {
-		f.shared = attrs{"session.id": id}
-		defer func() { f.shared = nil }()
-	}
-	return f.list(o["spans"])
+// envelopes are the members in which APIs wrap what was asked for.
+var envelopes = []string{"data", "traces", "trace", "result"}
+
+func readEnvelope(f *file, o fields) bool {
+	inner := o.first(envelopes...)
+	return inner.Type == gjson.JSON && f.nested(inner)
 }

@@ -20,14 +20,16 @@ func pairResults(messages []traces.Message) (paired bool) {
 				waiting = append(waiting, p)
 			case traces.ToolResult:
 				// One result may come in several parts.
-				if n := answered(waiting, p); n >= 0 && (call == nil || p.CallID != "" || p.Tool != "") {
+				startsResult := call == nil || p.CallID != "" || p.Tool != ""
+				if n := answered(waiting, p); n >= 0 && startsResult {
 					call = waiting[n]
 					waiting = slices.Delete(waiting, n, n+1)
 				} else if call == nil || p.CallID != "" && p.CallID != call.CallID {
 					paired = false
 					continue
 				}
-				if p.Tool = call.Tool; p.CallID != "" {
+				p.Tool = call.Tool
+				if p.CallID != "" {
 					call.CallID = p.CallID
 				}
 				p.CallID = call.CallID
@@ -39,7 +41,8 @@ func pairResults(messages []traces.Message) (paired bool) {
 
 // answered returns the index of the call that a result belongs to, or -1.
 func answered(calls []*traces.Part, result *traces.Part) int {
-	if i := slices.IndexFunc(calls, func(c *traces.Part) bool { return c.CallID == result.CallID && c.CallID != "" }); i >= 0 {
+	sameID := func(c *traces.Part) bool { return c.CallID == result.CallID && c.CallID != "" }
+	if i := slices.IndexFunc(calls, sameID); i >= 0 {
 		return i
 	}
 	return slices.IndexFunc(calls, func(c *traces.Part) bool {
@@ -51,9 +54,8 @@ func answered(calls []*traces.Part, result *traces.Part) int {
 
 // levelIDs leaves tool calls to be matched by name if any reply lacks ids, since the rest would match nothing.
 func levelIDs(calls []*traces.Call) {
-	lacksID := func(m traces.Message) bool {
-		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.Kind == traces.ToolCall && p.CallID == "" })
-	}
+	bareCall := func(p traces.Part) bool { return p.Kind == traces.ToolCall && p.CallID == "" }
+	lacksID := func(m traces.Message) bool { return slices.ContainsFunc(m.Parts, bareCall) }
 	if !slices.ContainsFunc(calls, func(c *traces.Call) bool { return slices.ContainsFunc(c.Output, lacksID) }) {
 		return
 	}

@@ -3,15 +3,18 @@ package readers
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"iter"
 	"math/big"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 )
 
-// A span is what every container is reduced to. A log record and a turn of a chat log are spans of their own kinds.
+// A span is what every format is reduced to. A log record and a turn of a chat log are spans of their own kinds.
 type span struct {
 	kind             kind
 	trace, id, above string // above is the parent's id
@@ -72,6 +75,21 @@ func (f fields) first(keys ...string) gjson.Result {
 	return gjson.Result{}
 }
 
+func (f fields) has(keys ...string) bool { return f.first(keys...).Exists() }
+
+// objects iterates over the elements of all these members.
+func (f fields) objects(keys ...string) iter.Seq[fields] {
+	return func(yield func(fields) bool) {
+		for _, key := range keys {
+			for element := range elements(f[key]) {
+				if !yield(fieldsOf(element)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (f fields) text(keys ...string) string { return plain(f.first(keys...)) }
 
 // plain returns a string's text, and any other value as written. No number passes through a float.
@@ -86,7 +104,7 @@ func plain(value gjson.Result) string {
 }
 
 // elements iterates over an array. Anything else has none.
-func elements(list gjson.Result) func(yield func(gjson.Result) bool) {
+func elements(list gjson.Result) iter.Seq[gjson.Result] {
 	return func(yield func(gjson.Result) bool) {
 		if list.IsArray() {
 			list.ForEach(func(_, value gjson.Result) bool { return yield(value) })
@@ -96,7 +114,7 @@ func elements(list gjson.Result) func(yield func(gjson.Result) bool) {
 
 // unwrapped reads JSON that sits in a string.
 func unwrapped(value gjson.Result) gjson.Result {
-	for value.Type == gjson.String && looksJSON(value.Str) && gjson.Valid(value.Str) {
+	for value.Type == gjson.String && looksJSON(value.Str) && dialect.ValidJSON(value.Str) {
 		value = gjson.Parse(value.Str)
 	}
 	return value
@@ -114,7 +132,7 @@ func identity(id string) string {
 	switch n := len(id); {
 	case strings.Trim(digits, "0") == "":
 		return ""
-	case id != digits || notHex == nil && (n == 16 || n == 32):
+	case id != digits, notHex == nil && (n == 16 || n == 32):
 		id = strings.ToLower(digits)
 	case (n == 12 || n == 24) && id[n-1] == '=':
 		if raw, err := base64.StdEncoding.DecodeString(id); err == nil {
@@ -126,7 +144,8 @@ func identity(id string) string {
 	default:
 		return id
 	}
-	if id = strings.TrimLeft(id, "0"); len(id) > 16 {
+	id = strings.TrimLeft(id, "0")
+	if len(id) > 16 {
 		return strings.Repeat("0", max(32-len(id), 0)) + id
 	}
 	return strings.Repeat("0", 16-len(id)) + id

@@ -23,8 +23,10 @@ func spanTrial(spans []*span) *traces.Trial {
 	slices.SortStableFunc(spans, func(a, b *span) int { return cmp.Compare(a.start, b.start) })
 	t := &traces.Trial{Arm: traces.Observed, Calls: modelCalls(spans)}
 	called := len(t.Calls) > 0
-	t.Calls = append(t.Calls, standIns(spans, t.Calls)...)
+	traced := aboveModelSpans(spans)
+	t.Calls = append(t.Calls, standIns(spans, traced, startsOf(t.Calls))...)
 	putInOrder(t.Calls)
+	starts := startsOf(t.Calls)
 	for _, s := range spans {
 		if t.Start.IsZero() {
 			t.Start = at(s.start)
@@ -34,11 +36,11 @@ func spanTrial(spans []*span) *traces.Trial {
 		}
 		switch s.kind {
 		case briefKind:
-			if !slices.ContainsFunc(spans, func(below *span) bool { return below.kind == modelKind && below.within(s) }) {
+			if !traced[s] {
 				t.Handoffs = append(t.Handoffs, briefHandoffs(s)...)
 			}
 		case transferKind:
-			t.Handoffs = append(t.Handoffs, unseenTransfer(s, t.Calls)...)
+			t.Handoffs = append(t.Handoffs, unseenTransfer(s, starts)...)
 		case trialKind:
 			readExportedTrial(t, s)
 		case handoffKind:
@@ -113,18 +115,21 @@ func enclosingCall(s *span) *span {
 
 // better reports whether a records more than b. Between equals the inner span wins, being nearer the wire.
 func better(a, b *traces.Call) bool {
-	return a.Incomplete == "" && b.Incomplete != "" || len(a.Context) > 0 && len(b.Context) == 0
+	onlyWhole := a.Incomplete == "" && b.Incomplete != ""
+	return onlyWhole || len(a.Context) > 0 && len(b.Context) == 0
 }
 
 // putInOrder sorts and numbers calls, and mends what coarse or missing clocks do to them.
 func putInOrder(calls []*traces.Call) {
 	slices.SortStableFunc(calls, func(a, b *traces.Call) int { return a.Start.Compare(b.Start) })
 	for i, call := range calls {
-		if call.Seq = i + 1; i > 0 {
+		call.Seq = i + 1
+		if i > 0 {
 			before := calls[i-1]
 			// JavaScript cuts a start to the millisecond, so a call can seem to begin before the last one ended.
-			if overlap := before.End.Sub(call.Start); overlap > 0 && overlap < time.Millisecond &&
-				call.Start.Nanosecond()%1e6 == 0 && call.Start.After(before.Start) {
+			overlap := before.End.Sub(call.Start)
+			cutShort := overlap > 0 && overlap < time.Millisecond && call.Start.Nanosecond()%1e6 == 0
+			if cutShort && call.Start.After(before.Start) {
 				before.End = call.Start
 			}
 			if !call.Start.After(before.Start) {
@@ -139,14 +144,41 @@ func putInOrder(calls []*traces.Call) {
 
 const noModelSpan = "the trace has the agent's span but none of its model calls; instrument the model client too"
 
-// standIns returns calls for the agents whose model calls were not traced, so that their edges still show.
-func standIns(spans []*span, calls []*traces.Call) []*traces.Call {
+// aboveModelSpans returns the spans that have a model's span below them, or are one.
+func aboveModelSpans(spans []*span) map[*span]bool {
 	traced := map[*span]bool{}
 	for _, s := range spans {
 		for up := s; s.kind == modelKind && up != nil && !traced[up]; up = up.parent {
 			traced[up] = true
 		}
 	}
+	return traced
+}
+
+// starts has the times at which each agent's calls began, in order, under its name as spelling gives it.
+type starts map[string][]time.Time
+
+func startsOf(calls []*traces.Call) starts {
+	all := starts{}
+	for _, call := range calls {
+		name := spelling(call.Agent)
+		all[name] = append(all[name], call.Start)
+	}
+	return all
+}
+
+// spelling allows for a gateway's "helm-agent" being the framework's "helm_agent".
+func spelling(agent string) string { return strings.ToLower(strings.ReplaceAll(agent, "-", "_")) }
+
+func (s starts) between(agent string, from, to time.Time) bool {
+	times := s[spelling(agent)]
+	i, _ := slices.BinarySearchFunc(times, from, time.Time.Compare)
+	return i < len(times) && !times[i].After(to)
+}
+
+// standIns returns calls for the agents whose model calls were not traced, so that their edges still show.
+func standIns(spans []*span, traced map[*span]bool, called starts) []*traces.Call {
+	delivered := slices.DeleteFunc(slices.Clone(spans), func(s *span) bool { return s.kind != deliveryKind })
 	var all []*traces.Call
 	latest := map[*span]*traces.Call{}
 	for _, s := range spans {
@@ -154,14 +186,12 @@ func standIns(spans []*span, calls []*traces.Call) []*traces.Call {
 			continue
 		}
 		name, start, end := ownName(s), at(s.start), at(s.end)
-		if name == "" || slices.ContainsFunc(calls, func(c *traces.Call) bool {
-			return (sameName(c.Agent, name) || c.Agent == "") && !c.Start.Before(start) && !c.Start.After(end)
-		}) {
+		if name == "" || called.between(name, start, end) || called.between("", start, end) {
 			continue
 		}
 		call := callOf(s)
 		call.Agent, call.API, call.InputTokens, call.OutputTokens = name, StandIn, 0, 0
-		call.Context = append(deliveries(spans, name, s.start), call.Context...)
+		call.Context = append(deliveries(delivered, name, s.start), call.Context...)
 		call.Incomplete, call.OutputIncomplete = noModelSpan, noModelSpan
 		all, latest[s] = append(all, call), call
 
@@ -183,18 +213,13 @@ func standIns(spans []*span, calls []*traces.Call) []*traces.Call {
 	return all
 }
 
-// sameName allows for a gateway's "helm-agent" being the framework's "helm_agent".
-func sameName(a, b string) bool {
-	return strings.EqualFold(strings.ReplaceAll(a, "-", "_"), strings.ReplaceAll(b, "-", "_"))
-}
-
 // deliveries returns what AutoGen's runtime had given an agent. Another agent's inner messages are not shown to it.
-func deliveries(spans []*span, agent string, before int64) []traces.Message {
+func deliveries(delivered []*span, agent string, before int64) []traces.Message {
 	var messages []traces.Message
-	for _, s := range spans {
+	for _, s := range delivered {
 		const uuidLength = 36
-		recipient := s.attrs["recipient_agent_type"]
-		if s.kind != deliveryKind || s.start > before || !strings.HasPrefix(recipient, agent+"_") || len(recipient) != len(agent)+1+uuidLength {
+		team, isAgent := strings.CutPrefix(s.attrs["recipient_agent_type"], agent+"_")
+		if s.start > before || !isAgent || len(team) != uuidLength {
 			continue
 		}
 		body := gjson.Parse(s.attrs["message"])
@@ -212,14 +237,14 @@ func briefHandoffs(s *span) []traces.Handoff {
 		caller = cmp.Or(agentOf(s.parent), caller)
 	}
 	agent := brief.Get("subagent_type").Str
-	answer := gjson.Parse(s.attrs.first("output.value", "gen_ai.tool.call.result"))
-	reply := []traces.Message{traces.Say(traces.User, s.attrs.first("output.value", "gen_ai.tool.call.result"))}
-	if content := answer.Get("content"); content.Exists() {
-		reply[0].Parts = partsOf(content)
+	answer := s.attrs.first("output.value", "gen_ai.tool.call.result")
+	prompt, reply := traces.Say(traces.User, brief.Get("prompt").Str), traces.Say(traces.User, answer)
+	if content := gjson.Parse(answer).Get("content"); content.Exists() {
+		reply.Parts = partsOf(content)
 	}
 	return []traces.Handoff{
-		logged(traces.Edge{From: caller, To: agent}, at(s.start), []traces.Message{traces.Say(traces.User, brief.Get("prompt").Str)}),
-		logged(traces.Edge{From: agent, To: caller}, at(s.end), reply),
+		logged(traces.Edge{From: caller, To: agent}, at(s.start), []traces.Message{prompt}),
+		logged(traces.Edge{From: agent, To: caller}, at(s.end), []traces.Message{reply}),
 	}
 }
 
@@ -239,10 +264,12 @@ func transferOf(s *span) traces.Edge {
 }
 
 // unseenTransfer returns the handoff of a transfer whose receiver never ran. The calls show any other.
-func unseenTransfer(s *span, calls []*traces.Call) []traces.Handoff {
+func unseenTransfer(s *span, called starts) []traces.Handoff {
 	e := transferOf(s)
-	if e.From = cmp.Or(e.From, agentOf(s)); e.From == "" || slices.ContainsFunc(calls, func(c *traces.Call) bool { return sameName(c.Agent, e.To) || c.Agent == "" }) {
+	e.From = cmp.Or(e.From, agentOf(s))
+	if e.From == "" || called[spelling(e.To)] != nil || called[""] != nil {
 		return nil
 	}
-	return []traces.Handoff{{Edge: e, At: at(s.start), Via: viaSpan, Untaken: len(calls) > 0, Incomplete: "no call of the receiver followed the transfer"}}
+	const doubt = "no call of the receiver followed the transfer"
+	return []traces.Handoff{{Edge: e, At: at(s.start), Via: viaSpan, Untaken: len(called) > 0, Incomplete: doubt}}
 }

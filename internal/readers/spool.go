@@ -24,7 +24,8 @@ type extent struct{ at, size int64 }
 func (p *spool) put(s *span, previous extent) extent {
 	start := len(p.tail)
 	w := encoder{p.tail}
-	w.numbers(previous.at, previous.size, int64(s.kind), s.start, s.end, int64(s.recorded), int64(s.dropped), int64(len(s.events)))
+	w.numbers(previous.at, previous.size, int64(s.kind), s.start, s.end)
+	w.numbers(int64(s.recorded), int64(s.dropped), int64(len(s.events)))
 	w.texts(s.trace, s.id, s.above, s.name, s.failure, s.group)
 	w.attrs(s.attrs)
 	for _, e := range s.events {
@@ -66,9 +67,10 @@ func (p *spool) get(where extent) (s *span, previous extent, err error) {
 	}
 	r := decoder{data, string(data)}
 	previous = extent{r.number(), r.number()}
-	s = &span{kind: kind(r.number()), start: r.number(), end: r.number(), recorded: int(r.number()), dropped: int(r.number())}
-	s.events = make([]event, r.number())
-	s.trace, s.id, s.above, s.name, s.failure, s.group, s.attrs = r.text(), r.text(), r.text(), r.text(), r.text(), r.text(), r.attrs()
+	s = &span{kind: kind(r.number()), start: r.number(), end: r.number()}
+	s.recorded, s.dropped, s.events = int(r.number()), int(r.number()), make([]event, r.number())
+	s.trace, s.id, s.above, s.name, s.failure, s.group = r.text(), r.text(), r.text(), r.text(), r.text(), r.text()
+	s.attrs = r.attrs()
 	for i := range s.events {
 		s.events[i] = event{r.text(), r.number(), r.attrs()}
 	}

@@ -2,7 +2,6 @@ package readers
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -43,7 +42,8 @@ func (s *Set) Trials() iter.Seq2[*traces.Trial, error] {
 			for _, part := range s.divide(spans) {
 				if t := s.trial(r, part); t != nil {
 					number++
-					if t.Number = number; !yield(t, nil) {
+					t.Number = number
+					if !yield(t, nil) {
 						return
 					}
 				}
@@ -57,7 +57,8 @@ func (s *Set) runs() ([]run, error) {
 	all := s.index.traces
 	loose := make([]run, len(s.files))
 	for _, t := range all {
-		if t.telling && !t.keyed && !t.log && !t.exported {
+		grouped := t.keyed || t.log || t.exported
+		if t.telling && !grouped {
 			loose[t.file] = append(loose[t.file], t.number)
 		}
 	}
@@ -120,8 +121,10 @@ func (s *Set) load(r run) ([]*span, error) {
 	var all []*span
 	var size int64
 	for _, n := range r {
-		if size += s.index.traces[n].size; size > maxRun {
-			return nil, errors.New("one trial in " + s.files[s.index.traces[n].file] + " has over 256 MiB of spans; tell its runs apart with --group-by")
+		size += s.index.traces[n].size
+		if size > maxRun {
+			return nil, fmt.Errorf("one trial in %s has over %d MiB of spans; tell its runs apart with --group-by",
+				s.files[s.index.traces[n].file], maxRun>>20)
 		}
 		var spans []*span
 		for where := s.index.traces[n].last; where.size > 0; {
@@ -143,7 +146,7 @@ func (s *Set) link(read []*span) (spans []*span) {
 	for _, one := range read {
 		switch earlier := byID[one.id]; {
 		case one.kind == logKind:
-		case one.id != "" && earlier != nil && earlier.name == one.name && earlier.start == one.start:
+		case earlier != nil && one.repeats(earlier):
 			s.notes.repeated++
 		default:
 			byID[one.id], spans = one, append(spans, one)
@@ -171,6 +174,10 @@ func (s *Set) link(read []*span) (spans []*span) {
 		owner.events = append(owner.events, e)
 	}
 	return spans
+}
+
+func (s *span) repeats(earlier *span) bool {
+	return s.id != "" && s.name == earlier.name && s.start == earlier.start
 }
 
 // within reports whether the span is other, or is below it.

@@ -1,11 +1,15 @@
 package textfile
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
 )
 
 func cells(data string, wanted ...string) (string, error) {
@@ -69,6 +73,26 @@ func FuzzTable(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data string) {
 		if _, err := cells(data, "a"); err != nil && !strings.HasPrefix(err.Error(), "f:") {
 			t.Fatalf("the error has no place: %v", err)
+		}
+	})
+}
+
+func TestOnlyAMarkChoosesUTF16(t *testing.T) {
+	for _, data := range []string{"a\x00,\x00b\x00", "\xff\xfe\x00\x00a\x00\x00\x00", "\x00\x00\xfe\xff\x00\x00\x00a"} {
+		if _, err := Decode("f", []byte(data)); !errors.Is(err, ErrNotText) || !strings.HasPrefix(err.Error(), "f:1:") {
+			t.Errorf("%q: %v", data, err)
+		}
+	}
+}
+
+func TestLineEndsDoNotDependOnHowTheBytesCome(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pieces := rapid.SampledFrom([]string{"\r", "\n", "\r\n", "é", strings.Repeat("x", 2047)})
+		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")
+		for _, r := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
+			if got, err := io.ReadAll(NewReader(r)); err != nil || string(got) != toLF.Replace(text) {
+				t.Fatalf("%q, %v", got, err)
+			}
 		}
 	})
 }

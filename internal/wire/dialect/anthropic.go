@@ -162,7 +162,7 @@ func (anthropic) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error 
 			switch part := &parts[0]; {
 			case part.Kind != traces.ToolCall:
 				part.Text += text
-			case checkJSON(text) == nil:
+			case ValidJSON(text):
 				part.Text = textPart(part.Kind, gjson.Parse(text), "").Text
 			default:
 				part.Text, part.Structured = text, false // cut off at the token limit

@@ -3,6 +3,7 @@
 package dialect
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -60,7 +61,7 @@ func (s Set) For(method, path string) Dialect {
 
 // Guess returns the dialect of a request body whose path is not known, or nil.
 func (s Set) Guess(body []byte) Dialect {
-	if checkJSON(string(body)) != nil {
+	if !ValidJSON(string(body)) {
 		return nil
 	}
 	path := ""
@@ -91,7 +92,7 @@ func (s Set) Keeper(path string) Keeper {
 func Keep(k Keeper, method, path, request, response string) {
 	var bodies [2]gjson.Result
 	for i, text := range []string{request, response} {
-		if checkJSON(text) == nil {
+		if ValidJSON(text) {
 			bodies[i] = gjson.Parse(text)
 		}
 	}
@@ -101,8 +102,8 @@ func Keep(k Keeper, method, path, request, response string) {
 // ReadRequest fills in a call from its request.
 func ReadRequest(d Dialect, call *traces.Call, path string, body []byte) error {
 	text := string(body)
-	if err := checkJSON(text); err != nil {
-		return err
+	if !ValidJSON(text) {
+		return fmt.Errorf("the body is not JSON, or nests deeper than the limit of %d levels", maxDepth)
 	}
 	call.API, call.Incomplete, call.Opaque = d.Name(), "", false
 	return d.Request(call, path, gjson.Parse(text))
@@ -114,7 +115,7 @@ func ReadReply(d Dialect, call *traces.Call) {
 	switch reply := call.Reply; {
 	case reply.Status >= 300:
 		call.Error = fmt.Sprintf("HTTP %d %s", reply.Status, http.StatusText(reply.Status))
-	case checkJSON(reply.Body) == nil:
+	case ValidJSON(reply.Body):
 		err = d.Response(call, gjson.Parse(reply.Body))
 	default:
 		err = d.Stream(call, events(reply.Body))
@@ -130,30 +131,17 @@ var (
 	errNoReply      = errors.New("the response holds no reply")
 )
 
-// MaxDepth is the deepest nesting of JSON that is read. The parser recurses, so it must have a bound.
-const MaxDepth = 512
+// maxDepth is the deepest nesting that encoding/json allows.
+const maxDepth = 10_000
 
-func checkJSON(text string) error {
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\':
-			i++
-		case quoted:
-		case c == '[' || c == '{':
-			if depth++; depth > MaxDepth {
-				return fmt.Errorf("the body nests deeper than the limit of %d levels", MaxDepth)
-			}
-		case c == ']' || c == '}':
-			depth--
-		}
+// ValidJSON reports whether text is one whole JSON value, no deeper than maxDepth. It has to come before
+// gjson reads any text, since gjson answers from what is cut off.
+func ValidJSON(text string) bool {
+	// gjson is several times as fast, but its recursion has no bound.
+	if strings.Count(text, "{")+strings.Count(text, "[") <= maxDepth {
+		return gjson.Valid(text)
 	}
-	if !gjson.Valid(text) {
-		return errors.New("the body is not JSON")
-	}
-	return nil
+	return json.Valid([]byte(text))
 }
 
 // segmentAfter returns the segment of a path that follows the named one.

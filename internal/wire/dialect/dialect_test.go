@@ -185,7 +185,7 @@ func TestRewritesStayValid(t *testing.T) {
 
 func TestUnreadableBodies(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"messages":` + strings.Repeat("[", 1<<20): "limit of 512", `{"messages":[`: "not JSON", "": "not JSON", `{"prompt":"hi"}`: "no messages",
+		`{"messages":` + strings.Repeat("[", 1<<20): "limit of 10000", `{"messages":[`: "not JSON", "": "not JSON", `{"prompt":"hi"}`: "no messages",
 	} {
 		if err := ReadRequest(chat{}, &traces.Call{}, "", []byte(body)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20s: got %v, want %s", body, err, want)

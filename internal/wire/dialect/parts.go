@@ -20,15 +20,22 @@ import (
 // at extends an address, which is an sjson path into the request.
 func at(address string, step any) string { return fmt.Sprint(address, ".", step) }
 
-// textPart reads a string, or any other JSON value as compact JSON.
-func textPart(kind traces.Kind, value gjson.Result, address string) traces.Part {
-	part := traces.Part{Kind: kind, Text: value.String(), Address: address}
-	if value.IsObject() || value.IsArray() {
-		var compact bytes.Buffer
-		if json.Compact(&compact, []byte(value.Raw)) == nil {
-			part.Text, part.Structured = compact.String(), true
-		}
+// ValuePart reads a string, or any other JSON value as compact JSON. No number passes through a float.
+func ValuePart(kind traces.Kind, value gjson.Result) traces.Part {
+	var compact bytes.Buffer
+	switch {
+	case value.Type == gjson.JSON && json.Compact(&compact, []byte(value.Raw)) == nil:
+		return traces.Part{Kind: kind, Text: compact.String(), Structured: true}
+	case value.Type == gjson.Number:
+		return traces.Part{Kind: kind, Text: value.Raw}
 	}
+	return traces.Part{Kind: kind, Text: value.String()}
+}
+
+// textPart is ValuePart for a value that can be edited at the address.
+func textPart(kind traces.Kind, value gjson.Result, address string) traces.Part {
+	part := ValuePart(kind, value)
+	part.Address = address
 	return part
 }
 

@@ -106,6 +106,9 @@ func (q *request) read(call *traces.Call, items []gjson.Result) []traces.Message
 	return context
 }
 
+// ResponsesItem reads an item of the Responses API's input or output, outside any request.
+func ResponsesItem(item gjson.Result) traces.Message { return responsesItem(item, "") }
+
 func responsesItem(item gjson.Result, address string) traces.Message {
 	fields := item.Map()
 	m := traces.Message{Role: traces.Assistant, ID: fields["id"].Str}

@@ -36,7 +36,7 @@ func rewriteParts(context []traces.Message, body []byte, edits []traces.Edit, bl
 			err = errors.New("an attachment can only be removed")
 		case part.Structured && empty:
 			body, err = sjson.SetRawBytes(body, part.Address, []byte("{}"))
-		case part.Structured && checkJSON(part.Text) != nil:
+		case part.Structured && !ValidJSON(part.Text):
 			err = errors.New("the edit would break a JSON value")
 		case part.Structured:
 			body, err = sjson.SetRawBytes(body, part.Address, []byte(part.Text))

@@ -20,7 +20,7 @@ func events(stream string) iter.Seq[gjson.Result] {
 			if rest, ok := strings.CutPrefix(line, "data:"); ok {
 				data = append(data, rest)
 			} else if line == "" && data != nil {
-				if text := strings.Join(data, "\n"); checkJSON(text) == nil && !yield(gjson.Parse(text)) {
+				if text := strings.Join(data, "\n"); ValidJSON(text) && !yield(gjson.Parse(text)) {
 					return
 				}
 				data = nil

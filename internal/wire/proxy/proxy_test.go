@@ -153,7 +153,7 @@ func TestAnUntouchedRequestDoesNotWaitToBeParsed(t *testing.T) {
 func TestUnreadTrafficPassesAndIsNoted(t *testing.T) {
 	for _, c := range []struct{ path, body, encoding, want string }{
 		{"/chat/completions", "not json", "", "not JSON"},
-		{"/chat/completions", strings.Repeat("[", 100_000), "", "limit of 512"},
+		{"/chat/completions", strings.Repeat("[", 100_000), "", "limit of 10000"},
 		{"/responses", "packed", "zstd", `compressed with "zstd"`},
 		{"/responses", "packed", "gzip", "not valid gzip"},
 		{"/completions", `{"prompt":"` + strings.Repeat("long ", 50_000) + `"}`, "", "looks like a model call"},
