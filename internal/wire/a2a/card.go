@@ -11,7 +11,8 @@ import (
 
 func isCard(document []byte, at string) bool {
 	has := func(key string) bool { return gjson.GetBytes(document, join(at, key)).Exists() }
-	return has("name") && has("capabilities") && (has("url") || has("supportedInterfaces"))
+	hasAddress := has("url") || has("supportedInterfaces")
+	return hasAddress && has("name") && has("capabilities")
 }
 
 // rewriteCard points a card's addresses at the relay, since a client sends its messages
@@ -25,14 +26,18 @@ func (r *Relay) rewriteCard(document []byte, at string) []byte {
 	}
 	rewritten := false
 	for _, path := range paths {
-		if address, err := url.Parse(gjson.GetBytes(document, path).Str); err == nil && sameServer(address, r.Target) {
-			if edited, err := sjson.SetBytes(document, path, r.Public+strings.TrimPrefix(address.String(), address.Scheme+"://"+address.Host)); err == nil {
-				document, rewritten = edited, true
-			}
+		address, err := url.Parse(gjson.GetBytes(document, path).Str)
+		if err != nil || !sameServer(address, r.Target) {
+			continue
+		}
+		relayed := r.Public + strings.TrimPrefix(address.String(), address.Scheme+"://"+address.Host)
+		if edited, err := sjson.SetBytes(document, path, relayed); err == nil {
+			document, rewritten = edited, true
 		}
 	}
 	if !rewritten {
-		r.Observer.Unread("messages to " + r.Agent + ": its agent card sends clients to another address; give that one as its `a2a.url`")
+		r.Observer.Unread("messages to " + r.Agent +
+			": its agent card sends clients to another address; give that one as its `a2a.url`")
 	}
 	return document
 }
@@ -42,5 +47,6 @@ func sameServer(a, b *url.URL) bool {
 		ip := net.ParseIP(u.Hostname())
 		return u.Hostname() == "localhost" || ip.IsLoopback() || ip.IsUnspecified()
 	}
-	return a.Scheme == b.Scheme && a.Port() == b.Port() && (strings.EqualFold(a.Hostname(), b.Hostname()) || local(a) && local(b))
+	sameHost := strings.EqualFold(a.Hostname(), b.Hostname()) || local(a) && local(b)
+	return sameHost && a.Scheme == b.Scheme && a.Port() == b.Port()
 }

@@ -41,7 +41,7 @@ func (c *content) add(part traces.Part, path string) {
 
 func (c *content) addValue(path string) {
 	var compact bytes.Buffer
-	if value := c.get(path); value.Type != gjson.Null && json.Compact(&compact, []byte(value.Raw)) == nil && compact.String() != "{}" {
+	if json.Compact(&compact, []byte(c.get(path).Raw)) == nil && compact.String() != "null" && compact.String() != "{}" {
 		c.add(traces.Part{Text: compact.String(), Structured: true}, path)
 	}
 }
@@ -59,7 +59,8 @@ func (c *content) addParts(holder string) {
 				c.addValue(join(at, "data"))
 			default:
 				media := cmp.Or(part.Get("mediaType").Str, part.Get("file.mimeType").Str, "*/*")
-				c.add(traces.Part{Kind: traces.Attachment, Media: media, Text: cmp.Or(part.Get("url").Str, part.Get("file.uri").Str, part.Get("file.fileWithUri").Str)}, at)
+				address := cmp.Or(part.Get("url").Str, part.Get("file.uri").Str, part.Get("file.fileWithUri").Str)
+				c.add(traces.Part{Kind: traces.Attachment, Media: media, Text: address}, at)
 			}
 			c.addValue(join(at, "metadata"))
 		}
@@ -82,16 +83,19 @@ func (c *content) addArtifact(path string, extends bool) {
 	}
 	c.addParts(path)
 	isText := func(i int) bool { return c.parts[i].Kind == traces.Text && !c.parts[i].Structured }
-	if n := len(earlier); extends && n > 0 && first < len(c.parts) && isText(earlier[n-1]) && isText(first) {
+	addsText := extends && first < len(c.parts) && isText(first)
+	if n := len(earlier); addsText && n > 0 && isText(earlier[n-1]) {
 		last := earlier[n-1]
-		c.parts[last].Text, c.places[last] = c.parts[last].Text+c.parts[first].Text, append(c.places[last], c.places[first]...)
+		c.parts[last].Text += c.parts[first].Text
+		c.places[last] = append(c.places[last], c.places[first]...)
 		c.parts, c.places = slices.Delete(c.parts, first, first+1), slices.Delete(c.places, first, first+1)
 	}
 	for i := first; i < len(c.parts); i++ {
 		earlier = append(earlier, i)
 	}
 	// A stored task keeps streamed chunks as separate parts. Whether they are one text cannot be told, so read both ways.
-	if texts := slices.DeleteFunc(slices.Clone(earlier), func(i int) bool { return i < first || !isText(i) }); len(texts) > 1 {
+	texts := slices.DeleteFunc(slices.Clone(earlier), func(i int) bool { return i < first || !isText(i) })
+	if len(texts) > 1 {
 		var whole traces.Part
 		var places []place
 		for _, i := range texts {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -56,8 +57,7 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		proxy.Refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	request.Body, request.ContentLength, request.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-	request.Header.Del("Accept-Encoding")
+	proxy.SetBody(request, body)
 	(&httputil.ReverseProxy{
 		Rewrite:        func(p *httputil.ProxyRequest) { p.SetURL(&url.URL{Scheme: r.Target.Scheme, Host: r.Target.Host}) },
 		ModifyResponse: x.receive, ErrorLog: log.New(io.Discard, "", 0),
@@ -79,7 +79,8 @@ func messageAt(path string, body []byte) (string, bool) {
 	if strings.HasSuffix(path, "message:send") || strings.HasSuffix(path, "message:stream") {
 		return "", true
 	}
-	return "params", slices.Contains([]string{"message/send", "message/stream", "SendMessage", "SendStreamingMessage"}, gjson.GetBytes(body, "method").Str)
+	sending := []string{"message/send", "message/stream", "SendMessage", "SendStreamingMessage"}
+	return "params", slices.Contains(sending, gjson.GetBytes(body, "method").Str)
 }
 
 func (x *exchange) send(path string, body []byte) ([]byte, error) {
@@ -89,7 +90,7 @@ func (x *exchange) send(path string, body []byte) ([]byte, error) {
 	}
 	c := content{documents: [][]byte{body}}
 	message := c.get(join(at, "message"))
-	if !gjson.ValidBytes(body) || !message.IsObject() {
+	if !dialect.ValidJSON(string(body)) || !message.IsObject() {
 		x.Observer.Unread("a message to " + x.Agent + ": the body is not an A2A request")
 		return body, nil
 	}
@@ -104,7 +105,8 @@ func (x *exchange) send(path string, body []byte) ([]byte, error) {
 	delete(x.turns, task)
 	x.mu.Unlock()
 
-	h := traces.Handoff{Edge: traces.Edge{From: x.Caller, To: x.Agent}, Via: "a2a", Received: append(slices.Clone(earlier), c.message(traces.User))}
+	h := traces.Handoff{Edge: traces.Edge{From: x.Caller, To: x.Agent}, Via: "a2a"}
+	h.Received = append(slices.Clone(earlier), c.message(traces.User))
 	if task != "" && !known || message.Get("referenceTaskIds.0").Exists() {
 		h.Incomplete = "the message refers to another task, which the remote agent may read"
 	}
@@ -125,7 +127,8 @@ func (x *exchange) receive(response *http.Response) error {
 		return nil
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, proxy.MaxBody))
-	if _ = response.Body.Close(); err != nil {
+	_ = response.Body.Close()
+	if err != nil {
 		return err
 	}
 	var r reply
@@ -188,7 +191,8 @@ func (x *exchange) report(r *reply, message traces.Message) (traces.Message, err
 		return message, nil
 	}
 	x.Observer.Say(traces.Output{Agent: x.Agent, Text: message.Text()})
-	h := traces.Handoff{Edge: traces.Edge{From: x.Agent, To: x.Caller}, Via: "a2a", Sent: []traces.Message{message}, Received: []traces.Message{message}}
+	h := traces.Handoff{Edge: traces.Edge{From: x.Agent, To: x.Caller}, Via: "a2a"}
+	h.Sent, h.Received = []traces.Message{message}, []traces.Message{message}
 	if r.state != completed {
 		h.Incomplete = "the remote agent's task ended as " + r.state
 	}

@@ -2,9 +2,10 @@ package a2a
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 )
 
 // The states that end a remote agent's turn, as both versions spell them once normalised.
@@ -23,13 +24,13 @@ type reply struct {
 }
 
 func (r *reply) ended() bool {
-	return r.state != "" && r.state != "submitted" && r.state != "working" && r.state != "unspecified" && r.state != "unknown"
+	return !slices.Contains([]string{"", "submitted", "working", "unspecified", "unknown"}, r.state)
 }
 
 // read takes one document. Version 1.0 wraps each kind of result in a member of its own, where 0.3 has a `kind`.
 func (r *reply) read(document []byte) {
 	r.documents = append(r.documents, document)
-	if !gjson.ValidBytes(document) {
+	if !dialect.ValidJSON(string(document)) {
 		return
 	}
 	at := ""
@@ -43,7 +44,8 @@ func (r *reply) read(document []byte) {
 		}
 	}
 	result := r.get(at)
-	r.task, r.context = cmp.Or(r.task, result.Get("taskId").Str, result.Get("id").Str), cmp.Or(r.context, result.Get("contextId").Str)
+	r.task = cmp.Or(r.task, result.Get("taskId").Str, result.Get("id").Str)
+	r.context = cmp.Or(r.context, result.Get("contextId").Str)
 	if result.Get("role").Exists() {
 		r.addParts(at)
 		r.state = completed

@@ -1,12 +1,12 @@
 package a2a
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"io"
+	"strings"
 
 	"github.com/fumbleprof/fumble/internal/wire/proxy"
+	"github.com/fumbleprof/fumble/internal/wire/sse"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -15,20 +15,18 @@ import (
 type stream struct {
 	io.Closer
 	exchange *exchange
-	lines    *bufio.Scanner
+	events   sse.Decoder
 	hold     bool
 	reply    reply
-	// fields has the lines other than data of each event, and sent counts the events passed on.
-	fields [][]byte
-	sent   int
-	ready  bytes.Buffer
-	err    error
+	// waiting has the events not yet passed on. Their data, with any edits, is in the reply's last documents.
+	waiting []sse.Event
+	ready   bytes.Buffer
+	err     error
 }
 
 func newStream(x *exchange, body io.ReadCloser) *stream {
-	s := &stream{Closer: body, exchange: x, lines: bufio.NewScanner(body), hold: x.Observer.MayAlter(traces.Edge{From: x.Agent, To: x.Caller})}
-	s.lines.Buffer(nil, proxy.MaxBody)
-	return s
+	hold := x.Observer.MayAlter(traces.Edge{From: x.Agent, To: x.Caller})
+	return &stream{Closer: body, exchange: x, events: sse.NewDecoder(body, proxy.MaxBody), hold: hold}
 }
 
 func (s *stream) Read(p []byte) (int, error) {
@@ -42,35 +40,24 @@ func (s *stream) Read(p []byte) (int, error) {
 }
 
 func (s *stream) next() error {
-	var fields []byte
-	var data [][]byte
-	more := s.lines.Scan()
-	for ; more && len(s.lines.Bytes()) > 0; more = s.lines.Scan() {
-		if rest, ok := bytes.CutPrefix(s.lines.Bytes(), []byte("data:")); ok {
-			data = append(data, bytes.Clone(bytes.TrimPrefix(rest, []byte(" "))))
-		} else {
-			fields = append(append(fields, s.lines.Bytes()...), '\n')
-		}
-	}
+	event, end := s.events.Next()
 	switch {
-	case data != nil:
-		s.fields = append(s.fields, fields)
-		s.reply.read(bytes.Join(data, []byte("\n")))
+	case event.Data != nil:
+		s.waiting = append(s.waiting, event)
+		s.reply.read([]byte(event.Text()))
 		if err := s.exchange.settle(&s.reply); err != nil {
 			return err
 		}
-	case fields != nil:
-		s.ready.Write(append(fields, '\n')) // a keep-alive
+	case event.Other != nil:
+		s.ready.WriteString(event.String()) // a keep-alive
 	}
-	for ; s.sent < len(s.fields) && (!s.hold || !more || s.reply.ended()); s.sent++ {
-		s.ready.Write(s.fields[s.sent])
-		for line := range bytes.SplitSeq(s.reply.documents[s.sent], []byte("\n")) {
-			s.ready.WriteString("data: " + string(line) + "\n")
+	if !s.hold || end != nil || s.reply.ended() {
+		documents := s.reply.documents[len(s.reply.documents)-len(s.waiting):]
+		for i, event := range s.waiting {
+			event.Data = strings.Split(string(documents[i]), "\n")
+			s.ready.WriteString(event.String())
 		}
-		s.ready.WriteByte('\n')
+		s.waiting = nil
 	}
-	if !more {
-		return cmp.Or(s.lines.Err(), io.EOF)
-	}
-	return nil
+	return end
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/fumbleprof/fumble/internal/wire/sse"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -23,12 +24,14 @@ func (anthropic) Serves(path string) bool {
 	return path == "/messages" || strings.HasSuffix(path, "/v1/messages")
 }
 
-// looksAnthropic tells a request from one for Chat Completions. Where nothing does, the two read alike.
-func looksAnthropic(fields map[string]gjson.Result) bool {
-	return fields["system"].Exists() || fields["tools"].Get("0.input_schema").Exists() ||
-		slices.ContainsFunc(fields["messages"].Get("#.content.#.type|@flatten").Array(), func(kind gjson.Result) bool {
-			return slices.Contains([]string{"tool_use", "tool_result", "thinking", "image", "document"}, kind.Str)
-		})
+// Resembles tells a request from one for Chat Completions. Where nothing does, the two read alike.
+func (anthropic) Resembles(members map[string]gjson.Result) bool {
+	blocks := members["messages"].Get("#.content.#.type|@flatten").Array()
+	ownBlock := slices.ContainsFunc(blocks, func(kind gjson.Result) bool {
+		return slices.Contains([]string{"tool_use", "tool_result", "thinking", "image", "document"}, kind.Str)
+	})
+	ownMember := members["system"].Exists() || members["tools"].Get("0.input_schema").Exists()
+	return members["messages"].IsArray() && (ownMember || ownBlock)
 }
 
 func (anthropic) Request(call *traces.Call, _ string, body gjson.Result) error {
@@ -36,7 +39,7 @@ func (anthropic) Request(call *traces.Call, _ string, body gjson.Result) error {
 	if !fields["messages"].IsArray() {
 		return errors.New("the body has no messages")
 	}
-	call.Model, call.Stream, call.Tools, call.Context = fields["model"].Str, fields["stream"].Bool(), nil, nil
+	call.Model, call.Stream = fields["model"].Str, fields["stream"].Bool()
 	for _, tool := range fields["tools"].Array() {
 		call.Tools = append(call.Tools, cmp.Or(tool.Get("name").Str, tool.Get("type").Str))
 	}
@@ -52,7 +55,8 @@ func (anthropic) Request(call *traces.Call, _ string, body gjson.Result) error {
 		} else if summary.Get("encrypted_content").Str != "" {
 			call.Context, call.Incomplete, call.Opaque = call.Context[:prompt], compacted, true
 		}
-		call.Context = append(call.Context, turn(message.Get("role").Str, anthropicContent(traces.Text, content, at(at("messages", i), "content"))))
+		parts := anthropicContent(traces.Text, content, at("messages", i, "content"))
+		call.Context = append(call.Context, turn(message.Get("role").Str, parts))
 	}
 	return nil
 }
@@ -73,11 +77,10 @@ func anthropicBlock(kind traces.Kind, block gjson.Result, address string) []trac
 	case "compaction":
 		return sealed("the server's summary of the history", textPart(kind, fields["content"], ""))
 	case "tool_use":
-		part := textPart(traces.ToolCall, fields["input"], at(address, "input"))
-		part.Tool, part.CallID = fields["name"].Str, fields["id"].Str
-		return []traces.Part{part}
+		return []traces.Part{toolCall(fields["name"].Str, fields["id"].Str, fields["input"], at(address, "input"))}
 	case "tool_result":
-		return answering(fields["tool_use_id"].Str, "", anthropicContent(traces.ToolResult, fields["content"], at(address, "content")))
+		result := anthropicContent(traces.ToolResult, fields["content"], at(address, "content"))
+		return answering(fields["tool_use_id"].Str, "", result)
 	case "search_result":
 		return anthropicContent(kind, fields["content"], at(address, "content"))
 	case "image":
@@ -116,7 +119,8 @@ func (anthropic) Response(call *traces.Call, body gjson.Result) error {
 	if !content.IsArray() {
 		return errNoReply
 	}
-	call.Output = []traces.Message{{Role: traces.Assistant, ID: body.Get("id").Str, Parts: anthropicContent(traces.Text, content, "")}}
+	parts := anthropicContent(traces.Text, content, "")
+	call.Output = []traces.Message{{Role: traces.Assistant, ID: body.Get("id").Str, Parts: parts}}
 	call.Cut = anthropicCut(body)
 	return nil
 }
@@ -128,8 +132,9 @@ func anthropicCut(message gjson.Result) bool {
 
 // anthropicUsage counts cached input too, as the other APIs do. A stream's counts are running totals.
 func anthropicUsage(call *traces.Call, usage gjson.Result) {
-	input := usage.Get("input_tokens").Int() + usage.Get("cache_creation_input_tokens").Int() + usage.Get("cache_read_input_tokens").Int()
-	call.InputTokens, call.OutputTokens = max(call.InputTokens, int(input)), max(call.OutputTokens, int(usage.Get("output_tokens").Int()))
+	cached := usage.Get("cache_creation_input_tokens").Int() + usage.Get("cache_read_input_tokens").Int()
+	call.InputTokens = max(call.InputTokens, int(usage.Get("input_tokens").Int()+cached))
+	call.OutputTokens = max(call.OutputTokens, int(usage.Get("output_tokens").Int()))
 }
 
 func (anthropic) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
@@ -144,9 +149,9 @@ func (anthropic) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error 
 		case "content_block_start":
 			starts = append(starts, event)
 		case "content_block_delta":
-			deltas.add(event.Get("index").Raw, traces.Part{
-				Text: delta.Get("text").Str + delta.Get("thinking").Str + delta.Get("partial_json").Str + delta.Get("content").Str,
-			})
+			for _, key := range []string{"text", "thinking", "partial_json", "content"} {
+				deltas.add(event.Get("index").Raw, traces.Part{Text: delta.Get(key).Str})
+			}
 		case "message_delta":
 			anthropicUsage(call, event.Get("usage"))
 			call.Cut = anthropicCut(delta)
@@ -175,7 +180,7 @@ func (anthropic) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error 
 }
 
 func (anthropic) Ended(tail []byte) bool {
-	kind := lastType(tail)
+	kind := gjson.Get(sse.Last(tail).Text(), "type").Str
 	return kind == "message_stop" || kind == "error"
 }
 

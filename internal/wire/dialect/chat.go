@@ -19,15 +19,18 @@ func (chat) Name() string { return "chat" }
 
 func (chat) Serves(path string) bool { return strings.HasSuffix(path, "/chat/completions") }
 
+func (chat) Resembles(members map[string]gjson.Result) bool { return members["messages"].IsArray() }
+
 func (chat) Request(call *traces.Call, path string, body gjson.Result) error {
 	messages := body.Get("messages")
 	if !messages.IsArray() {
 		return errors.New("the body has no messages")
 	}
 	call.Model = cmp.Or(body.Get("model").Str, segmentAfter(path, "deployments"))
-	call.Stream, call.Tools, call.Context = body.Get("stream").Bool(), nil, nil
+	call.Stream = body.Get("stream").Bool()
 	for _, tool := range append(body.Get("tools").Array(), body.Get("functions").Array()...) {
-		call.Tools = append(call.Tools, cmp.Or(tool.Get("function.name").Str, tool.Get("custom.name").Str, tool.Get("name").Str))
+		name := cmp.Or(tool.Get("function.name").Str, tool.Get("custom.name").Str, tool.Get("name").Str)
+		call.Tools = append(call.Tools, name)
 	}
 	for i, message := range messages.Array() {
 		call.Context = append(call.Context, chatMessage(message, at("messages", i)))
@@ -39,7 +42,8 @@ func chatMessage(message gjson.Result, address string) traces.Message {
 	fields := message.Map()
 	m := traces.Message{Role: roleOf(fields["role"].Str), Name: fields["name"].Str}
 	if m.Role == traces.Tool {
-		m.Parts = answering(fields["tool_call_id"].Str, m.Name, openAIContent(traces.ToolResult, fields["content"], at(address, "content")))
+		result := openAIContent(traces.ToolResult, fields["content"], at(address, "content"))
+		m.Parts = answering(fields["tool_call_id"].Str, m.Name, result)
 		return m
 	}
 	if thought := fields["reasoning_content"]; thought.Str != "" {
@@ -52,14 +56,12 @@ func chatMessage(message gjson.Result, address string) traces.Message {
 		if tool.Get("type").Str == "custom" {
 			name, arguments = "custom.name", "custom.input"
 		}
-		part := textPart(traces.ToolCall, tool.Get(arguments), at(at(at(address, "tool_calls"), i), arguments))
-		part.Tool, part.CallID = tool.Get(name).Str, tool.Get("id").Str
-		m.Parts = append(m.Parts, part)
+		here := at(address, "tool_calls", i, arguments)
+		m.Parts = append(m.Parts, toolCall(tool.Get(name).Str, tool.Get("id").Str, tool.Get(arguments), here))
 	}
 	if legacy := fields["function_call"]; legacy.IsObject() {
-		part := textPart(traces.ToolCall, legacy.Get("arguments"), at(address, "function_call.arguments"))
-		part.Tool = legacy.Get("name").Str
-		m.Parts = append(m.Parts, part)
+		here := at(address, "function_call.arguments")
+		m.Parts = append(m.Parts, toolCall(legacy.Get("name").Str, "", legacy.Get("arguments"), here))
 	}
 	return m
 }
@@ -78,7 +80,8 @@ func (chat) Response(call *traces.Call, body gjson.Result) error {
 
 func chatUsage(call *traces.Call, body gjson.Result) {
 	if usage := body.Get("usage"); usage.IsObject() {
-		call.InputTokens, call.OutputTokens = int(usage.Get("prompt_tokens").Int()), int(usage.Get("completion_tokens").Int())
+		call.InputTokens = int(usage.Get("prompt_tokens").Int())
+		call.OutputTokens = int(usage.Get("completion_tokens").Int())
 	}
 }
 
@@ -99,7 +102,8 @@ func (c chat) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 			reply.add("text", traces.Part{Text: delta.Get("content").Str + delta.Get("refusal").Str})
 			for _, tool := range delta.Get("tool_calls").Array() {
 				reply.add(cmp.Or(tool.Get("index").Raw, tool.Get("id").Str), traces.Part{
-					Kind: traces.ToolCall, Text: tool.Get("function.arguments").Str, Tool: tool.Get("function.name").Str, CallID: tool.Get("id").Str,
+					Kind: traces.ToolCall, Text: tool.Get("function.arguments").Str,
+					Tool: tool.Get("function.name").Str, CallID: tool.Get("id").Str,
 				})
 			}
 			if reason := choice.Get("finish_reason").Str; reason != "" {
@@ -107,7 +111,8 @@ func (c chat) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 			}
 		}
 	}
-	if call.Output = reply.messages(); !finished {
+	call.Output = reply.messages()
+	if !finished {
 		return errStreamCut
 	}
 	return nil

@@ -1,5 +1,10 @@
 // Package dialect reads each model API's requests and responses into calls, and
 // writes edits back into a request without disturbing its other bytes.
+//
+// Each part that is read keeps its address, a path into the request's JSON, and an edit is
+// written at that address. A part that cannot be edited safely is sealed, with the reason.
+//
+// A new API is one file with a [Dialect], and an entry in [NewSet].
 package dialect
 
 import (
@@ -21,6 +26,8 @@ type Dialect interface {
 	Name() string
 	// Serves reports whether a POST to the path is a model call in this dialect.
 	Serves(path string) bool
+	// Resembles reports whether a request with these members is one, for when its path is not known.
+	Resembles(members map[string]gjson.Result) bool
 	// Request fills in the call's context, model and tools.
 	Request(call *traces.Call, path string, body gjson.Result) error
 	// Response fills in the call's output and token counts from a whole body.
@@ -44,9 +51,9 @@ type Keeper interface {
 // A Set is the dialects of one trial.
 type Set []Dialect
 
-// NewSet returns every dialect, with nothing remembered.
+// NewSet returns every dialect, with nothing remembered. Of two that a request resembles, the earlier has it.
 func NewSet() Set {
-	return Set{chat{}, newResponses(), anthropic{}, gemini{caches: map[string]gjson.Result{}}}
+	return Set{gemini{caches: map[string]gjson.Result{}}, anthropic{}, chat{}, newResponses()}
 }
 
 // For returns the dialect of a model call, or nil for any other request.
@@ -64,18 +71,13 @@ func (s Set) Guess(body []byte) Dialect {
 	if !ValidJSON(string(body)) {
 		return nil
 	}
-	path := ""
-	switch fields := gjson.ParseBytes(body).Map(); {
-	case fields["contents"].Exists():
-		path = ":generateContent"
-	case fields["messages"].IsArray() && looksAnthropic(fields):
-		path = "/messages"
-	case fields["messages"].IsArray():
-		path = "/chat/completions"
-	case fields["input"].Exists() || fields["previous_response_id"].Exists():
-		path = "/responses"
+	members := gjson.ParseBytes(body).Map()
+	for _, d := range s {
+		if d.Resembles(members) {
+			return d
+		}
 	}
-	return s.For(http.MethodPost, path)
+	return nil
 }
 
 // Keeper returns the dialect whose stored history a request to the path touches, or nil.
@@ -105,7 +107,9 @@ func ReadRequest(d Dialect, call *traces.Call, path string, body []byte) error {
 	if !ValidJSON(text) {
 		return fmt.Errorf("the body is not JSON, or nests deeper than the limit of %d levels", maxDepth)
 	}
+	// A request that was rewritten is read into the same call again.
 	call.API, call.Incomplete, call.Opaque = d.Name(), "", false
+	call.Tools, call.Context = nil, nil
 	return d.Request(call, path, gjson.Parse(text))
 }
 

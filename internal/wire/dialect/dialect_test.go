@@ -95,7 +95,7 @@ func TestRequests(t *testing.T) {
 	}
 }
 
-func sse(events ...string) string {
+func streamOf(events ...string) string {
 	return "data: " + strings.Join(events, "\r\n\r\ndata: ") + "\r\n\r\n"
 }
 
@@ -109,21 +109,21 @@ var geminiChunks = []string{
 var replies = []struct{ path, body string }{
 	{"/chat/completions", `{"choices":[{"message":{"content":"Hello","tool_calls":[{"id":"1","function":{"name":"f","arguments":"{\"a\":1}"}}]},"finish_reason":"length"}],
 		"usage":{"prompt_tokens":5,"completion_tokens":7}}`},
-	{"/chat/completions", sse(`{"choices":[]}`, `{"choices":[{"delta":{"content":"Hel"}}]}`, `{"choices":[{"delta":{"content":"lo"}}]}`,
+	{"/chat/completions", streamOf(`{"choices":[]}`, `{"choices":[{"delta":{"content":"Hel"}}]}`, `{"choices":[{"delta":{"content":"lo"}}]}`,
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"id":"1","function":{"name":"f","arguments":"{\"a\""}}]}}]}`,
 		`{"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":":1}"}}]},"finish_reason":"length"}]}`,
 		`{"choices":[],"usage":{"prompt_tokens":5,"completion_tokens":7}}`, "[DONE]")},
-	{"/responses", sse(`{"type":"response.output_item.done","item":{"role":"assistant","content":[{"text":"Hello"}]}}`,
+	{"/responses", streamOf(`{"type":"response.output_item.done","item":{"role":"assistant","content":[{"text":"Hello"}]}}`,
 		`{"type":"response.output_item.done","item":{"type":"function_call","name":"f","call_id":"1","arguments":"{\"a\":1}"}}`,
 		`{"type":"response.incomplete","response":{"output":[],"incomplete_details":{"reason":"max_output_tokens"},"usage":{"input_tokens":5,"output_tokens":7}}}`)},
 	{"/messages", `{"content":[{"type":"text","text":"Hello"},{"type":"tool_use","id":"1","name":"f","input":{"a":1}}],"stop_reason":"max_tokens",
 		"usage":{"input_tokens":2,"cache_read_input_tokens":3,"output_tokens":7}}`},
-	{"/messages", sse(`{"type":"message_start","message":{"usage":{"input_tokens":5,"output_tokens":1}}}`,
+	{"/messages", streamOf(`{"type":"message_start","message":{"usage":{"input_tokens":5,"output_tokens":1}}}`,
 		`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":"Hel"}}`, `{"type":"content_block_delta","index":0,"delta":{"text":"lo"}}`,
 		`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"1","name":"f","input":{}}}`,
 		`{"type":"content_block_delta","index":1,"delta":{"partial_json":"{\"a\""}}`, `{"type":"content_block_delta","index":1,"delta":{"partial_json":": 1}"}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"max_tokens"},"usage":{"output_tokens":7}}`, `{"type":"message_stop"}`)},
-	{geminiPath, sse(geminiChunks...)},
+	{geminiPath, streamOf(geminiChunks...)},
 	{geminiPath, "[" + strings.Join(geminiChunks, ",\r\n") + "]"},
 }
 

@@ -27,6 +27,8 @@ func (gemini) Serves(path string) bool {
 	return strings.HasSuffix(path, ":generateContent") || strings.HasSuffix(path, ":streamGenerateContent")
 }
 
+func (gemini) Resembles(members map[string]gjson.Result) bool { return members["contents"].Exists() }
+
 func (gemini) Keeps(path string) bool { return strings.HasSuffix(path, "/cachedContents") }
 
 func (g gemini) keep(method, _ string, request, response gjson.Result) {
@@ -70,7 +72,7 @@ func (g gemini) Request(call *traces.Call, path string, body gjson.Result) error
 		return errors.New("the body has no contents")
 	}
 	model, verb, _ := strings.Cut(path[strings.LastIndexByte(path, '/')+1:], ":")
-	call.Model, call.Stream, call.Tools, call.Context = model, verb == "streamGenerateContent", nil, nil
+	call.Model, call.Stream = model, verb == "streamGenerateContent"
 	if name, _ := member(body, "cachedContent"); name.Str != "" {
 		cache, seen := g.caches[name.Str]
 		if !seen {
@@ -118,20 +120,21 @@ func geminiPart(block gjson.Result, address string) []traces.Part {
 	if text := block.Get("text"); text.Type == gjson.String {
 		part := textPart(traces.Text, text, at(address, "text"))
 		if block.Get("thought").Bool() {
-			if part.Kind = traces.Thinking; signature.Str != "" {
+			part.Kind = traces.Thinking
+			if signature.Str != "" {
 				part.Sealed = "a signed thought"
 			}
 		}
 		return []traces.Part{part}
 	}
 	if function, key := member(block, "functionCall"); function.IsObject() {
-		part := textPart(traces.ToolCall, function.Get("args"), at(address, key+".args"))
-		part.Tool, part.CallID = function.Get("name").Str, function.Get("id").Str
-		return []traces.Part{part}
+		name, id := function.Get("name").Str, function.Get("id").Str
+		return []traces.Part{toolCall(name, id, function.Get("args"), at(address, key, "args"))}
 	}
 	if function, key := member(block, "functionResponse"); function.IsObject() {
 		result := textPart(traces.ToolResult, function.Get("response"), at(address, key+".response"))
-		return answering(function.Get("id").Str, function.Get("name").Str, append([]traces.Part{result}, geminiParts(function, at(address, key))...))
+		parts := append([]traces.Part{result}, geminiParts(function, at(address, key))...)
+		return answering(function.Get("id").Str, function.Get("name").Str, parts)
 	}
 	for _, key := range []string{"inlineData", "fileData"} {
 		if file, _ := member(block, key); file.IsObject() {
@@ -142,7 +145,9 @@ func geminiPart(block gjson.Result, address string) []traces.Part {
 			return linked("*/*", address, uri)
 		}
 	}
-	if signature.Exists() && len(block.Map()) <= 2 && (len(block.Map()) == 1 || block.Get("thought").Exists()) {
+	members := block.Map()
+	delete(members, "thought")
+	if signature.Exists() && len(members) == 1 { // a signature, with nothing that it signs
 		return nil
 	}
 	return []traces.Part{unknownBlock(traces.Text, block)}
@@ -152,16 +157,17 @@ func geminiPart(block gjson.Result, address string) []traces.Part {
 func (g gemini) Response(call *traces.Call, body gjson.Result) error {
 	err := g.Stream(call, slices.Values(body.Array()))
 	if errors.Is(err, errStreamCut) && body.IsObject() {
-		if err = nil; !body.Get("candidates.0").Exists() {
+		if !body.Get("candidates.0").Exists() {
 			return errNoReply
 		}
+		return nil
 	}
 	return err
 }
 
 func (gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 	var reply pieces
-	err, run, last := errStreamCut, 0, traces.Text
+	err, run, last := errStreamCut, 0, traces.Part{}
 	for event := range events {
 		if event.Get("error").IsObject() {
 			return errStreamFailed
@@ -170,21 +176,19 @@ func (gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 		}
 		if usage := event.Get("usageMetadata"); usage.IsObject() {
 			call.InputTokens = cmp.Or(int(usage.Get("promptTokenCount").Int()), call.InputTokens)
-			call.OutputTokens = cmp.Or(int(usage.Get("candidatesTokenCount").Int()+usage.Get("thoughtsTokenCount").Int()), call.OutputTokens)
+			output := usage.Get("candidatesTokenCount").Int() + usage.Get("thoughtsTokenCount").Int()
+			call.OutputTokens = cmp.Or(int(output), call.OutputTokens)
 		}
 		for _, candidate := range event.Get("candidates").Array() {
 			if candidate.Get("index").Int() != 0 {
 				continue
 			}
 			for _, part := range geminiParts(candidate.Get("content"), "") {
-				// Only prose comes in pieces.
-				if part.Kind != last || part.Structured || part.Kind != traces.Text && part.Kind != traces.Thinking {
+				if part.Kind != last.Kind || !isProse(part) || !isProse(last) {
 					run++
 				}
 				reply.add(strconv.Itoa(run), part)
-				if last = part.Kind; part.Structured {
-					run++
-				}
+				last = part
 			}
 			if reason := candidate.Get("finishReason").Str; reason != "" {
 				err, call.Cut = nil, reason == "MAX_TOKENS"
@@ -193,6 +197,11 @@ func (gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 	}
 	call.Output = reply.messages()
 	return err
+}
+
+// isProse reports whether a part is of the only sort that comes in pieces.
+func isProse(p traces.Part) bool {
+	return !p.Structured && (p.Kind == traces.Text || p.Kind == traces.Thinking)
 }
 
 // Ended is never true, since these streams have no last event: clients read until the body ends.
@@ -205,11 +214,13 @@ func (gemini) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) ([]by
 // geminiBlank never leaves empty text or an empty turn, and keeps a part that carries a signature.
 func geminiBlank(body []byte, part traces.Part) ([]byte, error) {
 	block := strings.TrimSuffix(part.Address, ".text")
-	if signature, _ := member(gjson.GetBytes(body, block), "thoughtSignature"); signature.Exists() && part.Kind != traces.Attachment {
+	signature, _ := member(gjson.GetBytes(body, block), "thoughtSignature")
+	if signature.Exists() && part.Kind != traces.Attachment {
 		return sjson.SetBytes(body, part.Address, filler)
 	}
 	if part.Tool != "" {
 		return sjson.DeleteBytes(body, block) // a result's list of files may be empty
 	}
-	return dropBlock(body, block, `{"text":"`+filler+`"}`, func(other gjson.Result) bool { return !other.Get("thought").Bool() })
+	notThought := func(other gjson.Result) bool { return !other.Get("thought").Bool() }
+	return dropBlock(body, block, `{"text":"`+filler+`"}`, notThought)
 }

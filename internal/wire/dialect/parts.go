@@ -18,7 +18,12 @@ import (
 )
 
 // at extends an address, which is an sjson path into the request.
-func at(address string, step any) string { return fmt.Sprint(address, ".", step) }
+func at(address string, steps ...any) string {
+	for _, step := range steps {
+		address = fmt.Sprint(address, ".", step)
+	}
+	return address
+}
 
 // ValuePart reads a string, or any other JSON value as compact JSON. No number passes through a float.
 func ValuePart(kind traces.Kind, value gjson.Result) traces.Part {
@@ -36,6 +41,12 @@ func ValuePart(kind traces.Kind, value gjson.Result) traces.Part {
 func textPart(kind traces.Kind, value gjson.Result, address string) traces.Part {
 	part := ValuePart(kind, value)
 	part.Address = address
+	return part
+}
+
+func toolCall(tool, id string, arguments gjson.Result, address string) traces.Part {
+	part := textPart(traces.ToolCall, arguments, address)
+	part.Tool, part.CallID = tool, id
 	return part
 }
 
@@ -77,15 +88,19 @@ func linked(fallback, address string, clues ...gjson.Result) []traces.Part {
 		}
 		name, _, _ := strings.Cut(clue.Str, "?")
 		// An image's address may end in .php.
-		if media := mime.TypeByExtension(path.Ext(name)); media != "" && (fallback == "*/*" || strings.HasPrefix(media, strings.TrimSuffix(fallback, "*"))) {
+		media := mime.TypeByExtension(path.Ext(name))
+		if expected, _ := path.Match(fallback, media); expected {
 			return attachment(media, "", address)
 		}
 	}
 	return attachment(fallback, "", address)
 }
 
-// readContent reads a message's content: a string, or a list of blocks that each dialect reads in its own way.
-func readContent(kind traces.Kind, content gjson.Result, address string, block func(traces.Kind, gjson.Result, string) []traces.Part) []traces.Part {
+// A blockReader reads one block of a message's content, in one dialect's way.
+type blockReader func(kind traces.Kind, block gjson.Result, address string) []traces.Part
+
+// readContent reads a message's content: a string, or a list of blocks.
+func readContent(kind traces.Kind, content gjson.Result, address string, block blockReader) []traces.Part {
 	if content.Type == gjson.Null {
 		return nil
 	}
@@ -109,8 +124,8 @@ func openAIBlock(kind traces.Kind, block gjson.Result, address string) []traces.
 	case "image_url", "input_image", "computer_screenshot":
 		return linked("image/*", address, block.Get("image_url.url"), block.Get("image_url"))
 	case "file", "input_file":
-		return linked("*/*", address,
-			block.Get("file.file_data"), block.Get("file_data"), block.Get("file.filename"), block.Get("filename"), block.Get("file_url"))
+		return linked("*/*", address, block.Get("file.file_data"), block.Get("file_data"),
+			block.Get("file.filename"), block.Get("filename"), block.Get("file_url"))
 	case "input_audio":
 		format := cmp.Or(block.Get("input_audio.format").Str, "*")
 		return attachment("audio/"+strings.Replace(format, "mp3", "mpeg", 1), "", address)
@@ -149,7 +164,8 @@ func answering(id, tool string, parts []traces.Part) []traces.Part {
 // turn gives the tool role to a user's turn of nothing but results, as OpenAI's APIs do.
 func turn(role string, parts []traces.Part) traces.Message {
 	m := traces.Message{Role: roleOf(role), Parts: parts}
-	if m.Role == traces.User && len(parts) > 0 && !slices.ContainsFunc(parts, func(p traces.Part) bool { return p.CallID == "" && p.Tool == "" }) {
+	answersNothing := func(p traces.Part) bool { return p.CallID == "" && p.Tool == "" }
+	if m.Role == traces.User && len(parts) > 0 && !slices.ContainsFunc(parts, answersNothing) {
 		m.Role = traces.Tool
 	}
 	return m

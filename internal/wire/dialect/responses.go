@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"iter"
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/fumbleprof/fumble/internal/wire/sse"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -35,30 +35,38 @@ func (responses) Name() string { return "responses" }
 
 func (responses) Serves(path string) bool { return strings.HasSuffix(path, "/responses") }
 
+func (responses) Resembles(members map[string]gjson.Result) bool {
+	return members["input"].Exists() || members["previous_response_id"].Exists()
+}
+
 func (r responses) Request(call *traces.Call, path string, body gjson.Result) error {
 	if !body.IsObject() {
 		return errors.New("the body is not an object")
 	}
 	fields := body.Map()
 	call.Model = cmp.Or(fields["model"].Str, segmentAfter(path, "deployments"))
-	call.Stream, call.Tools, call.Context = fields["stream"].Bool(), nil, nil
+	call.Stream = fields["stream"].Bool()
 	for _, tool := range fields["tools"].Array() {
 		call.Tools = append(call.Tools, cmp.Or(tool.Get("name").Str, tool.Get("type").Str))
 	}
 	if instructions := fields["instructions"]; instructions.Str != "" {
-		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: openAIContent(traces.Text, instructions, "instructions")})
+		parts := openAIContent(traces.Text, instructions, "instructions")
+		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: parts})
 	}
 	if template := fields["prompt"]; template.IsObject() {
 		call.Incomplete = "the prompt is a template stored on the server"
-		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: sealed("a stored prompt", textPart(traces.Text, template, ""))})
+		parts := sealed("a stored prompt", ValuePart(traces.Text, template))
+		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: parts})
 	}
 	q := r.resolve(fields)
-	r.requests[call], call.Stateful = q, call.Stateful || q.conversation != "" || fields["background"].Bool()
+	r.requests[call] = q
+	call.Stateful = call.Stateful || q.conversation != "" || fields["background"].Bool()
 	if q.earlier.unseen != "" {
 		call.Incomplete, call.Opaque = q.earlier.unseen, true
 	}
 	if fields["input"].Type == gjson.String && !q.expandable() {
-		call.Context = append(q.read(call, q.earlier.items), traces.Message{Role: traces.User, Parts: openAIContent(traces.Text, fields["input"], "input")})
+		input := traces.Message{Role: traces.User, Parts: openAIContent(traces.Text, fields["input"], "input")}
+		call.Context = append(q.read(call, q.earlier.items), input)
 		return nil
 	}
 	call.Context = q.read(call, slices.Concat(q.earlier.items, q.input))
@@ -112,31 +120,30 @@ func ResponsesItem(item gjson.Result) traces.Message { return responsesItem(item
 func responsesItem(item gjson.Result, address string) traces.Message {
 	fields := item.Map()
 	m := traces.Message{Role: traces.Assistant, ID: fields["id"].Str}
-	switch kind := fields["type"].Str; {
+	switch kind, callID := fields["type"].Str, fields["call_id"].Str; {
 	case isReference(item) || kind == "compaction":
 	case fields["role"].Exists():
-		m.Role, m.Parts = roleOf(fields["role"].Str), openAIContent(traces.Text, fields["content"], at(address, "content"))
-	case kind == "function_call" || kind == "custom_tool_call":
-		key := "arguments"
-		if kind == "custom_tool_call" {
-			key = "input"
-		}
-		part := textPart(traces.ToolCall, fields[key], at(address, key))
-		part.Tool, part.CallID = fields["name"].Str, fields["call_id"].Str
-		m.Parts = []traces.Part{part}
+		m.Role = roleOf(fields["role"].Str)
+		m.Parts = openAIContent(traces.Text, fields["content"], at(address, "content"))
+	case kind == "function_call":
+		m.Parts = []traces.Part{toolCall(fields["name"].Str, callID, fields["arguments"], at(address, "arguments"))}
+	case kind == "custom_tool_call":
+		m.Parts = []traces.Part{toolCall(fields["name"].Str, callID, fields["input"], at(address, "input"))}
 	case kind == "computer_call_output":
-		m.Role, m.Parts = traces.Tool, answering(fields["call_id"].Str, "", sealed("a screenshot", linked("image/*", "", fields["output"].Get("image_url"))...))
+		screenshot := sealed("a screenshot", linked("image/*", "", fields["output"].Get("image_url"))...)
+		m.Role, m.Parts = traces.Tool, answering(callID, "", screenshot)
 	case strings.HasSuffix(kind, "_call_output"):
-		m.Role, m.Parts = traces.Tool, answering(fields["call_id"].Str, "", openAIContent(traces.ToolResult, fields["output"], at(address, "output")))
+		result := openAIContent(traces.ToolResult, fields["output"], at(address, "output"))
+		m.Role, m.Parts = traces.Tool, answering(callID, "", result)
 	case kind == "reasoning":
 		m.Parts = append(openAIContent(traces.Thinking, fields["summary"], at(address, "summary")),
 			openAIContent(traces.Thinking, fields["content"], at(address, "content"))...)
 		if m.ID != "" || fields["encrypted_content"].Str != "" {
 			sealed("reasoning that the provider keeps its own copy of", m.Parts...)
 		}
-	case fields["call_id"].Str != "":
+	case callID != "":
 		part := unknownBlock(traces.ToolCall, item) // a built-in tool that the client runs
-		part.Tool, part.CallID = strings.TrimSuffix(kind, "_call"), fields["call_id"].Str
+		part.Tool, part.CallID = strings.TrimSuffix(kind, "_call"), callID
 		m.Parts = []traces.Part{part}
 	default:
 		m.Parts = []traces.Part{unknownBlock(traces.Text, item)}
@@ -150,10 +157,12 @@ func (r responses) Response(call *traces.Call, body gjson.Result) error {
 
 // finish reads a whole response. Some servers leave out of it the items that they streamed.
 func (r responses) finish(call *traces.Call, body gjson.Result, streamed []gjson.Result) error {
-	call.InputTokens, call.OutputTokens = int(body.Get("usage.input_tokens").Int()), int(body.Get("usage.output_tokens").Int())
+	call.InputTokens = int(body.Get("usage.input_tokens").Int())
+	call.OutputTokens = int(body.Get("usage.output_tokens").Int())
 	id, status, output := body.Get("id").Str, body.Get("status").Str, body.Get("output")
 	if status == "queued" || status == "in_progress" {
-		call.OutputIncomplete, r.background[id] = "the reply was left to run in the background", func(done gjson.Result) {
+		call.OutputIncomplete = "the reply was left to run in the background"
+		r.background[id] = func(done gjson.Result) {
 			if r.finish(call, done, nil) == nil {
 				call.OutputIncomplete = ""
 			}
@@ -203,8 +212,9 @@ func endsResponse(event string) bool {
 }
 
 func (responses) Ended(tail []byte) bool {
-	kind := lastType(tail)
-	return endsResponse(kind) || kind == "error" || bytes.HasSuffix(lastEvent(tail), []byte("[DONE]"))
+	data := sse.Last(tail).Text()
+	kind := gjson.Get(data, "type").Str
+	return endsResponse(kind) || kind == "error" || data == "[DONE]"
 }
 
 // Rewrite writes the history into the request, so that it can be edited. From then on the server's
@@ -254,7 +264,8 @@ func disown(body []byte, id string) (_ []byte, err error) {
 	}
 	last, from := first, first
 	for from > 0 && isOutput(items[from]) && isOutput(items[from-1]) {
-		if from--; items[from].Get("type").Str == "reasoning" {
+		from--
+		if items[from].Get("type").Str == "reasoning" {
 			first = from
 		}
 	}
@@ -262,12 +273,13 @@ func disown(body []byte, id string) (_ []byte, err error) {
 		last++
 	}
 	for i := first; i <= last && err == nil; i++ {
-		body, err = sjson.DeleteBytes(body, at(at("input", i), "id"))
+		body, err = sjson.DeleteBytes(body, at("input", i, "id"))
 	}
 	return body, err
 }
 
 // isOutput reports whether the model wrote the item, and it is valid without an id.
 func isOutput(item gjson.Result) bool {
-	return item.Get("role").Str == "assistant" || slices.Contains([]string{"reasoning", "function_call", "custom_tool_call"}, item.Get("type").Str)
+	kinds := []string{"reasoning", "function_call", "custom_tool_call"}
+	return item.Get("role").Str == "assistant" || slices.Contains(kinds, item.Get("type").Str)
 }

@@ -22,7 +22,8 @@ func rewriteParts(context []traces.Message, body []byte, edits []traces.Edit, bl
 	// From the end, so that one removal does not move the next.
 	places := slices.Clone(edits)
 	slices.SortFunc(places, func(a, b traces.Edit) int { return cmp.Or(b.Message-a.Message, b.Part-a.Part) })
-	for _, e := range slices.CompactFunc(places, func(a, b traces.Edit) bool { return a.Message == b.Message && a.Part == b.Part }) {
+	samePart := func(a, b traces.Edit) bool { return a.Message == b.Message && a.Part == b.Part }
+	for _, e := range slices.CompactFunc(places, samePart) {
 		part := context[e.Message].Parts[e.Part]
 		part.Text = after[e.Message].Parts[e.Part].Text
 		empty := strings.TrimSpace(part.Text) == ""

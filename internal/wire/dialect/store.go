@@ -83,7 +83,8 @@ func (s *store) remember(items []gjson.Result) {
 // with returns the history followed by a turn. The server forgets what came before a compaction of its own.
 func (h history) with(input, output []gjson.Result) history {
 	h.items = slices.Concat(h.items, input, output)
-	if i := slices.IndexFunc(output, func(item gjson.Result) bool { return item.Get("type").Str == "compaction" }); i >= 0 {
+	isCompaction := func(item gjson.Result) bool { return item.Get("type").Str == "compaction" }
+	if i := slices.IndexFunc(output, isCompaction); i >= 0 {
 		h.items = output[i:]
 	}
 	return h
@@ -107,11 +108,12 @@ func (s *store) Keeps(path string) bool {
 func (s *store) keep(method, path string, request, response gjson.Result) {
 	id, listed := segmentAfter(path, "conversations"), response.Get("data").Array()
 	s.remember(listed)
+	readable := request.IsObject() || request.Raw == ""
 	switch finish := s.background[response.Get("id").Str]; {
 	case finish != nil && slices.Contains([]string{"completed", "incomplete"}, response.Get("status").Str):
 		delete(s.background, response.Get("id").Str)
 		finish(response)
-	case method == http.MethodPost && strings.HasSuffix(path, "/conversations") && (request.IsObject() || request.Raw == ""):
+	case method == http.MethodPost && strings.HasSuffix(path, "/conversations") && readable:
 		s.conversations[response.Get("id").Str] = history{items: s.added(request, nil)}
 	case method == http.MethodPost && strings.HasSuffix(path, "/items"):
 		h := s.conversation(id).with(s.added(request, listed), nil)
@@ -128,7 +130,8 @@ func (s *store) keep(method, path string, request, response gjson.Result) {
 func (s *store) added(request gjson.Result, listed []gjson.Result) []gjson.Result {
 	items := request.Get("items").Array()
 	for i, item := range items {
-		if items[i] = s.item(item); len(listed) == len(items) && isReference(items[i]) {
+		items[i] = s.item(item)
+		if len(listed) == len(items) && isReference(items[i]) {
 			items[i] = listed[i]
 		}
 	}
@@ -140,9 +143,10 @@ func (s *store) without(h history, id string) history {
 	i := slices.IndexFunc(h.items, func(item gjson.Result) bool { return item.Get("id").Str == id })
 	if listed, ok := s.items[id]; i < 0 && ok {
 		want := responsesItem(listed, "")
+		alike := func(p, q traces.Part) bool { return p.Text == q.Text && p.CallID == q.CallID }
 		for j, item := range h.items {
 			m := responsesItem(item, "")
-			if m.ID == "" && m.Role == want.Role && slices.EqualFunc(m.Parts, want.Parts, func(p, q traces.Part) bool { return p.Text == q.Text && p.CallID == q.CallID }) {
+			if m.ID == "" && m.Role == want.Role && slices.EqualFunc(m.Parts, want.Parts, alike) {
 				i = j
 			}
 		}

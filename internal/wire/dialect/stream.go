@@ -1,47 +1,26 @@
 package dialect
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/wire/sse"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // events yields the JSON data of each server-sent event.
 func events(stream string) iter.Seq[gjson.Result] {
 	return func(yield func(gjson.Result) bool) {
-		var data []string
-		for line := range strings.SplitSeq(strings.TrimPrefix(stream, "\ufeff")+"\n\n", "\n") {
-			line = strings.TrimSuffix(line, "\r")
-			if rest, ok := strings.CutPrefix(line, "data:"); ok {
-				data = append(data, rest)
-			} else if line == "" && data != nil {
-				if text := strings.Join(data, "\n"); ValidJSON(text) && !yield(gjson.Parse(text)) {
-					return
-				}
-				data = nil
+		for decoder := sse.NewDecoder(strings.NewReader(stream), len(stream)); ; {
+			event, end := decoder.Next()
+			if text := event.Text(); ValidJSON(text) && !yield(gjson.Parse(text)) || end != nil {
+				return
 			}
 		}
 	}
-}
-
-// lastEvent returns the event that tail ends with, or nil if it ends inside one.
-func lastEvent(tail []byte) []byte {
-	event := bytes.TrimRight(tail, "\r\n")
-	if bytes.Count(tail[len(event):], []byte("\n")) < 2 {
-		return nil
-	}
-	return event[max(bytes.LastIndex(event, []byte("\n\n")), bytes.LastIndex(event, []byte("\n\r\n")), 0):]
-}
-
-// lastType returns the type in the data of the event that tail ends with.
-func lastType(tail []byte) string {
-	_, data, _ := bytes.Cut(lastEvent(tail), []byte("data:"))
-	return gjson.GetBytes(data, "type").Str
 }
 
 // pieces joins a streamed reply's deltas into parts.
@@ -52,12 +31,11 @@ type pieces struct {
 }
 
 func (p *pieces) add(key string, delta traces.Part) {
-	if delta.Text == "" && delta.Tool == "" && delta.CallID == "" && delta.Media == "" {
+	if cmp.Or(delta.Text, delta.Tool, delta.CallID, delta.Media) == "" {
 		return
 	}
 	i, ok := p.index[key]
-	// Some servers give every tool call the same index.
-	if !ok || delta.CallID != "" && delta.Tool != "" && p.parts[i].CallID != "" && delta.CallID != p.parts[i].CallID {
+	if !ok || startsAnotherCall(p.parts[i], delta) {
 		if p.index == nil {
 			p.index = map[string]int{}
 		}
@@ -66,6 +44,12 @@ func (p *pieces) add(key string, delta traces.Part) {
 	}
 	p.parts[i].Tool, p.parts[i].CallID = cmp.Or(p.parts[i].Tool, delta.Tool), cmp.Or(p.parts[i].CallID, delta.CallID)
 	p.texts[i] = append(p.texts[i], delta.Text...)
+}
+
+// startsAnotherCall allows for servers that give every tool call the same index.
+func startsAnotherCall(open, delta traces.Part) bool {
+	opensCall := delta.CallID != "" && delta.Tool != ""
+	return opensCall && open.CallID != "" && open.CallID != delta.CallID
 }
 
 func (p *pieces) messages() []traces.Message {

@@ -20,7 +20,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
 	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, MaxBody))
-	if limit := (*http.MaxBytesError)(nil); errors.As(err, &limit) {
+	if errors.As(err, new(*http.MaxBytesError)) {
 		err = errTooLarge
 	}
 	return body.Bytes(), err
@@ -74,7 +74,8 @@ func (t *tee) Read(p []byte) (int, error) {
 	if t.done != nil && len(t.seen) < MaxBody {
 		t.seen = append(t.seen, p[:n]...)
 	}
-	if err != nil || int64(len(t.seen)) == t.length || t.stream && t.ended(t.seen) {
+	complete := int64(len(t.seen)) == t.length || t.stream && t.ended(t.seen)
+	if complete || err != nil {
 		t.end()
 	}
 	return n, err

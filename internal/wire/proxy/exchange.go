@@ -86,7 +86,8 @@ func (x *exchange) answer(w http.ResponseWriter, r *http.Request) bool {
 	}
 	if refusal == "" && s.server.Meter != nil {
 		err := s.server.Meter.Admit(r.Context())
-		if x.admitted = err == nil; err != nil {
+		x.admitted = err == nil
+		if err != nil {
 			refusal = err.Error()
 			byMeter := r.Context().Err() == nil
 			s.later(func(time.Time) { s.recording.Refused = s.recording.Refused || byMeter })
@@ -107,7 +108,8 @@ func (x *exchange) end(reply traces.Reply, failure string) {
 	x.ended.Do(func() {
 		x.session.later(func(now time.Time) {
 			x.call.End, x.call.Reply, x.call.Replayed = now, &reply, x.action.Reply != nil
-			if x.call.Error = failure; failure == "" {
+			x.call.Error = failure
+			if failure == "" {
 				dialect.ReadReply(x.dialect, x.call)
 			}
 			if x.admitted {

@@ -47,7 +47,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 	if x.rewritten {
 		r.Header.Del("Content-Encoding")
 	}
-	setBody(r, x.forwarded)
+	SetBody(r, x.forwarded)
 	relay.ModifyResponse = x.watch
 	refuse := relay.ErrorHandler
 	relay.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {

@@ -40,9 +40,7 @@ func (in *interner) call(call *traces.Call) {
 func (in *interner) text(text *string) {
 	kept, ok := in.texts[*text]
 	if !ok {
-		if kept = strings.Clone(*text); in.texts == nil {
-			in.texts = map[string]string{}
-		}
+		kept = strings.Clone(*text)
 		in.texts[kept] = kept
 	}
 	*text = kept

@@ -61,7 +61,7 @@ func withoutIDs(path string) string { return idStep().ReplaceAllString(path, "/I
 // mirror relays a request that reads or changes history on the server, and shows it to the dialect that mirrors that.
 func (s *Session) mirror(w http.ResponseWriter, r *http.Request, relay *httputil.ReverseProxy, keeper dialect.Keeper, path string, body []byte) {
 	method, encoding := r.Method, r.Header.Get("Content-Encoding")
-	setBody(r, body)
+	SetBody(r, body)
 	relay.ModifyResponse = func(response *http.Response) error {
 		if response.StatusCode < http.StatusMultipleChoices {
 			watch(response, func([]byte) bool { return false }, func(reply string) {
@@ -79,8 +79,8 @@ func (s *Session) mirror(w http.ResponseWriter, r *http.Request, relay *httputil
 	relay.ServeHTTP(w, r)
 }
 
-// setBody readies a request whose response is to be read.
-func setBody(r *http.Request, body []byte) {
+// SetBody readies a request whose response is to be read.
+func SetBody(r *http.Request, body []byte) {
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 	r.Header.Del("Accept-Encoding") // the transport then asks for gzip and unpacks it
 }

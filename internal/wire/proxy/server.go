@@ -1,5 +1,9 @@
 // Package proxy is the loopback server between a workflow and its models. Each
 // trial gets a path of its own, which records its calls and may rewrite them.
+//
+// A [Server] serves a run, and a [Session] one trial of it. A request is routed to its provider
+// (upstream.go, forward.go). A model call becomes an exchange (exchange.go), which the trial's
+// [Hook] may edit, answer or refuse. Other requests pass through (other.go).
 package proxy
 
 import (
@@ -79,7 +83,8 @@ func (s *Server) Close() {
 // Open starts a trial's session. The hook may be nil. Requests to the session's
 // own URL that are for no provider go to other.
 func (s *Server) Open(hook Hook, other http.Handler) *Session {
-	session := &Session{server: s, token: rand.Text(), hook: hook, other: other, dialects: dialect.NewSet(), began: time.Now()}
+	session := &Session{server: s, token: rand.Text(), hook: hook, other: other, began: time.Now()}
+	session.dialects, session.interner.texts = dialect.NewSet(), map[string]string{}
 	session.ctx, session.cancel = context.WithCancel(context.Background())
 	s.sessions.Store(session.token, session)
 	return session
@@ -118,5 +123,6 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func Refuse(w http.ResponseWriter, status int, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(map[string]any{"error": map[string]string{"type": "fumble", "message": "fumble: " + message}})
+	problem := map[string]string{"type": "fumble", "message": "fumble: " + message}
+	_ = json.NewEncoder(w).Encode(map[string]any{"error": problem})
 }

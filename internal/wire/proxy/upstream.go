@@ -23,9 +23,12 @@ type provider struct {
 
 // Clients disagree on which variable wins, so each is set, and each keeps its own inherited value.
 var providers = []provider{
-	{name: "openai", fallback: "https://api.openai.com/v1", suffix: "/v1", variables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}},
-	{name: "anthropic", fallback: "https://api.anthropic.com", version: "/v1", variables: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"}},
-	{name: "gemini", fallback: "https://generativelanguage.googleapis.com", version: "/v1beta", variables: []string{"GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"}},
+	{name: "openai", fallback: "https://api.openai.com/v1", suffix: "/v1",
+		variables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}},
+	{name: "anthropic", fallback: "https://api.anthropic.com", version: "/v1",
+		variables: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"}},
+	{name: "gemini", fallback: "https://generativelanguage.googleapis.com", version: "/v1beta",
+		variables: []string{"GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"}},
 	{name: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL"}},
 	{name: "azure", variables: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"}},
 }
@@ -45,7 +48,8 @@ func routes(overrides map[string]string, getenv func(string) string) ([]route, e
 		chosen[p.name] = overrides[p.name]
 		for _, variable := range p.variables {
 			if address := getenv(variable); address != "" && overrides[p.name] == "" && parse(address) == nil {
-				return nil, fmt.Errorf("%s is not an address; set it to one such as %s, or unset it", variable, cmp.Or(p.fallback, "https://HOST"))
+				return nil, fmt.Errorf("%s is not an address; set it to one such as %s, or unset it",
+					variable, cmp.Or(p.fallback, "https://HOST"))
 			}
 			chosen[p.name] = cmp.Or(chosen[p.name], getenv(variable))
 		}
@@ -53,7 +57,8 @@ func routes(overrides map[string]string, getenv func(string) string) ([]route, e
 	var all []route
 	for _, p := range providers {
 		// Azure's clients prefer OpenAI's variables to their own, and would take their key to the wrong vendor.
-		if p.name == "openai" && chosen[p.name] == "" && chosen["azure"] != "" && getenv("OPENAI_API_KEY") == "" {
+		onlyAzure := chosen["azure"] != "" && chosen["openai"] == "" && getenv("OPENAI_API_KEY") == ""
+		if p.name == "openai" && onlyAzure {
 			continue
 		}
 		for i, variable := range p.variables {
@@ -62,9 +67,11 @@ func routes(overrides map[string]string, getenv func(string) string) ([]route, e
 			if address == "" {
 				continue
 			} else if target == nil {
-				return nil, fmt.Errorf("the upstream for %s is not an address; write it as http://localhost:8080%s", p.name, p.suffix)
+				return nil, fmt.Errorf("the upstream for %s is not an address; write it as http://localhost:8080%s",
+					p.name, p.suffix)
 			}
-			r := route{provider: p, variable: variable, target: target, inherited: overrides[p.name] == "" && getenv(variable) != ""}
+			r := route{provider: p, variable: variable, target: target}
+			r.inherited = overrides[p.name] == "" && getenv(variable) != ""
 			if i > 0 {
 				r.name = fmt.Sprint(p.name, i+1)
 			}
