@@ -43,7 +43,9 @@ func newOTLPReceiver(t *testing.T, refusals ...int) *otlpReceiver {
 			decoder = new(ptrace.JSONUnmarshaler)
 		case "application/grpc":
 			_, _ = io.CopyN(io.Discard, body, 5)
-			w.Header().Set("Grpc-Status", "0")
+			w.Header().Set("Content-Type", "application/grpc")
+			w.Header().Set(http.TrailerPrefix+"Grpc-Status", "0")
+			defer w.Write(make([]byte, 5)) //nolint:errcheck // an empty reply; the client reports any failure
 		}
 		if req.Header.Get("Content-Encoding") == "gzip" {
 			body, _ = gzip.NewReader(body)

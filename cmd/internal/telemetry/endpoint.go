@@ -1,158 +1,139 @@
 package telemetry
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"slices"
+	"regexp"
 	"strconv"
 	"time"
 
-	"github.com/tidwall/gjson"
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
 )
 
 const (
-	tries = 3
+	maxTries = 3
 	// rest is how long an endpoint that failed is left alone, so that it cannot hold up the run.
 	rest = 30 * time.Second
 )
 
-// An endpoint is an OTLP receiver. The SDK calls it from one goroutine.
+// retry leaves room to wait twice for as long as a receiver is likely to ask.
+var retry = otlptracehttp.RetryConfig{
+	Enabled: true, InitialInterval: 200 * time.Millisecond, MaxInterval: time.Second, MaxElapsedTime: 25 * time.Second,
+}
+
+// An endpoint is OpenTelemetry's exporter, with a count of what it lost. The SDK calls it from one goroutine.
 type endpoint struct {
-	url      *url.URL
-	protocol string
-	header   http.Header
-	gzip     bool
-	client   *http.Client
+	sdk.SpanExporter
+	settings
+	transport *http.Transport
+
+	// These are of the export in hand.
+	tries  int
+	cause  error
+	giveUp context.CancelFunc
 
 	spans, lost int
 	failure     error
 	failedAt    time.Time
 }
 
+func newEndpoint(ctx context.Context) (_ *endpoint, err error) {
+	e := &endpoint{}
+	if e.settings, err = readSettings(); err != nil {
+		return nil, err
+	}
+	if e.protocol == protocolGRPC {
+		security := insecure.NewCredentials()
+		if e.url.Scheme == "https" {
+			security = credentials.NewTLS(e.tls)
+		}
+		e.SpanExporter, err = otlptracegrpc.New(ctx,
+			otlptracegrpc.WithEndpoint(e.url.Host), otlptracegrpc.WithTLSCredentials(security),
+			otlptracegrpc.WithRetry(otlptracegrpc.RetryConfig(retry)),
+			otlptracegrpc.WithDialOption(grpc.WithUnaryInterceptor(e.intercept)))
+		return e, err
+	}
+	e.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: e.tls, ForceAttemptHTTP2: true}
+	client := &http.Client{
+		Transport: e, Timeout: e.timeout,
+		// The headers may hold a key, which is meant for this host alone.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	e.SpanExporter, err = otlptracehttp.New(ctx,
+		otlptracehttp.WithEndpointURL(e.url.String()), otlptracehttp.WithRetry(retry),
+		otlptracehttp.WithHTTPClient(client), otlptracehttp.WithTLSClientConfig(nil)) // the client has it
+	return e, err
+}
+
 // ExportSpans counts what was lost for the warning, where the SDK would log each failure.
 func (e *endpoint) ExportSpans(ctx context.Context, spans []sdk.ReadOnlySpan) error {
-	if e.spans += len(spans); time.Since(e.failedAt) < rest {
+	e.spans += len(spans)
+	if time.Since(e.failedAt) < rest {
 		e.lost += len(spans)
 		return nil
 	}
-	body, err := e.encode(request(spans))
-	for try := 1; body != nil; try++ {
-		var wait time.Duration
-		if wait, err = e.post(ctx, body); err == nil || wait < 0 || try == tries {
-			break
-		}
-		select {
-		case <-time.After(max(wait, time.Duration(try)*200*time.Millisecond)):
-		case <-ctx.Done():
-		}
+	e.tries, e.cause = 0, nil
+	ctx, e.giveUp = context.WithCancel(ctx)
+	defer e.giveUp()
+	err := e.SpanExporter.ExportSpans(ctx, spans)
+	if err == nil {
+		return nil
 	}
-	if err != nil {
-		e.lost, e.failure, e.failedAt = e.lost+len(spans), err, time.Now()
+	// The exporters keep the type of this error to themselves.
+	if partial := regexp.MustCompile(`\((\d+) spans rejected\)$`).FindStringSubmatch(err.Error()); partial != nil {
+		n, _ := strconv.Atoi(partial[1])
+		e.lost, e.failure = e.lost+n, errors.New("the receiver rejected them")
+		return nil
 	}
+	e.lost, e.failure, e.failedAt = e.lost+len(spans), cmp.Or(e.cause, err), time.Now()
 	return nil
 }
 
-func (e *endpoint) Shutdown(context.Context) error {
-	e.client.CloseIdleConnections()
-	return nil
+// tried ends an export at its third failure, where the exporters would go by the clock.
+// It also keeps the bare cause: their errors repeat the address and the answer, and either may hold a key.
+func (e *endpoint) tried(err error) {
+	e.tries, e.cause = e.tries+1, err
+	if err != nil && e.tries >= maxTries {
+		e.giveUp()
+	}
+}
+
+// RoundTrip makes one try over HTTP, with the parts of the address that the exporter leaves out.
+func (e *endpoint) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.URL.RawQuery = e.url.RawQuery
+	if password, _ := e.url.User.Password(); e.url.User != nil && r.Header.Get("Authorization") == "" {
+		r.SetBasicAuth(e.url.User.Username(), password)
+	}
+	response, err := e.transport.RoundTrip(r)
+	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
+		e.tried(errors.New("HTTP " + response.Status))
+	} else {
+		e.tried(err)
+	}
+	return response, err
+}
+
+// intercept makes one try over gRPC.
+func (e *endpoint) intercept(ctx context.Context, method string, request, reply any,
+	conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	e.tried(invoke(ctx, method, request, reply, conn, options...))
+	return e.cause
 }
 
 func (e *endpoint) warning() string {
 	if e.lost == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %d spans did not reach %s://%s over %s: %v. Check OTEL_EXPORTER_OTLP_ENDPOINT, _PROTOCOL and _HEADERS",
-		e.lost, e.spans, e.url.Scheme, e.url.Host, e.protocol, e.failure)
-}
-
-func (e *endpoint) encode(spans ptrace.Traces) ([]byte, error) {
-	var marshaler ptrace.Marshaler = new(ptrace.ProtoMarshaler)
-	if e.protocol == httpJSON {
-		marshaler = new(ptrace.JSONMarshaler)
-	}
-	body, err := marshaler.MarshalTraces(spans)
-	if err != nil {
-		return nil, err
-	}
-	compressed := byte(0)
-	if e.gzip {
-		var packed bytes.Buffer
-		w := gzip.NewWriter(&packed)
-		_, _ = w.Write(body) // it writes to memory
-		_ = w.Close()
-		body, compressed = packed.Bytes(), 1
-	}
-	if e.protocol == grpc { // one call of gRPC is a POST over HTTP/2, with a prefix
-		body = append(binary.BigEndian.AppendUint32([]byte{compressed}, uint32(len(body))), body...)
-	}
-	return body, nil
-}
-
-// post sends one request. With an error it says how long to wait, or less than zero if another try cannot help.
-func (e *endpoint) post(ctx context.Context, body []byte) (wait time.Duration, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url.String(), bytes.NewReader(body))
-	if err != nil {
-		return -1, err
-	}
-	req.Header = e.header.Clone()
-	req.Header.Set("Content-Type", map[string]string{httpProtobuf: "application/x-protobuf", httpJSON: "application/json", grpc: "application/grpc"}[e.protocol])
-	encoding := "Content-Encoding"
-	if e.protocol == grpc {
-		encoding = "Grpc-Encoding"
-		req.Header.Set("Te", "trailers")
-	}
-	if e.gzip {
-		req.Header.Set(encoding, "gzip")
-	}
-	resp, err := e.client.Do(req)
-	if err != nil {
-		return 0, errors.Unwrap(err) // without the address, which may hold a key
-	}
-	defer resp.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
-	status := cmp.Or(resp.Trailer.Get("Grpc-Status"), resp.Header.Get("Grpc-Status"))
-	switch {
-	case slices.Contains([]int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}, resp.StatusCode):
-		seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
-		return time.Duration(min(seconds, 10)) * time.Second, errors.New("HTTP " + resp.Status)
-	case resp.StatusCode >= http.StatusMultipleChoices:
-		return -1, errors.New("HTTP " + resp.Status)
-	case err != nil:
-		return -1, err
-	case e.protocol == grpc && status == "14":
-		return 0, errors.New("gRPC status 14, unavailable")
-	case e.protocol == grpc && status != "0":
-		return -1, fmt.Errorf("gRPC status %s %s", status, cmp.Or(resp.Trailer.Get("Grpc-Message"), resp.Header.Get("Grpc-Message")))
-	}
-	if n := e.rejected(answer); n > 0 {
-		e.lost, e.failure = e.lost+n, errors.New("the receiver rejected them")
-	}
-	return 0, nil
-}
-
-// rejected reads partial_success.rejected_spans, which is field 1 of field 1.
-func (e *endpoint) rejected(answer []byte) int {
-	switch e.protocol {
-	case httpJSON:
-		return int(gjson.GetBytes(answer, "partialSuccess.rejectedSpans").Int())
-	case grpc:
-		answer = answer[min(len(answer), 5):]
-	}
-	answer, ok := bytes.CutPrefix(answer, []byte{0x0a})
-	_, size := binary.Uvarint(answer)
-	if answer, counted := bytes.CutPrefix(answer[max(size, 0):], []byte{0x08}); ok && counted {
-		n, _ := binary.Uvarint(answer)
-		return int(n)
-	}
-	return 0
+	const fix = "Check OTEL_EXPORTER_OTLP_ENDPOINT, _PROTOCOL and _HEADERS"
+	return fmt.Sprintf("%d of %d spans did not reach %s://%s over %s: %v. %s",
+		e.lost, e.spans, e.url.Scheme, e.url.Host, e.protocol, e.failure, fix)
 }

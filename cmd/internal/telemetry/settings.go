@@ -5,20 +5,25 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 )
 
-// The values of OTEL_EXPORTER_OTLP_PROTOCOL.
-const (
-	httpProtobuf = "http/protobuf"
-	httpJSON     = "http/json"
-	grpc         = "grpc"
-)
+const protocolGRPC = "grpc"
+
+// settings are what fumble needs of the standard variables. The exporters read the rest for themselves.
+type settings struct {
+	protocol string
+	url      *url.URL
+	timeout  time.Duration
+	tls      *tls.Config
+}
 
 // setting returns a variable for traces, or else the one for all signals, with its name.
 func setting(suffix string) (value, name string) {
@@ -30,88 +35,78 @@ func setting(suffix string) (value, name string) {
 	return value, name
 }
 
-// newEndpoint reads the standard variables. A message never repeats one that may hold a key.
-func newEndpoint() (*endpoint, error) {
-	e := &endpoint{header: http.Header{}, client: &http.Client{
-		Timeout: 10 * time.Second,
-		// The headers may hold a key, which is meant for this host alone.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+// readSettings refuses any variable that the exporters would pass over in silence.
+// A message never repeats one that may hold a key.
+func readSettings() (settings, error) {
 	protocol, name := setting("PROTOCOL")
-	if e.protocol = cmp.Or(protocol, httpProtobuf); e.protocol != httpProtobuf && e.protocol != httpJSON && e.protocol != grpc {
-		return nil, fmt.Errorf("%s is %q; set it to %s, %s or %s", name, protocol, httpProtobuf, httpJSON, grpc)
+	s := settings{protocol: cmp.Or(protocol, "http/protobuf"), tls: &tls.Config{}}
+	if !slices.Contains([]string{"http/protobuf", "http/json", protocolGRPC}, s.protocol) {
+		return s, fmt.Errorf("%s is %q; set it to http/protobuf, http/json or grpc", name, protocol)
 	}
-	compression, name := setting("COMPRESSION")
-	if e.gzip = compression == "gzip"; !e.gzip && compression != "" && compression != "none" {
-		return nil, fmt.Errorf("%s is %q; set it to gzip or none", name, compression)
+	if compression, name := setting("COMPRESSION"); !slices.Contains([]string{"", "gzip", "none"}, compression) {
+		return s, fmt.Errorf("%s is %q; set it to gzip or none", name, compression)
 	}
-	if timeout, name := setting("TIMEOUT"); timeout != "" {
-		millis, err := strconv.ParseUint(timeout, 10, 31)
-		if err != nil {
-			return nil, fmt.Errorf("%s is %q; give a whole number of milliseconds", name, timeout)
-		}
-		e.client.Timeout = time.Duration(millis) * time.Millisecond
+	timeout, name := setting("TIMEOUT")
+	millis, err := strconv.ParseUint(cmp.Or(timeout, "10000"), 10, 31)
+	if err != nil {
+		return s, fmt.Errorf("%s is %q; give a whole number of milliseconds", name, timeout)
 	}
-	return e, cmp.Or(e.readAddress(), e.readHeaders(), e.readTransport())
+	s.timeout = time.Duration(millis) * time.Millisecond
+	err = cmp.Or(s.readAddress(), checkHeaders(), s.readCertificates())
+	return s, err
 }
 
-func (e *endpoint) readAddress() (err error) {
+func (s *settings) readAddress() (err error) {
 	address, name := setting("ENDPOINT")
 	switch insecure, _ := setting("INSECURE"); {
-	case address == "" && e.protocol == grpc:
+	case address == "" && s.protocol == protocolGRPC:
 		address = "http://localhost:4317"
 	case address == "":
 		address = "http://localhost:4318"
-	case e.protocol != grpc || strings.Contains(address, "://"):
+	case s.protocol != protocolGRPC || strings.Contains(address, "://"):
 	case strings.EqualFold(insecure, "true"):
 		address = "http://" + address
 	default:
 		address = "https://" + address
 	}
-	if e.url, err = url.Parse(address); err != nil || e.url.Host == "" || e.url.Scheme != "http" && e.url.Scheme != "https" {
+	s.url, err = url.Parse(address)
+	if err != nil || s.url.Host == "" || !slices.Contains([]string{"http", "https"}, s.url.Scheme) {
 		return fmt.Errorf("%s is not an address; write it as http://localhost:4318", name)
 	}
-	if e.protocol == grpc {
-		e.url.Path = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
-	} else if !strings.Contains(name, "_TRACES_") {
-		e.url.Path = strings.TrimSuffix(e.url.Path, "/") + "/v1/traces"
+	if !strings.Contains(name, "_TRACES_") {
+		s.url.Path = strings.TrimSuffix(s.url.Path, "/") + "/v1/traces"
 	}
+	s.url.Path = cmp.Or(s.url.Path, "/")
 	return nil
 }
 
-func (e *endpoint) readHeaders() error {
+func checkHeaders() error {
 	headers, name := setting("HEADERS")
-	for pair := range strings.SplitSeq(headers, ",") {
-		key, encoded, ok := strings.Cut(pair, "=")
-		value, err := url.PathUnescape(strings.TrimSpace(encoded))
-		if key = strings.TrimSpace(key); ok && err == nil && key != "" && !strings.ContainsAny(key, " :") {
-			e.header.Set(key, value)
-		} else if strings.TrimSpace(pair) != "" {
+	for header := range strings.SplitSeq(headers, ",") {
+		key, value, ok := strings.Cut(header, "=")
+		_, err := url.PathUnescape(value)
+		readable := ok && err == nil && httpguts.ValidHeaderFieldName(strings.TrimSpace(key))
+		if !readable && strings.TrimSpace(header) != "" {
 			return fmt.Errorf("%s cannot be read; write it as key=value,key=value, with values percent-encoded", name)
 		}
 	}
 	return nil
 }
 
-func (e *endpoint) readTransport() error {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}, Protocols: new(http.Protocols)}
-	transport.Protocols.SetHTTP1(e.protocol != grpc)
-	transport.Protocols.SetHTTP2(true)
-	transport.Protocols.SetUnencryptedHTTP2(e.protocol == grpc)
-	e.client.Transport = transport
+func (s *settings) readCertificates() error {
 	if path, name := setting("CERTIFICATE"); path != "" {
-		pem, err := os.ReadFile(path)
-		if transport.TLSClientConfig.RootCAs = x509.NewCertPool(); err != nil || !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+		s.tls.RootCAs = x509.NewCertPool()
+		if pem, err := os.ReadFile(path); err != nil || !s.tls.RootCAs.AppendCertsFromPEM(pem) {
 			return fmt.Errorf("%s: no certificate could be read from %s; name a PEM file", name, path)
 		}
 	}
 	if path, name := setting("CLIENT_CERTIFICATE"); path != "" {
 		key, keyName := setting("CLIENT_KEY")
-		pair, err := tls.LoadX509KeyPair(path, key)
+		certificate, err := tls.LoadX509KeyPair(path, key)
 		if err != nil {
 			return fmt.Errorf("%s and %s: %w; name two PEM files", name, keyName, err)
 		}
-		transport.TLSClientConfig.Certificates = []tls.Certificate{pair}
+		s.tls.Certificates = []tls.Certificate{certificate}
 	}
 	return nil
 }

@@ -63,7 +63,8 @@ func (e *Exporter) Add(scored *profiler.Scored) {
 // An emitter adds a handoff's span to the trial's.
 type emitter func(traces.Handoff, []attribute.KeyValue)
 
-func (e *Exporter) trial(t *traces.Trial, links []trace.Link, more []attribute.KeyValue, handoffs func(emitter)) trace.SpanContext {
+func (e *Exporter) trial(t *traces.Trial, links []trace.Link, more []attribute.KeyValue,
+	handoffs func(emitter)) trace.SpanContext {
 	a := attrs{"fumble.trial.", append(slices.Clip(more), attribute.Int("fumble.trial.number", t.Number))}
 	a.text("arm", string(t.Arm))
 	a.text("case", t.Case)

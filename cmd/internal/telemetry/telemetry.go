@@ -1,4 +1,7 @@
 // Package telemetry exports scored trials as OpenTelemetry spans.
+//
+// Each trial is a trace, with a span for each handoff (spans.go). OpenTelemetry's own
+// exporters send them (endpoint.go) or write them to a file (file.go).
 package telemetry
 
 import (
@@ -12,7 +15,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
@@ -37,7 +43,7 @@ type Exporter struct {
 	content  bool
 	provider *sdk.TracerProvider
 	tracer   trace.Tracer
-	file     *fileSink
+	file     *fileClient
 	endpoint *endpoint
 	// links lead to the span that fumble itself was started under, such as a CI job's.
 	links []trace.Link
@@ -59,30 +65,38 @@ func New(o Options) (*Exporter, error) {
 	if strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") && o.Send {
 		return nil, errors.New("--otel is given, but OTEL_SDK_DISABLED is true; drop one of them")
 	}
-	described, err := resource.New(context.Background(), resource.WithTelemetrySDK(),
-		resource.WithAttributes(attribute.String("service.name", "fumble"), attribute.String("service.version", version.String())), resource.WithFromEnv())
+	// The exporters would log a variable that they cannot parse, with any key in it. readSettings has the checks.
+	otel.SetLogger(logr.Discard())
+	ctx := context.Background()
+	service := resource.WithAttributes(
+		attribute.String("service.name", "fumble"), attribute.String("service.version", version.String()))
+	described, err := resource.New(ctx, resource.WithTelemetrySDK(), service, resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w; write it as key=value,key=value", err)
 	}
 	// Every trial is kept, since rates are counted from them.
-	options := []sdk.TracerProviderOption{sdk.WithResource(described), sdk.WithSampler(sdk.AlwaysSample()), sdk.WithIDGenerator(ids{})}
+	options := []sdk.TracerProviderOption{
+		sdk.WithResource(described), sdk.WithSampler(sdk.AlwaysSample()), sdk.WithIDGenerator(ids{}),
+	}
 	batching := []sdk.BatchSpanProcessorOption{sdk.WithBlocking()}
 	if o.Content {
-		batching = append(batching, sdk.WithMaxExportBatchSize(16), sdk.WithMaxQueueSize(64)) // receivers limit a request's size
+		// Receivers limit a request's size.
+		batching = append(batching, sdk.WithMaxExportBatchSize(16), sdk.WithMaxQueueSize(64))
 	}
 	if o.Send {
-		if e.endpoint, err = newEndpoint(); err != nil {
+		if e.endpoint, err = newEndpoint(ctx); err != nil {
 			return nil, err
 		}
 		options = append(options, sdk.WithBatcher(e.endpoint, batching...))
 	}
 	if o.File != "" {
-		e.file = &fileSink{path: o.File}
-		options = append(options, sdk.WithBatcher(e.file, batching...))
+		e.file = &fileClient{path: o.File}
+		file, _ := otlptrace.New(ctx, e.file) // its Start cannot fail
+		options = append(options, sdk.WithBatcher(file, batching...))
 	}
 	e.provider = sdk.NewTracerProvider(options...)
 	e.tracer = e.provider.Tracer("fumble", trace.WithInstrumentationVersion(version.String()))
-	outer := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": os.Getenv("TRACEPARENT")})
+	outer := propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": os.Getenv("TRACEPARENT")})
 	if link := trace.LinkFromContext(outer); link.SpanContext.IsValid() {
 		e.links = []trace.Link{link}
 	}
@@ -113,7 +127,8 @@ func (e *Exporter) claim(t *traces.Trial) issue {
 	all := e.issued[t.Number]
 	for n, i := range slices.Backward(all) {
 		if !i.at.After(t.Start) {
-			if e.issued[t.Number] = all[n+1:]; n+1 == len(all) {
+			e.issued[t.Number] = all[n+1:]
+			if n+1 == len(all) {
 				delete(e.issued, t.Number)
 			}
 			return i
