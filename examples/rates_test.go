@@ -13,7 +13,6 @@ import (
 	"github.com/fumbleprof/fumble/internal/clitest"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/profiler"
-	"github.com/fumbleprof/fumble/traces"
 )
 
 func TestMain(m *testing.M) { clitest.Main(m) }
@@ -152,13 +151,13 @@ func planted(t *testing.T, example, dir string) counts {
 	defer run.Close()
 	want := counts{}
 	for _, number := range run.Numbers() {
-		observed, err := run.Load(number, traces.Observed)
+		arms, err := run.Load(number)
 		if err != nil {
 			t.Fatal(err)
 		}
-		twin, _ := run.Load(number, traces.Injected)
+		observed, twin := arms[0], arms[len(arms)-1]
 		want.add(example, observed.Seed, func(f fate) bool {
-			return twin != nil && twin.Injection.Edge.String() == f.edge && twin.Injection.Item == f.item
+			return twin != observed && twin.Injection.Edge.String() == f.edge && twin.Injection.Item == f.item
 		})
 	}
 	return want

@@ -37,6 +37,8 @@ type Injector struct {
 	covered   map[string]bool
 	// had keeps what uncovered agents have seen. It is judged only if they come into scope.
 	had map[string][]traces.Message
+	// holders are those that were then found to have the item of their own, and so never come into scope.
+	holders map[string]bool
 }
 
 // Reached reports whether the edge has been crossed.
@@ -52,9 +54,9 @@ func (in *Injector) Record() *traces.Injection {
 // Saw notes messages that an agent wrote or held. An agent keeps what it held before the fault reached it.
 func (in *Injector) Saw(agent string, messages []traces.Message) {
 	if in.had == nil {
-		in.had = map[string][]traces.Message{}
+		in.had, in.holders = map[string][]traces.Message{}, map[string]bool{}
 	}
-	if !in.covered[agent] {
+	if !in.covered[agent] && !in.holders[agent] {
 		in.had[agent] = append(in.had[agent], messages...)
 	}
 }
@@ -70,9 +72,13 @@ func (in *Injector) Edits(ctx context.Context, agent string, senders []string, m
 		}
 		return in.record.Edits
 	}
-	if !in.covered[agent] && in.Scope != Receiver && slices.ContainsFunc(senders, func(s string) bool { return in.covered[s] }) &&
-		in.Judge.Find(ctx, in.Item, in.had[agent]).Verdict != contract.Present {
-		in.covered[agent] = true
+	downstream := in.Scope != Receiver && slices.ContainsFunc(senders, func(s string) bool { return in.covered[s] })
+	if downstream && !in.covered[agent] && !in.holders[agent] {
+		if in.Judge.Find(ctx, in.Item, in.had[agent]).Verdict == contract.Present {
+			in.holders[agent] = true
+		} else {
+			in.covered[agent] = true
+		}
 	}
 	if !in.covered[agent] {
 		in.Saw(agent, messages)

@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// loadBaseline scores the baseline before anything is spent, so that a bad one costs nothing.
-func loadBaseline(ctx context.Context, p *plan) (*Report, error) {
-	if p.Baseline == "" {
-		return nil, nil
-	}
+func loadBaseline(ctx context.Context, p *plan.Plan) (*Report, error) {
 	base, err := Rescore(ctx, []string{p.Baseline}, Options{})
 	if err != nil {
 		return nil, fmt.Errorf("--baseline: %w", err)
@@ -20,9 +17,11 @@ func loadBaseline(ctx context.Context, p *plan) (*Report, error) {
 	usable := false
 	for _, e := range base.Edges {
 		pair := traces.Edge{From: e.From, To: e.To}
-		if chosen, ok := p.governing(pair); ok && e.LossRate != nil && len(chosen.Requires) > 0 {
-			if usable = sameContract(e, newEdgeTally(pair, chosen).report(p, TrialCounts{})); !usable {
-				return nil, usagef("--baseline: %s had another contract for %s; run a new baseline, or score both runs under one with `fumble compare --config`", p.Baseline, e.Edge)
+		if chosen, ok := p.Contract(pair); ok && e.LossRate != nil && len(chosen.Requires) > 0 {
+			usable = true
+			if !sameContract(e, newEdgeTally(pair, chosen).report(p, TrialCounts{})) {
+				return nil, usagef("--baseline: %s had another contract for %s; "+
+					"run a new baseline, or score both runs under one with `fumble compare --config`", p.Baseline, e.Edge)
 			}
 		}
 	}

@@ -73,9 +73,7 @@ func Compare(base, next *Report, margin float64) (*Comparison, error) {
 		c.warn(r.Trials.Observed < r.Trials.Planned, "%s has only %d of its %d trials", runName(r), r.Trials.Observed, r.Trials.Planned)
 	}
 	if len(base.Runs) > 0 && len(next.Runs) > 0 {
-		for _, d := range differences(base.Runs[0], next.Runs[0]) {
-			c.Differences = append(c.Differences, d.String())
-		}
+		c.Differences = append(c.Differences, base.Runs[0].Differences(next.Runs[0])...)
 		c.warn(base.Runs[0].CasesDigest != next.Runs[0].CasesDigest, "the runs had different cases, so a difference may come from those")
 	}
 	var edges []string
@@ -176,7 +174,8 @@ func (c *Comparison) itemChange(base, next EdgeReport, was, now ItemReport, same
 	}
 	most := loss(now.LossRateMax, now, next)
 	ic := ItemChange{Item: now.Item, Loss: bracket(loss(was.LossRate, was, base), loss(was.LossRateMax, was, base), loss(now.LossRate, now, next), most, most, c.Confidence)}
-	if d, e := was.Detection, now.Detection; sameFault && d != nil && e != nil && was.item.Noticed == now.item.Noticed {
+	sameMeasure := sameFault && was.item.Noticed == now.item.Noticed
+	if d, e := was.Detection, now.Detection; sameMeasure && d != nil && e != nil {
 		share := func(rate *float64, d *Detection, e EdgeReport) side {
 			return side{rate, d.Injected, min(float64(d.Injected), e.EffectiveN)}
 		}
@@ -196,7 +195,8 @@ func (it ItemReport) sameAs(other ItemReport) bool {
 	if a.Name == "" || b.Name == "" { // read from JSON, which has only the claim
 		return it.Item == other.Item && it.Claim == other.Claim
 	}
-	if a.Noticed, b.Noticed = "", ""; a.HasRule() {
+	a.Noticed, b.Noticed = "", ""
+	if a.HasRule() {
 		a.Claim, b.Claim = "", "" // it only describes the rule
 	}
 	return reflect.DeepEqual(a, b)

@@ -65,17 +65,17 @@ func (d *detectionTally) add(cluster string, twin *ScoredTwin) {
 			increment(&d.NoticedAfter, twin.Hops)
 		}
 	case Undecided:
-		c.maybe = 1
+		c.undecided = 1
 		countReason(&d.UndecidedReasons, twin.Reason)
 	case Invented:
 		increment(&d.Travelled, twin.Travelled)
 	}
 	control := one(twin.Control, contract.Present)
 	d.FalseAlarms += control.yes
-	d.ControlsUndecided += control.maybe
+	d.ControlsUndecided += control.undecided
 	d.noticed.add(cluster, c)
-	d.worst.add(cluster, c.yes > 0, control.yes+control.maybe > 0)
-	d.best.add(cluster, c.yes+c.maybe > 0, control.yes > 0)
+	d.worst.add(cluster, c.yes > 0, control.yes+control.undecided > 0)
+	d.best.add(cluster, c.yes+c.undecided > 0, control.yes > 0)
 }
 
 func (d *detectionTally) netInterval(confidence float64) stats.Interval {
@@ -95,10 +95,10 @@ func (d *detectionTally) report(confidence float64) *Detection {
 	if !d.noticed.decided() {
 		return &r
 	}
-	r.Share, r.ShareMax = ratio(r.Noticed, r.Injected), ratio(r.Noticed+d.noticed.maybe, r.Injected)
+	r.Share, r.ShareMax = ratio(r.Noticed, r.Injected), ratio(r.Noticed+d.noticed.undecided, r.Injected)
 	least, most := d.noticed.samples()
 	bootstrap, wilson := least.Bootstrap(confidence), d.noticed.interval(stats.Wilson, confidence)
-	if d.noticed.maybe > 0 {
+	if d.noticed.undecided > 0 {
 		bootstrap[1] = most.Bootstrap(confidence).Hi()
 	}
 	interval := stats.Interval{min(bootstrap.Lo(), wilson.Lo()), max(bootstrap.Hi(), wilson.Hi())}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -92,9 +93,9 @@ func (e *edgeTally) addHandoff(h ScoredHandoff) count {
 		return count{yes: 1, n: 1}
 	case some(func(si ScoredItem) bool { return si.Cause == Unknown }):
 		e.counts.UnknownCause++
-		return count{maybe: 1, n: 1}
+		return count{undecided: 1, n: 1}
 	}
-	return count{maybe: oneIf(some(func(si ScoredItem) bool { return si.Verdict == contract.Undecided })), n: 1}
+	return count{undecided: oneIf(some(func(si ScoredItem) bool { return si.Verdict == contract.Undecided })), n: 1}
 }
 
 func (it *itemTally) add(si ScoredItem) {
@@ -121,7 +122,7 @@ func oneIf(b bool) int {
 	return 0
 }
 
-func (e *edgeTally) report(p *plan, trials TrialCounts) EdgeReport {
+func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 	r := e.counts
 	r.Edge, r.From, r.To = e.pair.String(), e.pair.From, e.pair.To
 	r.NotReached, r.FailedBefore = trials.Observed-e.reached, trials.Failed-e.reachedFailed
@@ -134,7 +135,7 @@ func (e *edgeTally) report(p *plan, trials TrialCounts) EdgeReport {
 	r.Guard = e.guard.report(p.Confidence)
 	for _, name := range e.declared.Requires {
 		it := e.items[name]
-		item, _ := p.config.Item(name)
+		item, _ := p.Config.Item(name)
 		ir, loss := it.counts, it.loss.loss(p.Confidence)
 		ir.Claim, ir.Handoffs, ir.Missing, ir.Undecided = item.Claim, loss.Handoffs, loss.Lost, loss.Undecided
 		ir.LossRate, ir.LossRateMax, ir.Wilson, ir.ClopperPearson = loss.LossRate, loss.LossRateMax, loss.Wilson, loss.ClopperPearson

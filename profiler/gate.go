@@ -4,15 +4,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 	"strconv"
 
-	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/stats"
 )
 
 // gate gives each edge that has a threshold its verdict, and the report the worst of them.
-func (s *Summary) gate(r *Report, tallies []*edgeTally) {
+func (s *summary) gate(r *Report, tallies []*edgeTally) {
 	tests := 0
 	for _, e := range tallies {
 		tests += oneIf(e.declared.MaxLoss != nil) + oneIf(e.declared.MinDetection != nil)
@@ -66,11 +64,11 @@ func (e *edgeTally) withUnknown(trials int) tally {
 		return loss
 	}
 	each := max(int(math.Round(float64(loss.n)/float64(max(e.reached, 1)))), 1)
-	loss.shapes = map[count]int{{maybe: each, n: each}: trials}
+	loss.shapes = map[count]int{{undecided: each, n: each}: trials}
 	for shape, times := range e.loss.shapes {
 		loss.shapes[shape] += times
 	}
-	loss.count.add(count{maybe: trials * each, n: trials * each})
+	loss.count.add(count{undecided: trials * each, n: trials * each})
 	return loss
 }
 
@@ -81,8 +79,8 @@ func worse(a, b Verdict) Verdict {
 
 func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, string) {
 	doubt := ""
-	if loss.maybe > 0 {
-		doubt = fmt.Sprintf(", counting %d undecided, failed or not run as lost", loss.maybe)
+	if loss.undecided > 0 {
+		doubt = fmt.Sprintf(", counting %d undecided, failed or not run as lost", loss.undecided)
 	}
 	upper, lower := loss.interval(stats.ClopperPearson, confidence).Hi(), loss.interval(stats.ClopperPearson, strict).Lo()
 	switch limit := percent(threshold); {
@@ -90,8 +88,8 @@ func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, st
 		return Inconclusive, "no handoff was decided"
 	case threshold == 0 && loss.yes > 0:
 		return Fail, fmt.Sprintf("%d of %d handoffs were lost, and none may be", loss.yes, loss.n)
-	case threshold == 0 && loss.maybe > 0:
-		return Inconclusive, fmt.Sprintf("no loss was seen, but %d are undecided, failed or not run", loss.maybe)
+	case threshold == 0 && loss.undecided > 0:
+		return Inconclusive, fmt.Sprintf("no loss was seen, but %d are undecided, failed or not run", loss.undecided)
 	case threshold == 0:
 		return Pass, fmt.Sprintf("no loss was seen in %d handoffs; the rate could still be up to %s", loss.n, percent(upper))
 	case upper <= threshold:
@@ -124,54 +122,4 @@ func detectionVerdict(e *edgeTally, r *Report, threshold, strict float64) (Verdi
 func percent(rate float64) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(100*rate, 'g', 3, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64) + "%"
-}
-
-// feasibility says, before anything is spent, which gates cannot pass with so few trials.
-func (p *plan) feasibility() []string {
-	var notes []string
-	for _, e := range p.edges {
-		if e.MaxLoss != nil && *e.MaxLoss > 0 {
-			notes = append(notes, p.lossFeasibility(e)...)
-		}
-		if e.MinDetection != nil {
-			notes = append(notes, p.detectionFeasibility(e)...)
-		}
-	}
-	return notes
-}
-
-func (p *plan) lossFeasibility(e config.Edge) []string {
-	need := stats.TrialsToPass(*e.MaxLoss, p.Confidence)
-	gate := fmt.Sprintf("%s cannot pass a %s gate", e.Edge, percent(*e.MaxLoss))
-	if p.config.Workflow.ClusterByCase {
-		// More trials of the same cases add little.
-		if cases, _ := p.config.LoadCases(); len(cases) < need {
-			return []string{fmt.Sprintf("%s with %d cases under `cluster: case`, even with no loss; that takes about %d cases", gate, len(cases), need)}
-		}
-	}
-	if p.Trials < need {
-		return []string{fmt.Sprintf("%s in %d trials, even with no loss; that takes --trials %d or more", gate, p.Trials, need)}
-	}
-	return nil
-}
-
-func (p *plan) detectionFeasibility(e config.Edge) []string {
-	own := len(slices.DeleteFunc(slices.Clone(p.targets), func(t target) bool { return t.edge != e.Edge }))
-	const most = 1 << 20
-	twins := sort.Search(most, func(n int) bool {
-		_, interval := stats.PairedSample{{B: 1, N: 1}: n}.Difference(p.Confidence)
-		return n > 0 && interval.Lo() >= *e.MinDetection
-	})
-	gate := fmt.Sprintf("%s cannot pass a %s detection gate", e.Edge, percent(*e.MinDetection))
-	switch {
-	case own == 0:
-		return []string{gate + ", because --item names none of its items"}
-	case twins == most:
-		return []string{gate + " in any number of trials; lower the threshold"}
-	}
-	// Twins take the targets of all edges in rotation.
-	if need := (twins*len(p.targets) + own - 1) / own; p.Trials < need {
-		return []string{fmt.Sprintf("%s in %d trials, even if every fault is noticed; that takes --trials %d or more", gate, p.Trials, need)}
-	}
-	return nil
 }

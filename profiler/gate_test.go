@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/internal/run"
 	"github.com/fumbleprof/fumble/tap"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -24,7 +26,7 @@ type simulation struct {
 	loop int
 }
 
-func (s simulation) plan(t *testing.T) *plan {
+func (s simulation) plan(t *testing.T) *plan.Plan {
 	t.Helper()
 	text := "items: {x: {match: x}}\nedges:\n"
 	for i := range s.edges {
@@ -37,11 +39,11 @@ func (s simulation) plan(t *testing.T) *plan {
 	return p
 }
 
-func (s simulation) run(p *plan, random *rand.Rand) *Report {
+func (s simulation) run(p *plan.Plan, random *rand.Rand) *Report {
 	summary := newSummary(p)
 	for number := 1; number <= s.trials && (!s.stopEarly || !summary.sequential.decided()); number++ {
 		scored := &Scored{Trial: &traces.Trial{Number: number}}
-		for _, e := range p.edges {
+		for _, e := range p.Chosen {
 			verdict := contract.Present
 			if random.Float64() < s.rate {
 				if verdict = contract.Missing; random.Float64() < s.hidden {
@@ -50,12 +52,12 @@ func (s simulation) run(p *plan, random *rand.Rand) *Report {
 				}
 			}
 			for range max(s.loop, 1) {
-				scored.Handoffs = append(scored.Handoffs, ScoredHandoff{Handoff: traces.Handoff{Edge: e.Edge}, Chosen: true, Verdict: verdict})
+				scored.Handoffs = append(scored.Handoffs, ScoredHandoff{Handoff: traces.Handoff{Edge: e.Edge.Edge}, Chosen: true, Verdict: verdict})
 			}
 		}
-		summary.Add(scored)
+		summary.count(scored)
 	}
-	return summary.Report()
+	return summary.finish(run.Account{})
 }
 
 func TestGateErrorRatesInSimulation(t *testing.T) {
@@ -156,7 +158,7 @@ func TestStopEarlyCountsInLaunchOrder(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, r := range []*Report{live, stored} {
-		if g := r.Edges[0].Gate; r.Verdict != Fail || g.DecidedAt != 3 || r.Trials.Observed != 3 || r.Stopped != stoppedDecided {
+		if g := r.Edges[0].Gate; r.Verdict != Fail || g.DecidedAt != 3 || r.Trials.Observed != 3 || r.Stopped != plan.StoppedDecided {
 			t.Errorf("verdict %s, stopped %q, gate %+v, trials %+v", r.Verdict, r.Stopped, g, r.Trials)
 		}
 	}
@@ -178,7 +180,7 @@ func TestFeasibilityNamesTheFewestTrials(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := strings.Join(p.feasibility(), "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		if got := strings.Join(feasibility(p), "\n"); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%+v: got %q, want %q", c.Settings, got, c.want)
 		}
 	}

@@ -6,51 +6,19 @@
 package profiler
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
+
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/plan"
 )
 
 // ErrUsage is wrapped by errors in the options, the config or an input file. They come before any trial runs.
-var ErrUsage = errors.New("bad usage")
+var ErrUsage = plan.ErrUsage
 
-type usageError struct{ error }
-
-func (e usageError) Unwrap() []error { return []error{ErrUsage, e.error} }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// Settings say what is measured and how it is judged. A run's manifest pins them.
-type Settings struct {
-	Trials int   `json:"trials"` // observed trials; 100 if zero
-	Seed   int64 `json:"seed"`
-	// Edges chooses edges, as "planner->builder". Empty means all.
-	Edges []string `json:"edges,omitempty"`
-	// Items chooses which items to inject. Empty means all that the edges require.
-	Items    []string `json:"items,omitempty"`
-	NoInject bool     `json:"no_inject,omitempty"`
-	NoReplay bool     `json:"no_replay,omitempty"`
-	Scope    string   `json:"scope,omitempty"` // "downstream" if empty
-	Fault    string   `json:"fault,omitempty"` // "delete" if empty
-	Guard    bool     `json:"guard,omitempty"`
-	// Shard, from 1, of Shards runs its share of the trials. Zero runs them all.
-	Shard  int `json:"shard,omitempty"`
-	Shards int `json:"shards,omitempty"`
-
-	Confidence float64 `json:"confidence"` // 0.95 if zero
-	// MaxLoss and MinDetection gate every chosen edge, in place of the config's thresholds.
-	MaxLoss      *float64 `json:"max_loss,omitempty"`
-	MinDetection *float64 `json:"min_detection,omitempty"`
-	StopEarly    bool     `json:"stop_early,omitempty"`
-	// Baseline is the folder of a run to compare against.
-	Baseline string `json:"baseline,omitempty"`
-
-	// MaxCalls and MaxTokens limit the whole run's use of the model, and Rate its calls a second.
-	MaxCalls  int     `json:"max_calls,omitempty"`
-	MaxTokens int     `json:"max_tokens,omitempty"`
-	Rate      float64 `json:"rate,omitempty"`
-}
+func usagef(format string, args ...any) error { return plan.Usage(fmt.Errorf(format, args...)) }
 
 // Options are the input of Profile, Rescore and Audit. The zero value profiles ./fumble.yaml.
 type Options struct {
@@ -70,6 +38,9 @@ type Options struct {
 
 	// Survey is for a first look: it needs no contract, and applies none of the config's gates.
 	Survey bool
+
+	// Trial has Rescore score only the trial of that number.
+	Trial int
 
 	Jobs int // trials at once; chosen from the machine if zero
 	// RunDir is where to store the run. If it is empty, nothing is stored.
@@ -100,9 +71,34 @@ type Env struct {
 	Getenv func(name string) string
 }
 
-// defaultJobs allows for trials that wait on a model, and for frameworks that
+// jobs allows by default for trials that wait on a model, and for frameworks that
 // take seconds of CPU and 100 MB each to start.
-func defaultJobs() int { return min(4*runtime.GOMAXPROCS(0), 32) }
+func (o Options) jobs() int {
+	if o.Jobs > 0 {
+		return o.Jobs
+	}
+	return min(4*runtime.GOMAXPROCS(0), 32)
+}
+
+func (o Options) loadConfig() (c *config.Config, err error) {
+	if o.ConfigText != "" {
+		c, err = config.Parse(cmp.Or(o.Config, "config"), ".", o.ConfigText)
+	} else {
+		c, err = config.Load(cmp.Or(o.Config, config.DefaultFile))
+	}
+	return c, plan.Usage(err)
+}
+
+func (o Options) plan() (*plan.Plan, error) {
+	c, err := o.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; o.Survey && i < len(c.Edges); i++ {
+		c.Edges[i].MaxLoss, c.Edges[i].MinDetection = nil, nil
+	}
+	return plan.New(c, o.Settings)
+}
 
 func (o Options) note(format string, args ...any) {
 	if o.Note != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/stats"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -13,7 +14,7 @@ import (
 // sequential is the gate that is checked after every trial. Its error rates hold only
 // if trials come in launch order: slow trials may be the lossy ones.
 type sequential struct {
-	plan  *plan
+	plan  *plan.Plan
 	edges map[traces.Edge]*sequentialEdge
 }
 
@@ -25,11 +26,11 @@ type sequentialEdge struct {
 	decidedAt  int
 }
 
-func newSequential(p *plan) *sequential {
+func newSequential(p *plan.Plan) *sequential {
 	s := &sequential{p, map[traces.Edge]*sequentialEdge{}}
-	for _, e := range p.edges {
+	for _, e := range p.Chosen {
 		if e.MaxLoss != nil {
-			s.edges[e.Edge] = &sequentialEdge{threshold: *e.MaxLoss}
+			s.edges[e.Edge.Edge] = &sequentialEdge{threshold: *e.MaxLoss}
 		}
 	}
 	alpha := (1 - p.Confidence) / 2
@@ -45,8 +46,8 @@ func (s *sequential) add(scored *Scored) {
 	for declared, e := range s.edges {
 		var worst contract.Verdict
 		for _, h := range scored.Handoffs {
-			if governing, _ := s.plan.governing(h.Edge); governing.Edge == declared && severity(h.Verdict) > severity(worst) {
-				worst = h.Verdict
+			if governing, _ := s.plan.Contract(h.Edge); governing.Edge == declared {
+				worst = worst.Worse(h.Verdict)
 			}
 		}
 		if worst == "" && scored.Trial.Failure != "" {
@@ -58,7 +59,8 @@ func (s *sequential) add(scored *Scored) {
 		if worst != "" {
 			e.add(one(worst, contract.Missing))
 		}
-		if e.verdict = e.decide(scored.Trial.Number == s.plan.Trials); e.verdict != "" {
+		e.verdict = e.decide(scored.Trial.Number == s.plan.Trials)
+		if e.verdict != "" {
 			e.decidedAt = scored.Trial.Number
 		}
 	}
@@ -66,10 +68,16 @@ func (s *sequential) add(scored *Scored) {
 
 // decide counts doubt as lost for the pass test, and as clean for the fail test.
 func (e *sequentialEdge) decide(last bool) Verdict {
+	var fails, passes bool
+	if e.threshold == 0 { // no number of trials shows a rate of zero, so it passes only once all are clean
+		fails, passes = e.yes > 0, last && e.n > 0 && e.undecided == 0
+	} else {
+		fails, passes = e.n-e.yes <= e.fail[e.n], e.yes+e.undecided <= e.pass[e.n]
+	}
 	switch {
-	case e.threshold == 0 && e.yes > 0, e.threshold > 0 && e.n-e.yes <= e.fail[e.n]:
+	case fails:
 		return Fail
-	case e.threshold == 0 && last && e.n > 0 && e.maybe == 0, e.threshold > 0 && e.yes+e.maybe <= e.pass[e.n]:
+	case passes:
 		return Pass
 	}
 	return ""
@@ -88,8 +96,8 @@ func (s *sequential) fill(g *Gate, declared traces.Edge) {
 	e := s.edges[declared]
 	g.Unit, g.Verdict, g.DecidedAt = "trial", e.verdict, e.decidedAt
 	seen := fmt.Sprintf("%d of %d trials lost an item", e.yes, e.n)
-	if e.maybe > 0 {
-		seen += fmt.Sprintf(" and %d are undecided or failed", e.maybe)
+	if e.undecided > 0 {
+		seen += fmt.Sprintf(" and %d are undecided or failed", e.undecided)
 	}
 	if strings.Contains(declared.String(), "*") {
 		seen = fmt.Sprintf("over all of %s, %s", declared, seen)

@@ -1,6 +1,7 @@
 package profiler
 
 import (
+	"cmp"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -15,11 +16,13 @@ import (
 type signs struct {
 	edges     map[string]int
 	unread    map[string]int
-	via       map[string]int
+	fromLog   bool
 	traffic   int // trials with any call, handoff or output
 	failure   example
 	unmatched example
 	ambiguous example
+	// failureTold says that the report's problem already quotes the failure.
+	failureTold bool
 
 	// issued maps the ids in replies to the trial that got them. carried holds
 	// those in first requests, which only another trial's reply could have put there.
@@ -48,7 +51,7 @@ func (s *signs) add(scored *Scored) {
 	s.traffic += oneIf(len(t.Calls)+len(t.Handoffs)+len(t.Outputs) > 0)
 	for _, h := range scored.Handoffs {
 		increment(&s.edges, h.String())
-		increment(&s.via, h.Via)
+		s.fromLog = s.fromLog || h.Via == traces.ViaLog
 	}
 	for _, what := range t.Unread {
 		countReason(&s.unread, what)
@@ -93,7 +96,9 @@ func (s *signs) addIDs(t *traces.Trial) {
 // sharedState returns a trial whose first request held an id from another's reply, and that other.
 func (s *signs) sharedState() (trial, from int) {
 	for key, carrier := range s.carried {
-		if issuer := s.issued[key]; issuer != 0 && issuer != carrier && (trial == 0 || carrier < trial || carrier == trial && issuer < from) {
+		issuer := s.issued[key]
+		lowest := trial == 0 || cmp.Or(carrier-trial, issuer-from) < 0
+		if issuer != 0 && issuer != carrier && lowest {
 			trial, from = carrier, issuer
 		}
 	}

@@ -2,52 +2,53 @@ package profiler
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/internal/run"
+	"github.com/fumbleprof/fumble/internal/score"
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// A Summary folds scored trials into a report, and keeps counts, not trials.
+// A summary folds scored trials into a report, and keeps counts, not trials.
 // The order of trials matters only to a gate that stops early.
-type Summary struct {
-	plan       *plan
+type summary struct {
+	plan     *plan.Plan
+	scorer   *score.Scorer
+	options  Options
+	baseline *Report
+
 	report     Report
 	edges      map[traces.Edge]*edgeTally
-	sequential *sequential
 	signs      signs
 	structure  structureTally
 	survival   survivalTally
+	sequential *sequential // nil unless the gate stops early
+	audit      *auditTally // nil unless the trials are from elsewhere
 }
 
-// NewSummary returns an empty summary under the options' config and settings. It is for
-// summing up some of the trials that Options.Each is given, such as those of one case.
-func NewSummary(o Options) (*Summary, error) {
-	p, err := o.plan()
-	if err != nil {
+// summary returns the fold for a plan. It scores any baseline now, so that a bad one costs nothing.
+func (o Options) summary(ctx context.Context, p *plan.Plan) (s *summary, err error) {
+	s = newSummary(p)
+	s.options = o
+	if s.scorer, err = score.New(p); err != nil {
 		return nil, err
 	}
-	return newSummary(p), nil
+	if p.Baseline != "" && p.Shards <= 1 {
+		s.baseline, err = loadBaseline(ctx, p)
+	}
+	return s, err
 }
 
-func (o Options) plan() (*plan, error) {
-	c, err := o.loadConfig()
-	if err != nil {
-		return nil, err
-	}
-	for i := 0; o.Survey && i < len(c.Edges); i++ {
-		c.Edges[i].MaxLoss, c.Edges[i].MinDetection = nil, nil
-	}
-	return newPlan(c, o.Settings)
-}
-
-func newSummary(p *plan) *Summary {
-	s := &Summary{plan: p, edges: map[traces.Edge]*edgeTally{}, survival: survivalTally{}}
-	s.report = Report{Format: "fumble-report", Version: 1, Confidence: p.Confidence, Scripted: p.config.Workflow.Scripted, Cluster: "trial"}
-	if p.config.Workflow.ClusterByCase {
+func newSummary(p *plan.Plan) *summary {
+	s := &summary{plan: p, edges: map[traces.Edge]*edgeTally{}, survival: survivalTally{}}
+	s.report = Report{Format: "fumble-report", Version: 1, Confidence: p.Confidence, Scripted: p.Config.Workflow.Scripted, Cluster: "trial"}
+	if p.Config.Workflow.ClusterByCase {
 		s.report.Cluster = "case"
 	}
 	if p.StopEarly {
@@ -56,10 +57,25 @@ func newSummary(p *plan) *Summary {
 	return s
 }
 
-// Add takes one trial.
-func (s *Summary) Add(scored *Scored) {
+// Add implements run.Fold.
+func (s *summary) Add(scored *Scored) error {
+	s.count(scored)
+	if s.options.Progress != nil {
+		first, last := s.plan.Numbers()
+		s.options.Progress(s.report.Trials.Observed, last-first+1)
+	}
+	if s.options.Each != nil {
+		return s.options.Each(scored)
+	}
+	return nil
+}
+
+// Decided implements run.Fold.
+func (s *summary) Decided() bool { return s.sequential != nil && s.sequential.decided() }
+
+func (s *summary) count(scored *Scored) {
 	t, cluster := scored.Trial, ""
-	if s.plan.config.Workflow.ClusterByCase {
+	if s.plan.Config.Workflow.ClusterByCase {
 		cluster = t.Case
 	}
 	s.report.Trials.Observed++
@@ -96,14 +112,17 @@ func (s *Summary) Add(scored *Scored) {
 	if s.sequential != nil {
 		s.sequential.add(scored)
 	}
+	if s.audit != nil {
+		s.audit.add(scored)
+	}
 }
 
-func (s *Summary) addGuarded(cluster string, scored *Scored) {
+func (s *summary) addGuarded(cluster string, scored *Scored) {
 	s.report.Trials.Guarded++
 	s.addCalls(scored.Guarded)
-	byEdge := map[traces.Edge][]guardedHandoff{}
-	for _, g := range scored.guarded {
-		byEdge[g.edge] = append(byEdge[g.edge], g)
+	byEdge := map[traces.Edge][]score.GuardedHandoff{}
+	for _, g := range scored.Guarding {
+		byEdge[g.Edge] = append(byEdge[g.Edge], g)
 	}
 	for pair, handoffs := range byEdge {
 		if e := s.edge(pair); e != nil {
@@ -113,11 +132,11 @@ func (s *Summary) addGuarded(cluster string, scored *Scored) {
 }
 
 // edge returns a pair's tally, or nil if the pair is not chosen.
-func (s *Summary) edge(pair traces.Edge) *edgeTally {
+func (s *summary) edge(pair traces.Edge) *edgeTally {
 	if e, ok := s.edges[pair]; ok {
 		return e
 	}
-	declared, chosen := s.plan.governing(pair)
+	declared, chosen := s.plan.Contract(pair)
 	if !chosen {
 		return nil
 	}
@@ -125,9 +144,12 @@ func (s *Summary) edge(pair traces.Edge) *edgeTally {
 	return s.edges[pair]
 }
 
-func (s *Summary) addCalls(t *traces.Trial) {
+func (s *summary) addCalls(t *traces.Trial) {
 	calls, tokens := &s.report.ModelCalls, &s.report.Tokens
 	for _, call := range t.Calls {
+		if call.API == traces.StandIn {
+			continue
+		}
 		if call.Replayed {
 			calls.Replayed++
 			tokens.Replayed += call.InputTokens + call.OutputTokens
@@ -145,36 +167,44 @@ func (s *Summary) addCalls(t *traces.Trial) {
 	}
 }
 
-// Report returns the result so far.
-func (s *Summary) Report() *Report {
+// finish returns the report, given what the source knows of the trials.
+func (s *summary) finish(a run.Account) *Report {
 	r := s.report
-	r.Trials.Planned = max(r.Trials.Planned, r.Trials.Observed)
-	r.Edges, r.Warnings = []EdgeReport{}, append([]string{}, r.Warnings...)
+	r.Runs, r.Stopped, r.Trials.Retried = a.Runs, a.Stopped, a.Retried
+	r.Trials.Planned = max(a.Planned, r.Trials.Observed)
+	r.Edges, r.Warnings = []EdgeReport{}, append([]string{}, a.Warnings...)
+	if a.Limit != nil {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%v; trials that it cut short are not counted", a.Limit))
+	}
 	tallies := s.tallies()
 	for _, e := range tallies {
 		r.Edges = append(r.Edges, e.report(s.plan, r.Trials))
 	}
-	r.Structure, r.Survival = s.structure.report(r.Confidence), s.survival.report(s.plan.config, r.Confidence)
+	r.Structure, r.Survival = s.structure.report(r.Confidence), s.survival.report(s.plan.Config, r.Confidence)
 	s.gate(&r, tallies)
-	r.Problem = cmp.Or(r.Problem, s.problem(&r))
+	r.Problem = s.problem(&r, a)
 	if r.Problem != "" && r.Verdict != Fail {
 		r.Verdict = Unmeasured
 	}
 	s.warn(&r, tallies)
+	if s.baseline != nil && r.Verdict != Unmeasured {
+		r.against(s.baseline)
+	}
 	return &r
 }
 
 // tallies lists the edges as the config does, then those that it does not declare. A
 // declared edge that was never seen is listed too.
-func (s *Summary) tallies() []*edgeTally {
+func (s *summary) tallies() []*edgeTally {
 	all := slices.Collect(maps.Values(s.edges))
-	for _, declared := range s.plan.edges {
-		if !slices.ContainsFunc(all, func(e *edgeTally) bool { return declared.Covers(e.pair) }) {
-			all = append(all, newEdgeTally(declared.Edge, declared))
+	for _, declared := range s.plan.Chosen {
+		seen := slices.ContainsFunc(all, func(e *edgeTally) bool { return declared.Covers(e.pair) })
+		if !seen && !declared.Implied {
+			all = append(all, newEdgeTally(declared.Edge.Edge, declared.Edge))
 		}
 	}
 	rank := func(e *edgeTally) uint {
-		return uint(slices.IndexFunc(s.plan.edges, func(d config.Edge) bool { return d.Edge == e.declared.Edge })) // -1 sorts last
+		return uint(slices.IndexFunc(s.plan.Chosen, func(d plan.Edge) bool { return d.Edge.Edge == e.declared.Edge })) // -1 sorts last
 	}
 	slices.SortFunc(all, func(a, b *edgeTally) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), strings.Compare(a.pair.String(), b.pair.String()))

@@ -5,11 +5,11 @@ import (
 	"github.com/fumbleprof/fumble/stats"
 )
 
-// A count is n observations: yes are positive, and maybe more could be.
-type count struct{ yes, maybe, n int }
+// A count is n observations: yes are positive, and the undecided could be.
+type count struct{ yes, undecided, n int }
 
 func (c *count) add(other count) {
-	c.yes, c.maybe, c.n = c.yes+other.yes, c.maybe+other.maybe, c.n+other.n
+	c.yes, c.undecided, c.n = c.yes+other.yes, c.undecided+other.undecided, c.n+other.n
 }
 
 // one returns a single observation, which is positive if the verdict is the given one.
@@ -18,7 +18,7 @@ func one(verdict, positive contract.Verdict) count {
 	case positive:
 		return count{yes: 1, n: 1}
 	case contract.Undecided:
-		return count{maybe: 1, n: 1}
+		return count{undecided: 1, n: 1}
 	}
 	return count{n: 1}
 }
@@ -53,7 +53,7 @@ func (t tally) samples() (least, most stats.Sample) {
 	least, most = stats.Sample{}, stats.Sample{}
 	add := func(c count, times int) {
 		least[stats.Cluster{K: c.yes, N: c.n}] += times
-		most[stats.Cluster{K: c.yes + c.maybe, N: c.n}] += times
+		most[stats.Cluster{K: c.yes + c.undecided, N: c.n}] += times
 	}
 	for shape, times := range t.shapes {
 		add(shape, times)
@@ -72,7 +72,7 @@ func (t tally) clusters() int {
 	return n
 }
 
-func (t tally) decided() bool { return t.maybe < t.n }
+func (t tally) decided() bool { return t.undecided < t.n }
 
 // interval widens with doubt: its lower end ignores the undecided, and its upper end counts them.
 func (t tally) interval(method func(k, n, confidence float64) stats.Interval, confidence float64) stats.Interval {
@@ -85,13 +85,21 @@ func (t tally) interval(method func(k, n, confidence float64) stats.Interval, co
 
 func (t tally) loss(confidence float64) Loss {
 	least, _ := t.samples()
-	loss := Loss{Handoffs: t.n, Lost: t.yes, Undecided: t.maybe}
+	loss := Loss{Handoffs: t.n, Lost: t.yes, Undecided: t.undecided}
 	_, loss.EffectiveN = least.Effective()
 	if t.decided() {
-		loss.LossRate, loss.LossRateMax = ratio(t.yes, t.n), ratio(t.yes+t.maybe, t.n)
+		loss.LossRate, loss.LossRateMax = ratio(t.yes, t.n), ratio(t.yes+t.undecided, t.n)
 		loss.Wilson, loss.ClopperPearson = new(t.interval(stats.Wilson, confidence)), new(t.interval(stats.ClopperPearson, confidence))
 	}
 	return loss
+}
+
+func (t tally) share(confidence float64) Share {
+	s := Share{Count: t.yes, N: t.n}
+	if t.decided() {
+		s.Rate, s.Interval = ratio(t.yes, t.n), new(t.interval(stats.ClopperPearson, confidence))
+	}
+	return s
 }
 
 func ratio(k, n int) *float64 { return new(float64(k) / float64(n)) }

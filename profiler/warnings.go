@@ -4,10 +4,31 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/internal/run"
 )
 
 // problem says why the report measures nothing of what was asked, or returns "".
-func (s *Summary) problem(r *Report) string {
+func (s *summary) problem(r *Report, a run.Account) string {
+	switch {
+	case a.Limit != nil && !s.plan.Gated():
+		return fmt.Sprintf("%v before its last trial", a.Limit)
+	case a.GaveUp:
+		return fmt.Sprintf("stopped after the first %d trials: %s", r.Trials.Observed, s.whyUnseen(r))
+	case s.audit != nil && s.audit.foundNothing(r):
+		return "the spans were read, but none is a model call, an agent or a handoff. fumble knows the conventions of " +
+			"OpenTelemetry GenAI, OpenInference, OpenLLMetry, the Vercel AI SDK and Google ADK"
+	case s.listing():
+		return "" // one agent is a finding too
+	}
+	return s.whyUndecided(r)
+}
+
+// listing reports whether an audit has no edge to check, and only lists what it finds.
+func (s *summary) listing() bool { return s.audit != nil && len(s.plan.Config.Edges) == 0 }
+
+func (s *summary) whyUndecided(r *Report) string {
 	if r.Trials.Observed == 0 {
 		return "no trial was completed"
 	}
@@ -22,7 +43,7 @@ func (s *Summary) problem(r *Report) string {
 		}
 	}
 	switch {
-	case decided || !s.plan.hasContract() && len(s.signs.edges) > 0:
+	case decided || !s.plan.HasContract() && len(s.signs.edges) > 0:
 		return ""
 	case !contracted:
 		return "no edge with a contract was seen: " + s.whyUnseen(r)
@@ -41,10 +62,11 @@ func (s *Summary) problem(r *Report) string {
 	return "no handoff could be decided: " + commonest(reasons)
 }
 
-func (s *Summary) whyUnseen(r *Report) string {
+func (s *summary) whyUnseen(r *Report) string {
 	signs := &s.signs
 	switch {
 	case r.Trials.Failed == r.Trials.Observed:
+		signs.failureTold = true
 		return fmt.Sprintf("every trial failed. Trial %d: %s", signs.failure.trial, signs.failure.text)
 	case len(signs.unread) > 0:
 		return "fumble could not read " + commonest(signs.unread)
@@ -61,27 +83,27 @@ func (s *Summary) whyUnseen(r *Report) string {
 	return "no agent handed work to another"
 }
 
-func (s *Summary) warn(r *Report, tallies []*edgeTally) {
+func (s *summary) warn(r *Report, tallies []*edgeTally) {
 	add := func(when bool, format string, args ...any) {
 		if when {
 			r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 		}
 	}
 	signs, calls := &s.signs, r.ModelCalls
-	add(r.Trials.Observed < r.Trials.Planned && r.Stopped != stoppedDecided,
+	add(r.Trials.Observed < r.Trials.Planned && r.Stopped != plan.StoppedDecided,
 		"only %d of %d trials are here, and those that finish first may not be typical", r.Trials.Observed, r.Trials.Planned)
-	add(r.Stopped == stoppedDecided, "the run stopped early, so its rates lean toward the verdict")
-	add(r.Trials.Failed > 0 && !strings.Contains(r.Problem, signs.failure.text),
+	add(r.Stopped == plan.StoppedDecided, "the run stopped early, so its rates lean toward the verdict")
+	add(r.Trials.Failed > 0 && !signs.failureTold,
 		"%d of %d observed trials failed. Trial %d: %s", r.Trials.Failed, r.Trials.Observed, signs.failure.trial, signs.failure.text)
 	add(r.Trials.Retried > 0, "%d failed trials were retried; if failing goes with losing, the rates now read too low", r.Trials.Retried)
 	add(calls.RateLimited+calls.ServerErrors > 0, "the model answered 429 to %d calls and 5xx to %d; none of them counts as a loss", calls.RateLimited, calls.ServerErrors)
-	add(calls.Unmatched > 0 && (len(s.plan.config.Agents) > 0 || len(signs.edges) == 0),
+	add(calls.Unmatched > 0 && (len(s.plan.Config.Agents) > 0 || len(signs.edges) == 0),
 		"%d model calls matched no agent, such as the one whose prompt starts %q; an agent that is not described hides its edges", calls.Unmatched, signs.unmatched.text)
 	add(calls.Ambiguous > 0, "%d model calls matched several agents and were left out, such as the one whose prompt starts %q", calls.Ambiguous, signs.ambiguous.text)
 	for _, what := range sortedKeys(signs.unread) {
 		add(true, "fumble could not read %s (in %d trials)", what, signs.unread[what])
 	}
-	add(signs.via["log"] > 0, "this judges the messages in the log, not what each receiver's model saw")
+	add(signs.fromLog, "this judges the messages in the log, not what each receiver's model saw")
 	trial, from := signs.sharedState()
 	add(trial > 0, "the trials are not independent: trial %d's first request holds ids from trial %d. Keep sessions and memory in $FUMBLE_WORKDIR", trial, from)
 	for i, e := range r.Edges {
@@ -89,9 +111,12 @@ func (s *Summary) warn(r *Report, tallies []*edgeTally) {
 			add(true, "%s: %s", e.Edge, warning)
 		}
 	}
+	if s.audit != nil {
+		r.Warnings = append(r.Warnings, s.audit.warnings(s.listing())...)
+	}
 }
 
-func (s *Summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warnings []string) {
+func (s *summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warnings []string) {
 	add := func(when bool, format string, args ...any) {
 		if when {
 			warnings = append(warnings, fmt.Sprintf(format, args...))
@@ -107,8 +132,9 @@ func (s *Summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warni
 	var judged []string
 	for _, item := range e.Items {
 		settle := ""
-		if it, _ := s.plan.config.Item(item.Item); !it.HasRule() {
-			if judged = append(judged, item.Item); s.plan.config.Judge == nil {
+		if it, _ := s.plan.Config.Item(item.Item); !it.HasRule() {
+			judged = append(judged, item.Item)
+			if s.plan.Config.Judge == nil {
 				settle = "; to settle it, give the item a rule or configure a model `judge`"
 			}
 		}

@@ -42,6 +42,9 @@ type Call struct {
 	Replayed     bool   `json:"replayed,omitempty"` // Reply came from the observed trial, not the model
 }
 
+// StandIn is the API of a call that stands for an agent's span with no model call below it.
+const StandIn = "agent span"
+
 // A Reply is a response as it came over the wire.
 type Reply struct {
 	Status      int    `json:"status"`

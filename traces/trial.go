@@ -29,12 +29,24 @@ func ParseEdge(s string) (Edge, bool) {
 	return Edge{}, false
 }
 
+// Via names the way in that saw a handoff.
+type Via string
+
+// The ways in.
+const (
+	ViaModel   Via = "model" // inferred from model calls
+	ViaTap     Via = "tap"
+	ViaEpisode Via = "episode"
+	ViaA2A     Via = "a2a"
+	ViaSpan    Via = "span"
+	ViaLog     Via = "log"
+)
+
 // A Handoff is one crossing of an edge. Held or Sent is nil where it was not seen.
 type Handoff struct {
 	Edge
-	At time.Time `json:"at"`
-	// Via names the way in that saw it: "model", "tap", "episode", "a2a", "span" or "log".
-	Via string `json:"via"`
+	At  time.Time `json:"at"`
+	Via Via       `json:"via"`
 
 	Held     []Message `json:"-"`
 	Sent     []Message `json:"-"`
@@ -69,6 +81,9 @@ const (
 	Injected Arm = "injected"
 	Guarded  Arm = "guarded"
 )
+
+// OutputCut stands where the middle of a long Stdout or Stderr was left out.
+const OutputCut = "\n[fumble: output left out here]\n"
 
 // A Trial is one run of the workflow.
 type Trial struct {

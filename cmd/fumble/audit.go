@@ -83,15 +83,12 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	}
 	defer set.Close()
 
-	r, err := profiler.Audit(cmd.Context(), set.Trials(), f.Options)
+	r, err := profiler.Audit(cmd.Context(), set, f.Options)
 	exported := f.otel.finish(cmd)
 	if err != nil {
 		return failure(err)
 	}
-	r.Warnings = append(set.Warnings(), r.Warnings...)
-	listing := len(c.Edges) == 0
-	found.amend(r, listing)
-	if listing && r.Problem == "" {
+	if len(c.Edges) == 0 && r.Problem == "" {
 		to := cmd.ErrOrStderr()
 		if f.outputs.format == "table" {
 			to = cmd.OutOrStdout()

@@ -13,6 +13,7 @@ import (
 	"github.com/fumbleprof/fumble/cmd/internal/report"
 	"github.com/fumbleprof/fumble/examples"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -94,7 +95,7 @@ func survey(cmd *cobra.Command, o profiler.Options) (scored []*profiler.Scored, 
 	if r, err = profiler.Profile(ctx, o); err != nil {
 		return nil, nil, failure(err)
 	}
-	if r.Stopped == "interrupted" && len(scored) < o.Trials || len(scored) == 0 {
+	if r.Stopped == plan.StoppedInterrupted && len(scored) < o.Trials || len(scored) == 0 {
 		return nil, nil, exitError{code: exitInterrupted}
 	}
 	slices.SortFunc(scored, func(a, b *profiler.Scored) int { return a.Trial.Number - b.Trial.Number })

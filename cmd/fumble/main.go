@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fumbleprof/fumble/cmd/internal/report"
-	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/trial/proc"
 	"github.com/fumbleprof/fumble/internal/version"
 	"github.com/fumbleprof/fumble/profiler"
 )
@@ -32,7 +32,7 @@ var verbs = []func() *cobra.Command{
 }
 
 func main() {
-	trial.AdoptOrphans()
+	proc.AdoptOrphans()
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

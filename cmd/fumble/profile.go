@@ -11,6 +11,7 @@ import (
 	"github.com/fumbleprof/fumble/examples"
 	"github.com/fumbleprof/fumble/inject"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/profiler"
 )
@@ -102,10 +103,10 @@ func (f *profileFlags) run(cmd *cobra.Command) (err error) {
 	}
 	written := f.outputs.write(cmd, r)
 	note(cmd, "run stored in %s", f.RunDir)
-	if err != nil || r.Stopped != "" && r.Stopped != "decided" {
+	if err != nil || r.Stopped != "" && r.Stopped != plan.StoppedDecided {
 		note(cmd, "to go on: fumble profile --resume %s%s", shellQuote(f.RunDir), resumeFlags(r))
 	}
-	if err == nil && r.Stopped == "interrupted" {
+	if err == nil && r.Stopped == plan.StoppedInterrupted {
 		return exitError{code: exitInterrupted}
 	}
 	return cmp.Or(failure(err), written, exported, verdict(r))
@@ -141,7 +142,7 @@ func resumeFlags(r *profiler.Report) string {
 	if s.MaxTokens > 0 && m.SpentTokens >= s.MaxTokens/shards {
 		more += fmt.Sprint(" --max-tokens ", 2*max(s.MaxTokens, shards*m.SpentTokens))
 	}
-	if r.Stopped == "failing" && !s.StopEarly {
+	if r.Stopped == plan.StoppedFailing && !s.StopEarly {
 		more += " --retry-failed"
 	}
 	return more

@@ -21,7 +21,7 @@ import (
 type showFlags struct {
 	report.Pick
 	options                 profiler.Options
-	trial, limit            int
+	limit                   int
 	edges                   []string
 	caseName                string
 	lost, silent, undecided bool
@@ -40,7 +40,7 @@ func showCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.Var(countFlag(&f.trial), "trial", "show this trial: each handoff, and its twin")
+	flags.Var(countFlag(&f.options.Trial), "trial", "show this trial: each handoff, and its twin")
 	flags.BoolVar(&f.lost, "lost", false, "pick handoffs that lost an item")
 	flags.BoolVar(&f.silent, "silent", false, "pick twins in which nobody noticed the fault")
 	flags.BoolVar(&f.undecided, "undecided", false, "pick handoffs that could not be decided")
@@ -120,28 +120,25 @@ type search struct {
 	texts []string
 	more  bool
 
-	trials, last int
-	found        bool // the trial that was asked for
+	trials       int
 	edges        map[traces.Edge]bool
 	items, cases map[string]bool
 }
 
 func (s *search) add(scored *profiler.Scored) error {
-	number := scored.Trial.Number
-	s.trials, s.last, s.cases[scored.Trial.Case] = s.trials+1, max(s.last, number), true
+	s.trials, s.cases[scored.Trial.Case] = s.trials+1, true
 	for _, h := range scored.Handoffs {
 		s.edges[h.Edge] = true
 		for _, it := range h.Items {
 			s.items[it.Item.Name] = true
 		}
 	}
-	if cmp.Or(s.trial, number) != number || cmp.Or(s.caseName, scored.Trial.Case) != scored.Trial.Case {
-		s.found = s.found || s.trial == number
+	if s.caseName != "" && s.caseName != scored.Trial.Case {
 		return nil
 	}
-	s.texts, s.found = append(s.texts, report.Show(scored, s.Pick)...), true
+	s.texts = append(s.texts, report.Show(scored, s.Pick)...)
 	switch {
-	case len(s.texts) > 0 && (s.trial > 0 || len(s.Kinds) == 0):
+	case len(s.texts) > 0 && (s.options.Trial > 0 || len(s.Kinds) == 0):
 		return errEnough
 	case len(s.texts) > s.limit:
 		s.texts, s.more = s.texts[:s.limit], true
@@ -155,8 +152,10 @@ func (s *search) explain(cmd *cobra.Command, run string) error {
 	if s.trials == 0 {
 		return exitError{exitUnmeasured, fmt.Errorf("%s has no finished trial; go on with it by `fumble profile --resume`", run)}
 	}
-	if s.trial > 0 && !s.found {
-		return fmt.Errorf("%s has no trial %d; it has %d, and the last is trial %d", run, s.trial, s.trials, s.last)
+	where := fmt.Sprintf("the %d trials of %s", s.trials, run)
+	if s.options.Trial > 0 {
+		run = fmt.Sprintf("trial %d of %s", s.options.Trial, run)
+		where = run
 	}
 	edges := map[string]bool{}
 	for edge := range s.edges {
@@ -169,10 +168,6 @@ func (s *search) explain(cmd *cobra.Command, run string) error {
 	}
 	if err := cmp.Or(unseen(run, "item", s.Item, s.items), unseen(run, "case", s.caseName, s.cases)); err != nil {
 		return err
-	}
-	where := fmt.Sprintf("the %d trials of %s", s.trials, run)
-	if s.trial > 0 {
-		where = fmt.Sprintf("trial %d of %s", s.trial, run)
 	}
 	note(cmd, "there is no %s to show in %s", cmp.Or(strings.Join(s.Kinds, " or ")+strings.Repeat(" example", min(len(s.Kinds), 1)), "handoff"), where)
 	return nil

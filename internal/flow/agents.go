@@ -1,4 +1,3 @@
-// Package flow works out who made each model call, and where control passed from one agent to another.
 package flow
 
 import (
@@ -58,8 +57,9 @@ func latest(found []Agent, call *traces.Call) []Agent {
 		}
 	}
 	prompt = collapse(prompt)
-	if own := only(found, func(a Agent) bool { return a.Prompt != "" && a.matches(call, prompt) }); len(own) == 1 &&
-		!slices.ContainsFunc(found, func(a Agent) bool { return a.Prompt == "" }) {
+	own := only(found, func(a Agent) bool { return a.matches(call, prompt) })
+	allHavePrompts := !slices.ContainsFunc(found, func(a Agent) bool { return a.Prompt == "" })
+	if allHavePrompts && len(own) == 1 {
 		return own
 	}
 	return found
@@ -82,8 +82,9 @@ func (a Agent) matches(call *traces.Call, prompt string) bool {
 			return false
 		}
 	}
-	if a.Tools != nil && len(a.Tools) == 0 && len(call.Tools) > 0 ||
-		slices.ContainsFunc(a.Tools, func(tool string) bool { return !slices.Contains(call.Tools, tool) }) {
+	toolless := a.Tools != nil && len(a.Tools) == 0
+	notOffered := func(tool string) bool { return !slices.Contains(call.Tools, tool) }
+	if toolless && len(call.Tools) > 0 || slices.ContainsFunc(a.Tools, notOffered) {
 		return false
 	}
 	return (a.Model == "" || a.Model == call.Model) && strings.Contains(prompt, collapse(a.Prompt))

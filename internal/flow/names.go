@@ -17,42 +17,54 @@ func slug(name string) string {
 		}
 		spaced = append(spaced, r)
 	}
-	words := strings.FieldsFunc(strings.ToLower(string(spaced)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return "_" + strings.Join(words, "_") + "_"
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return "_" + strings.Join(strings.FieldsFunc(strings.ToLower(string(spaced)), separates), "_") + "_"
 }
 
-// Names reports whether a tool call has the agent in its name, or as an argument.
-func Names(tool traces.Part, agent string) bool {
+// names reports whether a tool call has the agent in its name, or as an argument.
+func names(tool traces.Part, agent string) bool {
 	return inArguments(tool, agent) || strings.Contains(slug(tool.Tool), slug(agent))
 }
 
-// namesAmong is Names, unless the agent's name is only there as part of a longer one.
+// namesAmong is names, unless the agent's name is only there as part of a longer one.
 func namesAmong(tool traces.Part, agent string, known func() []string) bool {
-	return Names(tool, agent) && (inArguments(tool, agent) || !slices.ContainsFunc(known(), func(other string) bool {
-		return slug(other) != slug(agent) && strings.Contains(slug(other), slug(agent)) && strings.Contains(slug(tool.Tool), slug(other))
-	}))
+	if inArguments(tool, agent) {
+		return true
+	}
+	name, own := slug(tool.Tool), slug(agent)
+	isLongerMatch := func(other string) bool {
+		other = slug(other)
+		return other != own && strings.Contains(other, own) && strings.Contains(name, other)
+	}
+	return strings.Contains(name, own) && !slices.ContainsFunc(known(), isLongerMatch)
 }
 
 func inArguments(tool traces.Part, agent string) bool {
 	return strings.Contains(strings.ToLower(tool.Text), `"`+strings.ToLower(agent)+`"`)
 }
 
+var transferVerbs = []string{"_transfer_to_", "_transfer_back_", "_handoff_", "_hand_off_", "_handover_"}
+
 // IsTransfer reports whether a tool's name says that it passes control for good. A delegator waits for a result instead.
 func IsTransfer(tool string) bool {
 	name := slug(tool)
-	return name == "_transfer_" || slices.ContainsFunc([]string{"_transfer_to_", "_transfer_back_", "_handoff_", "_hand_off_", "_handover_"}, func(verb string) bool {
-		return strings.Contains(name, verb)
-	})
+	return name == "_transfer_" || slices.ContainsFunc(transferVerbs, func(verb string) bool { return strings.Contains(name, verb) })
 }
+
+func isTransfer(tool traces.Part) bool { return IsTransfer(tool.Tool) }
 
 // transfers reports whether the call ended by giving control away.
 func transfers(call *traces.Call) bool {
-	return slices.ContainsFunc(ToolCalls(call.Output), func(tool traces.Part) bool { return IsTransfer(tool.Tool) })
+	return slices.ContainsFunc(ToolCalls(call.Output), isTransfer)
 }
 
 // transfersTo is stricter than names, since nothing that follows confirms it.
 func transfersTo(tool traces.Part, agent string, known []string) bool {
-	name := slug(tool.Tool)
-	return name == slug(agent) || (IsTransfer(tool.Tool) || strings.Contains(name, "_delegate_")) && namesAmong(tool, agent, func() []string { return known }) &&
-		(strings.HasSuffix(name, slug(agent)) || strings.HasSuffix(name, slug(agent)+"agent_") || inArguments(tool, agent))
+	name, own := slug(tool.Tool), slug(agent)
+	if name == own {
+		return true
+	}
+	handsOver := isTransfer(tool) || strings.Contains(name, "_delegate_")
+	addressed := strings.HasSuffix(name, own) || strings.HasSuffix(name, own+"agent_") || inArguments(tool, agent)
+	return handsOver && addressed && namesAmong(tool, agent, func() []string { return known })
 }

@@ -15,16 +15,18 @@ func (t *Tracker) senders(call *arrival) []*visit {
 		return append(only(ready, func(v *visit) bool { return call.repeats(v.Last()) }), from.release(senders)...)
 	}
 	called := only(ready, func(v *visit) bool { return !isFinal(v.Last()) })
-	if parent := t.delegator(call); parent != nil && len(called) == 0 && (!slices.ContainsFunc(ready, heard) || call.briefedBy(parent.Last())) {
-		return []*visit{parent}
+	if parent := t.delegator(call); parent != nil && len(called) == 0 {
+		// A sibling that has just replied is no sender, unless its words are here and the parent's are not.
+		if !slices.ContainsFunc(ready, heard) || call.briefedBy(parent.Last()) {
+			return []*visit{parent}
+		}
 	}
 	if len(ready) > 1 {
 		// A reply that is not here may be on its way elsewhere.
-		if kept := only(ready, func(v *visit) bool {
-			return slices.Contains(called, v) || t.declares(v.Agent, call.agent) || heard(v) || len(called) == 0 && !t.boundElsewhere(v, call)
-		}); len(kept) > 0 {
-			ready = kept
-		}
+		ready = prefer(ready, func(v *visit) bool {
+			addressed := !isFinal(v.Last()) || t.declares(v.Agent, call.agent) || heard(v)
+			return addressed || len(called) == 0 && !t.boundElsewhere(v, call)
+		})
 	}
 	if len(ready) == 0 {
 		ready = t.siblingSenders(call)
@@ -45,8 +47,9 @@ func (t *Tracker) senders(call *arrival) []*visit {
 
 // ready returns other agents' visits that have stopped in a way that hands work to this call.
 func (t *Tracker) ready(call *arrival) []*visit {
-	return only(t.visits, func(v *visit) bool {
-		return v.Agent != call.agent && !v.passed && v.idle(call) && (isFinal(v.Last()) || t.calls(v, call))
+	return only(t.live, func(v *visit) bool {
+		waiting := v.Agent != call.agent && !v.passed && v.idle(call)
+		return waiting && (isFinal(v.Last()) || t.calls(v, call))
 	})
 }
 
@@ -69,14 +72,12 @@ func (t *Tracker) awaited(call *arrival) bool {
 
 // delegator returns a visit that called on several agents at once, and whose call on this one is still to be taken up.
 func (t *Tracker) delegator(call *arrival) *visit {
-	for i, v := range slices.Backward(t.visits) {
-		if !v.passed || v.Agent == call.agent || len(ToolCalls(v.Last().Output)) <= len(v.receivers) {
+	for _, v := range slices.Backward(t.live) {
+		if v.Agent == call.agent || !v.delegating() {
 			continue
 		}
-		resumed := slices.ContainsFunc(t.visits[i+1:], func(later *visit) bool {
-			return later.Agent == v.Agent && (&arrival{Call: later.Calls[0]}).answers(v.Last())
-		})
-		if !resumed && (t.naming(v.Last(), call.agent) > v.handedTo(call.agent) || call.briefedBy(v.Last()) && !call.answers(v.Last())) {
+		stillNamed := t.naming(v.Last(), call.agent) > v.handedTo(call.agent)
+		if stillNamed || call.briefedBy(v.Last()) && !call.answers(v.Last()) {
 			return v
 		}
 	}
@@ -85,14 +86,20 @@ func (t *Tracker) delegator(call *arrival) *visit {
 
 // misplaced returns a parallel visit, and those of its senders whose replies have turned up in this call instead.
 func (t *Tracker) misplaced(call *arrival) (*visit, []*visit) {
-	for _, v := range slices.Backward(t.visits) {
-		if len(v.unsure) == 0 || v.passed && v.Agent != call.agent || v.idle(call) && call.recalls(v.Last()) {
+	for _, v := range slices.Backward(t.live) {
+		isCopy := v.Agent == call.agent
+		if len(v.unheard) == 0 || v.passed && !isCopy {
 			continue
 		}
+		if v.idle(call) && call.recalls(v.Last()) {
+			continue // the call comes after v, not beside it
+		}
+		belongsToV := func(s *visit) bool {
+			declared := !isCopy && t.declares(s.Agent, v.Agent)
+			return declared || s.Agent == call.agent || !slices.Contains(v.unheard, s)
+		}
 		here := only(v.senders, func(s *visit) bool { return call.repeats(s.Last()) })
-		if len(here) > 0 && len(here) < len(v.senders) && !slices.ContainsFunc(here, func(s *visit) bool {
-			return !slices.Contains(v.unsure, s) || s.Agent == call.agent || v.Agent != call.agent && t.declares(s.Agent, v.Agent)
-		}) {
+		if len(here) > 0 && len(here) < len(v.senders) && !slices.ContainsFunc(here, belongsToV) {
 			return v, here
 		}
 	}
@@ -103,7 +110,7 @@ func (t *Tracker) misplaced(call *arrival) (*visit, []*visit) {
 func (v *visit) release(senders []*visit) []*visit {
 	for _, s := range senders {
 		other := func(o *visit) bool { return o != s }
-		v.senders, v.unsure = only(v.senders, other), only(v.unsure, other)
+		v.senders, v.unheard = only(v.senders, other), only(v.unheard, other)
 		v.Senders = only(v.Senders, func(o *traces.Visit) bool { return o != s.Visit })
 		s.receivers = only(s.receivers, func(r *visit) bool { return r != v })
 	}
@@ -121,20 +128,24 @@ func (t *Tracker) boundElsewhere(v *visit, call *arrival) bool {
 
 // siblingSenders returns the senders of the latest visit that runs beside this call.
 func (t *Tracker) siblingSenders(call *arrival) []*visit {
-	for _, sibling := range slices.Backward(t.visits) {
-		if sibling.Agent == call.agent && len(sibling.senders) > 1 && len(sibling.unsure) > 0 && !sibling.passed &&
-			!slices.ContainsFunc(sibling.senders, func(s *visit) bool { return call.echoes(s.Last()) }) {
-			return sibling.release(sibling.unsure[len(sibling.unsure)-1:]) // parallel chains, and this one's reply was lost
+	heard := func(s *visit) bool { return call.echoes(s.Last()) }
+	open := only(t.live, func(v *visit) bool { return !v.passed })
+	for _, sibling := range slices.Backward(open) {
+		tookTooMany := len(sibling.senders) > 1 && len(sibling.unheard) > 0
+		if sibling.Agent == call.agent && tookTooMany && !slices.ContainsFunc(sibling.senders, heard) {
+			return sibling.release(sibling.unheard[len(sibling.unheard)-1:]) // parallel chains, and this one's reply was lost
 		}
 	}
-	for _, sibling := range slices.Backward(t.visits) {
+	for _, sibling := range slices.Backward(open) {
 		senders := only(sibling.senders, func(s *visit) bool { return s.Agent != call.agent })
-		if len(senders) == 0 || sibling.passed {
+		if len(senders) == 0 {
 			continue
 		}
-		if sibling.Agent == call.agent || !sibling.idle(call) || !transfers(sibling.Last()) && slices.ContainsFunc(senders, func(s *visit) bool {
-			return t.declares(s.Agent, call.agent) || !t.declares(sibling.Agent, call.agent) && call.echoes(s.Last())
-		}) {
+		parallel := sibling.Agent == call.agent || !sibling.idle(call)
+		alsoSendsHere := func(s *visit) bool {
+			return t.declares(s.Agent, call.agent) || !t.declares(sibling.Agent, call.agent) && heard(s)
+		}
+		if parallel || !transfers(sibling.Last()) && slices.ContainsFunc(senders, alsoSendsHere) {
 			return senders
 		}
 	}
@@ -148,7 +159,8 @@ func (t *Tracker) latestIdle(call *arrival) []*visit {
 		if v.Agent == call.agent && !v.passed && len(v.senders) == 0 {
 			return nil
 		}
-		if v.Agent != call.agent && v.idle(call) && (latest == nil || v.Last().End.After(latest[0].Last().End)) {
+		later := latest == nil || v.Last().End.After(latest[0].Last().End)
+		if later && v.Agent != call.agent && v.idle(call) {
 			latest = []*visit{v}
 		}
 	}
@@ -161,23 +173,38 @@ func (t *Tracker) beforeBranch(v *visit, call *arrival) []*visit {
 	if t.declares(v.Agent, call.agent) || t.calls(v, call) || transfers(v.Last()) {
 		return []*visit{v}
 	}
-	for s := v; len(s.senders) > 0 && !t.declares(s.Agent, call.agent) && s.Agent != call.agent; s = s.senders[0] {
-		for _, p := range s.senders {
-			spelled := t.spells(p.Agent, s.Agent) && t.spells(p.Agent, call.agent) && (s == v || !call.echoes(v.Last()))
-			if p.handedTo(call.agent) == 0 && t.declares(p.Agent, call.agent) && (spelled || call.echoes(p.Last()) && !call.echoes(v.Last()) && !call.echoes(s.Last())) {
-				return []*visit{p}
-			}
-		}
+	if fork := t.fork(v, call); fork != nil {
+		return []*visit{fork}
 	}
 	// v hands to a third agent. One that does too, or that got what v got, runs beside it, unless it has v's work.
+	heard := func(s *visit) bool { return call.echoes(s.Last()) }
 	joins := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool {
-		return e.From == v.Agent && (t.spells(call.agent, e.To) || slices.ContainsFunc(v.senders, func(p *visit) bool { return call.echoes(p.Last()) }))
+		return e.From == v.Agent && (t.spells(call.agent, e.To) || slices.ContainsFunc(v.senders, heard))
 	})
 	again := slices.ContainsFunc(v.senders, func(p *visit) bool { return p.Agent == call.agent || p.handedTo(call.agent) > 0 })
-	if joins && !again && !call.echoes(v.Last()) {
+	if joins && !again && !heard(v) {
 		return v.senders
 	}
 	return []*visit{v}
+}
+
+// fork goes back along v's branch for a visit that is declared to hand to this call too, and has not yet.
+func (t *Tracker) fork(v *visit, call *arrival) *visit {
+	heard := func(s *visit) bool { return call.echoes(s.Last()) }
+	for s := v; len(s.senders) > 0 && !t.declares(s.Agent, call.agent) && s.Agent != call.agent; s = s.senders[0] {
+		for _, p := range s.senders {
+			if p.handedTo(call.agent) > 0 || !t.declares(p.Agent, call.agent) {
+				continue
+			}
+			fansOut := t.spells(p.Agent, s.Agent) && t.spells(p.Agent, call.agent)
+			byConfig := fansOut && (s == v || !heard(v))
+			byContent := heard(p) && !heard(v) && !heard(s)
+			if byConfig || byContent {
+				return p
+			}
+		}
+	}
+	return nil
 }
 
 func (t *Tracker) declares(from, to string) bool {

@@ -8,26 +8,21 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
+// minTelling is the least squeezed text that tells one call's words from another's.
+const minTelling = 16
+
 // An arrival is a call that is being placed. Its methods look in its context for signs of an earlier call.
 type arrival struct {
 	*traces.Call
 	agent    string
-	squeezed []string // filled in when first needed
+	squeezed squeezed // filled in when first needed
 }
 
-// ToolCalls returns the tool calls among messages.
-func ToolCalls(messages []traces.Message) []traces.Part { return partsOf(messages, traces.ToolCall) }
-
-func partsOf(messages []traces.Message, kind traces.Kind) []traces.Part {
-	var parts []traces.Part
-	for _, m := range messages {
-		for _, p := range m.Parts {
-			if p.Kind == kind {
-				parts = append(parts, p)
-			}
-		}
+func (a *arrival) text() squeezed {
+	if a.squeezed == nil {
+		a.squeezed = squeeze(a.Context)
 	}
-	return parts
+	return a.squeezed
 }
 
 // isFinal reports whether the call ended in a reply that waits for no tool.
@@ -37,83 +32,80 @@ func isFinal(call *traces.Call) bool {
 
 // retries reports whether the call repeats one that failed. Retry headers cannot be relied on.
 func (a *arrival) retries(earlier *traces.Call) bool {
-	return earlier.Error != "" && slices.EqualFunc(a.Context, earlier.Context, sameText)
+	return earlier.Error != "" && sameTexts(a.Context, earlier.Context)
 }
-
-func sameText(a, b traces.Message) bool { return a.Text() == b.Text() }
 
 // extends reports whether the context starts with all of earlier's.
 func (a *arrival) extends(earlier *traces.Call) bool {
-	return len(a.Context) > len(earlier.Context) && slices.EqualFunc(a.Context[:len(earlier.Context)], earlier.Context, sameText)
+	n := len(earlier.Context)
+	return len(a.Context) > n && sameTexts(a.Context[:n], earlier.Context)
 }
 
 // answers reports whether the context has the result of a tool call that earlier made.
 // Some APIs give no ids and some servers reuse them, so the result must be one that earlier did not have.
 func (a *arrival) answers(earlier *traces.Call) bool {
-	return slices.ContainsFunc(ToolCalls(earlier.Output), func(made traces.Part) bool {
-		results := func(messages []traces.Message) []traces.Part {
-			return only(partsOf(messages, traces.ToolResult), func(p traces.Part) bool {
-				return p.CallID == made.CallID && p.CallID != "" || (p.CallID == "" || made.CallID == "") && p.Tool == made.Tool && p.Tool != "" ||
-					made.CallID == "" && p.Tool == ""
-			})
+	tools := ToolCalls(earlier.Output)
+	if len(tools) == 0 {
+		return false
+	}
+	results := partsOf(a.Context, traces.ToolResult)
+	return slices.ContainsFunc(tools, func(made traces.Part) bool {
+		fits := func(result traces.Part) bool { return mayAnswer(result, made) }
+		now := only(results, fits)
+		if len(now) == 0 {
+			return false
 		}
-		now, before := results(a.Context), results(earlier.Context)
-		return len(now) > len(before) || len(now) > 0 && now[len(now)-1].Text != before[len(before)-1].Text
+		before := only(partsOf(earlier.Context, traces.ToolResult), fits)
+		return len(now) > len(before) || now[len(now)-1].Text != before[len(before)-1].Text
 	})
+}
+
+// mayAnswer matches a result to a tool call by id, or failing that by the tool's name.
+func mayAnswer(result, made traces.Part) bool {
+	switch {
+	case result.CallID != "" && made.CallID != "":
+		return result.CallID == made.CallID
+	case result.Tool != "":
+		return result.Tool == made.Tool
+	}
+	return made.CallID == ""
 }
 
 // recalls reports whether the context has earlier's reply as new text, or mentions its tool call.
 func (a *arrival) recalls(earlier *traces.Call) bool {
-	count := func(messages []traces.Message, text string) (n int) {
-		for _, m := range messages {
-			for _, p := range m.Parts {
-				n += strings.Count(p.Text, text)
-			}
-		}
-		return n
+	const minID = 8 // a shorter id, such as "1", turns up anywhere
+	isNew := func(s string) bool {
+		now := occurrences(a.Context, s)
+		return s != "" && now > 0 && now > occurrences(earlier.Context, s)
 	}
-	fresh := func(text string) bool { return text != "" && count(a.Context, text) > count(earlier.Context, text) }
-	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), func(p traces.Part) bool { return fresh(strings.TrimSpace(p.Text)) }) ||
-		slices.ContainsFunc(ToolCalls(earlier.Output), func(p traces.Part) bool { return len(p.CallID) >= 8 && fresh(p.CallID) || fresh(p.Tool) })
+	replied := func(p traces.Part) bool { return isNew(strings.TrimSpace(p.Text)) }
+	mentioned := func(p traces.Part) bool { return len(p.CallID) >= minID && isNew(p.CallID) || isNew(p.Tool) }
+	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), replied) ||
+		slices.ContainsFunc(ToolCalls(earlier.Output), mentioned)
 }
 
-// Squeezed text shorter than minTelling may recur by chance. An opening is enough to know a reply that was cut short.
-const (
-	minTelling = 16
-	opening    = 48
-)
-
-// holds looks for squeezed text, however the context escapes or spaces it.
-func (a *arrival) holds(text string) bool {
-	if a.squeezed == nil {
-		a.squeezed = squeeze(a.Context)
-	}
-	return text != "" && slices.ContainsFunc(a.squeezed, func(s string) bool { return strings.Contains(s, text) })
-}
-
-func squeeze(messages []traces.Message) []string {
-	all := []string{}
+func occurrences(messages []traces.Message, s string) (n int) {
 	for _, m := range messages {
 		for _, p := range m.Parts {
-			for _, l := range text.Layers(p.Text) {
-				all = append(all, text.Squeeze(l.Text))
-			}
+			n += strings.Count(p.Text, s)
 		}
 	}
-	return all
+	return n
 }
 
 // repeats reports whether the context has the whole of earlier's written reply.
 func (a *arrival) repeats(earlier *traces.Call) bool {
-	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), func(p traces.Part) bool { return a.holds(text.Squeeze(p.Text)) })
+	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), func(p traces.Part) bool {
+		return a.text().holds(text.Squeeze(p.Text))
+	})
 }
 
 // echoes is repeats, but settles for the reply's opening or for one value of a reply in JSON, if it is no quotation.
 func (a *arrival) echoes(earlier *traces.Call) bool {
 	own := &arrival{Call: earlier}
-	return a.repeats(earlier) || slices.ContainsFunc(squeeze([]traces.Message{{Parts: partsOf(earlier.Output, traces.Text)}}), func(text string) bool {
-		start := text[:min(len(text), opening)]
-		return len(text) >= minTelling && a.holds(start) && !own.holds(start)
+	reply := squeeze([]traces.Message{{Parts: partsOf(earlier.Output, traces.Text)}})
+	return a.repeats(earlier) || slices.ContainsFunc(reply, func(s string) bool {
+		return len(s) >= minTelling && a.text().holdsOpening(s) && !own.text().holdsOpening(s)
 	})
 }
 
@@ -121,9 +113,10 @@ func (a *arrival) echoes(earlier *traces.Call) bool {
 func (a *arrival) briefedBy(earlier *traces.Call) bool {
 	own := &arrival{Call: earlier}
 	return slices.ContainsFunc(ToolCalls(earlier.Output), func(tool traces.Part) bool {
-		return slices.ContainsFunc(text.Layers(tool.Text)[1:], func(l *text.Layer) bool {
-			s := text.Squeeze(l.Text)
-			return len(s) >= minTelling && strings.Contains(l.Text, " ") && a.holds(s) && !own.holds(s)
+		return slices.ContainsFunc(text.Layers(tool.Text)[1:], func(argument *text.Layer) bool {
+			s := text.Squeeze(argument.Text)
+			isProse := len(s) >= minTelling && strings.Contains(argument.Text, " ")
+			return isProse && a.text().holds(s) && !own.text().holds(s)
 		})
 	})
 }

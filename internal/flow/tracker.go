@@ -1,8 +1,8 @@
 package flow
 
 import (
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fumbleprof/fumble/traces"
@@ -19,53 +19,60 @@ type Tracker struct {
 	// Unmatched holds the calls that no agent matched, and Ambiguous those that several did.
 	Unmatched, Ambiguous []*traces.Call
 
-	visits  []*visit
+	visits []*visit
+	// live are the visits that a later call could still continue or get its work from.
+	live    []*visit
+	aside   []*traces.Call // those of no visit: a helper's, or not attributed
 	visitOf map[*traces.Call]*visit
+	visited map[string]int // by agent
 	opened  []traces.Handoff
 }
 
 type visit struct {
 	*traces.Visit
 	senders, receivers []*visit
-	// unsure are senders that were taken along with others, and whose reply is not here.
+	// unheard are senders that were taken along with others, and whose reply is not here.
 	// Either it was lost, or it is bound for another receiver that has yet to start.
-	unsure []*visit
+	unheard []*visit
 	// passed says that control has gone on from here, so a later call is a new visit.
 	passed bool
+	// resumed says that the agent has since come back with the result of a tool call made here.
+	resumed bool
 }
 
 // Add places a call. Its End and Output may be filled in later, once it has been answered.
 func (t *Tracker) Add(call *traces.Call) []traces.Handoff {
 	agents := t.Agents.Matching(call)
-	switch {
-	case len(agents) == 0:
+	if len(agents) == 0 {
 		t.Unmatched = append(t.Unmatched, call)
-		return nil
-	case len(agents) > 1:
+	} else if len(agents) > 1 {
 		t.Ambiguous = append(t.Ambiguous, call)
-		return nil
-	case agents[0].Helper:
+	}
+	if len(agents) != 1 || agents[0].Helper {
+		t.aside = append(t.aside, call)
 		return nil
 	}
 	if t.visitOf == nil {
-		t.visitOf = map[*traces.Call]*visit{}
+		t.visitOf, t.visited = map[*traces.Call]*visit{}, map[string]int{}
 	}
-	agent, next := agents[0].Name, &arrival{Call: call, agent: agents[0].Name}
+	next := &arrival{Call: call, agent: agents[0].Name}
 	if v := t.continued(next); v != nil {
 		v.Calls, t.visitOf[call] = append(v.Calls, call), v
 		return nil
 	}
-	v := &visit{Visit: &traces.Visit{Agent: agent, Number: 1, Calls: []*traces.Call{call}}}
-	for _, earlier := range t.visits {
-		if earlier.Agent == agent {
-			v.Number++
-		}
-	}
-	var handoffs []traces.Handoff
+	return t.open(next)
+}
+
+// open starts a visit with the call.
+func (t *Tracker) open(next *arrival) []traces.Handoff {
+	call, agent := next.Call, next.agent
 	senders := t.senders(next)
+	t.visited[agent]++
+	v := &visit{Visit: &traces.Visit{Agent: agent, Number: t.visited[agent], Calls: []*traces.Call{call}}}
+	var handoffs []traces.Handoff
 	for _, sender := range senders {
 		if len(senders) > 1 && isFinal(sender.Last()) && !next.repeats(sender.Last()) {
-			v.unsure = append(v.unsure, sender)
+			v.unheard = append(v.unheard, sender)
 		}
 		sender.passed, sender.receivers = true, append(sender.receivers, v)
 		v.senders, v.Senders = append(v.senders, sender), append(v.Senders, sender.Visit)
@@ -73,14 +80,21 @@ func (t *Tracker) Add(call *traces.Call) []traces.Handoff {
 		h.Receiver, h.Received, h.Incomplete = v.Visit, call.Context, call.Incomplete
 		handoffs = append(handoffs, h)
 	}
-	t.visits, t.visitOf[call], t.opened = append(t.visits, v), v, append(t.opened, handoffs...)
+	for _, earlier := range t.live {
+		if earlier.Agent == agent && !earlier.resumed {
+			earlier.resumed = next.answers(earlier.Last())
+		}
+	}
+	t.live = append(slices.DeleteFunc(t.live, (*visit).spent), v)
+	t.visits, t.opened = append(t.visits, v), append(t.opened, handoffs...)
+	t.visitOf[call] = v
 	return handoffs
 }
 
 func leaving(sender *visit, to string, at time.Time) traces.Handoff {
 	last := sender.Last()
 	return traces.Handoff{
-		Edge: traces.Edge{From: sender.Agent, To: to}, At: at, Via: "model",
+		Edge: traces.Edge{From: sender.Agent, To: to}, At: at, Via: traces.ViaModel,
 		Sender: sender.Visit, Held: last.Context, Sent: last.Output,
 	}
 }
@@ -105,92 +119,23 @@ func (t *Tracker) Visits() []*traces.Visit {
 // Handoffs returns them all, once the trial is over. It leaves out any whose sender
 // turned out to belong to a parallel branch, and adds the untaken.
 func (t *Tracker) Handoffs() []traces.Handoff {
-	standing := slices.DeleteFunc(slices.Clone(t.opened), func(h traces.Handoff) bool { return !slices.Contains(h.Receiver.Senders, h.Sender) })
+	standing := only(t.opened, func(h traces.Handoff) bool { return slices.Contains(h.Receiver.Senders, h.Sender) })
 	return append(standing, t.untaken()...)
-}
-
-// untaken returns the transfers that no call of their receiver followed.
-func (t *Tracker) untaken() []traces.Handoff {
-	var handoffs []traces.Handoff
-	known := t.known()
-	for _, v := range t.visits {
-		tools := ToolCalls(v.Last().Output)
-		if len(v.receivers) >= len(tools) {
-			continue
-		}
-		for _, agent := range slices.Concat(known, strangers(v, known)) {
-			if agent != v.Agent && v.handedTo(agent) == 0 && slices.ContainsFunc(tools, func(tool traces.Part) bool { return transfersTo(tool, agent, known) }) {
-				h := leaving(v, agent, v.Last().End)
-				h.Untaken, h.Incomplete = true, "no call of the receiver followed the transfer"
-				handoffs = append(handoffs, h)
-			}
-		}
-	}
-	return handoffs
-}
-
-// strangers returns agents that the visit transferred to and that are known by no other sign.
-// Only a source's own names will do: a config may call an agent what it likes.
-func strangers(v *visit, known []string) (names []string) {
-	tools := only(ToolCalls(v.Last().Output), func(tool traces.Part) bool { return IsTransfer(tool.Tool) })
-	for _, tool := range tools {
-		name, ok := strings.CutPrefix(tool.Tool, "transfer_to_")
-		if ok && v.Last().Agent != "" && len(tools) > len(v.receivers) && name != "agent" && !slices.Contains(names, name) &&
-			!slices.ContainsFunc(known, func(agent string) bool { return Names(tool, agent) }) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // known lists every agent that a transfer could name.
 func (t *Tracker) known() []string {
-	var names []string
+	all := slices.Collect(maps.Keys(t.visited))
 	for _, a := range t.Agents {
 		if !a.Helper {
-			names = append(names, a.Name)
+			all = append(all, a.Name)
 		}
-	}
-	for _, v := range t.visits {
-		names = append(names, v.Agent)
 	}
 	for _, e := range t.Declared {
-		names = append(names, e.From, e.To)
+		all = append(all, e.From, e.To)
 	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "*" })
-}
-
-// continued returns the visit that the call goes on with, or nil if it opens one.
-func (t *Tracker) continued(call *arrival) *visit {
-	var open []*visit
-	for _, v := range slices.Backward(t.visits) {
-		if v.Agent == call.agent && !v.passed {
-			open = append(open, v)
-		}
-	}
-	for _, sign := range []func(v *visit) bool{
-		func(v *visit) bool { return v.idle(call) && call.retries(v.Last()) },
-		// Without ids, one copy's tool result looks like another's.
-		func(v *visit) bool {
-			return len(open) > 1 && v.idle(call) && call.answers(v.Last()) && call.extends(v.Last())
-		},
-		func(v *visit) bool { return len(open) > 1 && v.idle(call) && call.answers(v.Last()) },
-		// A trace's clocks may disagree, so an answer counts whatever the time.
-		func(v *visit) bool { return call.answers(v.Last()) },
-		func(v *visit) bool { return v.idle(call) && (call.recalls(v.Last()) || call.briefedBy(v.Last())) },
-		func(*visit) bool { return call.Opaque && call.Agent != "" }, // the source says that it goes on
-		func(v *visit) bool { return v.idle(call) && (call.Opaque || len(v.senders) == 0) && !t.awaited(call) },
-		// Parallel copies overlap in time; one agent's stateless calls follow each other.
-		func(v *visit) bool {
-			return v.idle(call) && len(ToolCalls(v.Last().Output)) == 0 && len(t.ready(call)) == 0 && !t.awaited(call)
-		},
-	} {
-		if i := slices.IndexFunc(open, sign); i >= 0 {
-			return open[i]
-		}
-	}
-	return nil
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(name string) bool { return name == "*" })
 }
 
 // idle reports whether the visit's last call had ended when call began. A trace may have its reply and no time for it.
@@ -199,17 +144,16 @@ func (v *visit) idle(call *arrival) bool {
 	return (!last.End.IsZero() || last.Output != nil) && !last.End.After(call.Start)
 }
 
+// hasUntakenCalls reports whether the visit ended in more tool calls than it has receivers.
+func (v *visit) hasUntakenCalls() bool { return len(ToolCalls(v.Last().Output)) > len(v.receivers) }
+
+// delegating reports whether the visit called on several agents at once, and some may have yet to start.
+func (v *visit) delegating() bool { return v.passed && !v.resumed && v.hasUntakenCalls() }
+
+// spent reports whether the visit has no more part to play.
+func (v *visit) spent() bool { return v.passed && len(v.unheard) == 0 && !v.delegating() }
+
 // handedTo counts the agent's visits that got their work from this one.
 func (v *visit) handedTo(agent string) int {
 	return len(only(v.receivers, func(r *visit) bool { return r.Agent == agent }))
-}
-
-func only[T any](list []T, keep func(T) bool) []T {
-	var kept []T
-	for _, element := range list {
-		if keep(element) {
-			kept = append(kept, element)
-		}
-	}
-	return kept
 }

@@ -95,7 +95,7 @@ func auditRuns(b *testing.B, path string, runs int) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		r, err := profiler.Audit(b.Context(), set.Trials(), profiler.Options{ConfigText: wireItems})
+		r, err := profiler.Audit(b.Context(), set, profiler.Options{ConfigText: wireItems})
 		if set.Close(); err != nil || r.Edges[0].Handoffs != runs {
 			b.Fatal(r, err)
 		}

@@ -152,7 +152,7 @@ func (c *conversation) add(h traces.Handoff) {
 
 // logged returns a handoff of which only the messages are known.
 func logged(edge traces.Edge, when time.Time, messages []traces.Message) traces.Handoff {
-	h := traces.Handoff{Edge: edge, At: when, Via: "log", Sent: messages, Received: messages}
+	h := traces.Handoff{Edge: edge, At: when, Via: traces.ViaLog, Sent: messages, Received: messages}
 	if !hasContent(messages) {
 		h.Incomplete = "the log has no text for the message; record its content"
 	}

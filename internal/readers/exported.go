@@ -24,11 +24,11 @@ func readExportedTrial(t *traces.Trial, s *span) {
 func exportedHandoff(s *span) traces.Handoff {
 	h := traces.Handoff{
 		Edge: traces.Edge{From: s.attrs["fumble.handoff.from"], To: s.attrs["fumble.handoff.to"]}, At: at(s.start),
-		Via: viaSpan, Untaken: strings.EqualFold(s.attrs["fumble.handoff.untaken"], "true"),
+		Via: traces.ViaSpan, Untaken: strings.EqualFold(s.attrs["fumble.handoff.untaken"], "true"),
 		Incomplete: s.attrs["fumble.handoff.incomplete"],
 	}
 	if s.attrs["fumble.handoff.via"] == "log" {
-		h.Via = "log"
+		h.Via = traces.ViaLog
 	}
 	read := func(point string) (messages []traces.Message) {
 		if json.Unmarshal([]byte(s.attrs["fumble.handoff."+point]), &messages) != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/shared"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 func requiring(edge string, literals ...string) string {
@@ -77,7 +78,7 @@ func TestRealTraces(t *testing.T) {
 			// Only these two recorders leave history out.
 			lossy := strings.Contains(name, "genai_adot") || strings.Contains(name, "microsoft")
 			for _, call := range r.trials[0].Calls {
-				if !hasContent(call.Context) || !hasContent(call.Output) || call.Incomplete != "" && !lossy && call.API != StandIn {
+				if !hasContent(call.Context) || !hasContent(call.Output) || call.Incomplete != "" && !lossy && call.API != traces.StandIn {
 					t.Errorf("call %d has %d messages in and %d out: %s", call.Seq, len(call.Context), len(call.Output), call.Incomplete)
 				}
 			}

@@ -34,7 +34,7 @@ func audit(t testing.TB, config string, o Options, paths ...string) result {
 	}
 	defer set.Close()
 	var r result
-	_, err = profiler.Audit(t.Context(), set.Trials(), profiler.Options{ConfigText: config, Each: func(s *profiler.Scored) error {
+	_, err = profiler.Audit(t.Context(), set, profiler.Options{ConfigText: config, Each: func(s *profiler.Scored) error {
 		r.trials, r.handoffs = append(r.trials, s.Trial), append(r.handoffs, s.Handoffs...)
 		return nil
 	}})

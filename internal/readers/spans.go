@@ -11,12 +11,6 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// StandIn is the API of a call that stands for an agent's span with no model call below it.
-const StandIn = "agent span"
-
-// viaSpan is the way in of a handoff that a span states, with no call behind it.
-const viaSpan = "span"
-
 // spanTrial reads one run's spans.
 func spanTrial(spans []*span) *traces.Trial {
 	spans = slices.Clone(spans)
@@ -190,7 +184,7 @@ func standIns(spans []*span, traced map[*span]bool, called starts) []*traces.Cal
 			continue
 		}
 		call := callOf(s)
-		call.Agent, call.API, call.InputTokens, call.OutputTokens = name, StandIn, 0, 0
+		call.Agent, call.API, call.InputTokens, call.OutputTokens = name, traces.StandIn, 0, 0
 		call.Context = append(deliveries(delivered, name, s.start), call.Context...)
 		call.Incomplete, call.OutputIncomplete = noModelSpan, noModelSpan
 		all, latest[s] = append(all, call), call
@@ -271,5 +265,5 @@ func unseenTransfer(s *span, called starts) []traces.Handoff {
 		return nil
 	}
 	const doubt = "no call of the receiver followed the transfer"
-	return []traces.Handoff{{Edge: e, At: at(s.start), Via: viaSpan, Untaken: len(called) > 0, Incomplete: doubt}}
+	return []traces.Handoff{{Edge: e, At: at(s.start), Via: traces.ViaSpan, Untaken: len(called) > 0, Incomplete: doubt}}
 }

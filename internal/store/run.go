@@ -32,7 +32,7 @@ type Run struct {
 
 	lock  *flock.Flock
 	file  *os.File
-	index map[key]extent // of the trials that were there when the run was opened
+	index map[int][]extent // by number, of the trials that were there when the run was opened
 
 	mu      sync.Mutex
 	spent   *os.File
@@ -40,12 +40,9 @@ type Run struct {
 	unended bool // the last line is whole but for its line break
 }
 
-type key struct {
-	number int
-	arm    traces.Arm
-}
-
+// An extent is where one arm of a trial is in the file.
 type extent struct {
+	arm    traces.Arm
 	offset int64
 	length int
 }
@@ -56,7 +53,7 @@ func (r *Run) open(mode int) (err error) {
 	} else if err != nil {
 		return err
 	}
-	r.index, r.Retried = map[key]extent{}, map[int]bool{}
+	r.index, r.Retried = map[int][]extent{}, map[int]bool{}
 	scanner := bufio.NewScanner(r.file)
 	scanner.Buffer(nil, maxLine)
 	scanner.Split(splitKeepingEnds)
@@ -86,25 +83,26 @@ func splitKeepingEnds(data []byte, atEOF bool) (int, []byte, error) {
 	return 0, nil, nil
 }
 
-// note indexes the line at r.size. A later record of a trial replaces an earlier one, twins and all.
+// note indexes the line at r.size. A later record replaces an earlier one of its arm,
+// and an observed trial also voids the arms that repeated its predecessor.
 func (r *Run) note(line []byte) bool {
 	text := bytes.TrimLeft(line, "\ufeff \t\r\n")
 	if len(text) == 0 {
 		return true
 	}
-	k := key{int(gjson.GetBytes(text, "number").Int()), traces.Arm(gjson.GetBytes(text, "arm").String())}
+	number, arm := int(gjson.GetBytes(text, "number").Int()), traces.Arm(gjson.GetBytes(text, "arm").String())
 	// The standard check bounds the depth of nesting.
-	if k.number < 1 || k.arm == "" || !json.Valid(text) {
+	if number < 1 || arm == "" || !json.Valid(text) {
 		return false
 	}
-	if _, again := r.index[k]; again {
-		r.Retried[k.number] = true
+	arms := r.index[number]
+	if i := slices.IndexFunc(arms, func(e extent) bool { return e.arm == arm }); i >= 0 {
+		r.Retried[number], arms = true, slices.Delete(arms, i, i+1)
 	}
-	if k.arm == traces.Observed {
-		delete(r.index, key{k.number, traces.Injected})
-		delete(r.index, key{k.number, traces.Guarded})
+	if arm == traces.Observed {
+		arms = nil
 	}
-	r.index[k] = extent{r.size + int64(len(line)-len(text)), len(text)}
+	r.index[number] = append(arms, extent{arm, r.size + int64(len(line)-len(text)), len(text)})
 	return true
 }
 
@@ -118,30 +116,36 @@ func (r *Run) mend() error {
 // Numbers returns the observed trials that were there when the run was opened, in order.
 func (r *Run) Numbers() []int {
 	var numbers []int
-	for k := range r.index {
-		if k.arm == traces.Observed {
-			numbers = append(numbers, k.number)
+	for number := range r.index {
+		if r.Has(number) {
+			numbers = append(numbers, number)
 		}
 	}
 	slices.Sort(numbers)
 	return numbers
 }
 
-// Load returns a trial that was there when the run was opened, or nil.
-func (r *Run) Load(number int, arm traces.Arm) (*traces.Trial, error) {
-	at, ok := r.index[key{number, arm}]
-	if !ok {
-		return nil, nil
+// Has reports whether an observed trial was there when the run was opened.
+func (r *Run) Has(number int) bool {
+	arms := r.index[number]
+	return len(arms) > 0 && arms[0].arm == traces.Observed
+}
+
+// Load returns the arms of a trial that the run has, the observed one first.
+func (r *Run) Load(number int) (arms []*traces.Trial, err error) {
+	for _, at := range r.index[number] {
+		line := make([]byte, at.length)
+		if _, err := r.file.ReadAt(line, at.offset); err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		trial, err := decode(line)
+		if err != nil {
+			return nil, fmt.Errorf("%s: the record of %s trial %d is damaged: %w; delete its line and resume the run",
+				r.file.Name(), at.arm, number, err)
+		}
+		arms = append(arms, trial)
 	}
-	line := make([]byte, at.length)
-	if _, err := r.file.ReadAt(line, at.offset); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	trial, err := decode(line)
-	if err != nil {
-		return nil, fmt.Errorf("%s: the record of %s trial %d is damaged: %w; delete its line and resume the run", r.file.Name(), arm, number, err)
-	}
-	return trial, nil
+	return arms, nil
 }
 
 // Append adds a trial in one write.

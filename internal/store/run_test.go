@@ -47,8 +47,8 @@ func FuzzOpen(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, number := range r.Numbers() {
-			if trial, err := r.Load(number, traces.Observed); (trial == nil) == (err == nil) {
-				t.Fatalf("trial %d: %v, %v", number, trial, err)
+			if arms, err := r.Load(number); (arms == nil) == (err == nil) {
+				t.Fatalf("trial %d: %v, %v", number, arms, err)
 			}
 		}
 	})

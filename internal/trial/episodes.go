@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
+	"unicode/utf8"
 
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/text/textfile"
+	"github.com/fumbleprof/fumble/internal/trial/proc"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -27,18 +27,17 @@ type handover struct {
 	unread string
 }
 
-// episodes runs each episode in a workspace of its own. All that one started has ended before the next begins.
-func (r *Runner) episodes(ctx context.Context, w *watcher, env []string) error {
+// episodes launches each episode in a workspace of its own. All that one started has ended before the next begins.
+type episodes struct{ places }
+
+func (l episodes) launch(ctx context.Context, w *watcher, env []string) (err error) {
 	var file handover
-	for i, episode := range r.Config.Workflow.Episodes {
-		if i > 0 {
-			file = w.handOver(ctx, traces.Edge{From: r.Config.Workflow.Episodes[i-1].Agent, To: episode.Agent}, file)
-			if w.stopped() {
-				return nil
-			}
+	all := l.config.Workflow.Episodes
+	for i, episode := range all {
+		if i > 0 && !file.cross(w, traces.Edge{From: all[i-1].Agent, To: episode.Agent}) {
+			return nil
 		}
-		var err error
-		if file, err = r.episode(ctx, w, episode, append(slices.Clone(env), fmt.Sprint("FUMBLE_EPISODE=", i+1)), file, i > 0); err != nil {
+		if file, err = l.episode(ctx, w, i, env, file); err != nil {
 			return err
 		}
 		if w.trial.Failure != "" {
@@ -49,40 +48,39 @@ func (r *Runner) episodes(ctx context.Context, w *watcher, env []string) error {
 	return nil
 }
 
-func (r *Runner) episode(ctx context.Context, w *watcher, episode config.Episode, env []string, file handover, succeeds bool) (handover, error) {
-	at, err := r.newPlace(true)
+// episode runs the episode of that index on its predecessor's file, and returns its own.
+func (l episodes) episode(ctx context.Context, w *watcher, index int, env []string, file handover) (handover, error) {
+	at, err := l.newPlace(true)
 	if err != nil {
 		return file, err
 	}
-	defer removeAll(at.scratch)
-	path := filepath.Join(at.dir, r.Config.Workflow.Handover)
+	defer at.remove()
+	episode, path := l.config.Workflow.Episodes[index], filepath.Join(at.dir, l.config.Workflow.Handover)
 	err = os.MkdirAll(filepath.Dir(path), 0o700)
-	if r.Config.Workflow.Workspace == "" {
-		err = errors.Join(err, linkScripts(at.dir, r.Config.Dir, episode.Command))
+	if l.config.Workflow.Workspace == "" {
+		err = errors.Join(err, linkScripts(at.dir, l.config.Dir, episode.Command))
 	}
-	if succeeds {
+	if index > 0 {
 		// The workspace's own copy, such as a template, must not stand in for a file that was never written.
-		if err = errors.Join(err, os.RemoveAll(path)); file.exists {
+		err = errors.Join(err, os.RemoveAll(path))
+		if file.exists {
 			err = errors.Join(err, os.WriteFile(path, file.data, 0o600))
 		}
 	}
 	if err != nil {
 		return file, fmt.Errorf("cannot prepare the episode's workspace: %w", err)
 	}
-	env = append(env, "FUMBLE_WORKDIR="+at.workdir, "FUMBLE_HANDOVER="+path)
-	result := runCommand(ctx, episode.Command, at.dir, env)
-	w.keep(result)
-	w.say(traces.Output{Agent: episode.Agent, Text: result.stdout})
-	w.trial.Stdout = ""
+	env = append(slices.Clip(env), fmt.Sprint("FUMBLE_EPISODE=", index+1), "FUMBLE_HANDOVER="+path)
+	w.Say(traces.Output{Agent: episode.Agent, Text: at.run(ctx, episode.Command, env, w.trial)})
 	return readHandover(path), nil
 }
 
 // linkScripts lets a command in an empty workspace find the scripts that it names from the config's folder.
 func linkScripts(to, from string, command config.Command) error {
-	for i, word := range append(strings.Fields(command.Shell), command.Args...) {
-		word = strings.Trim(word, `"';&|()`)
+	for i, word := range command.Words() {
 		source, link := filepath.Join(from, word), filepath.Join(to, word)
-		if info, err := os.Stat(source); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(word) || i > 0 && !IsSource(word) {
+		isScript := filepath.IsLocal(word) && (i == 0 || config.IsSource(word))
+		if info, err := os.Stat(source); !isScript || err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
@@ -90,18 +88,12 @@ func linkScripts(to, from string, command config.Command) error {
 		}
 		// Through a link, an interpreter still finds the modules beside the script.
 		if err := os.Symlink(source, link); err != nil && !errors.Is(err, fs.ErrExist) {
-			if err := copyFile(link, source); err != nil {
+			if err := proc.CopyFile(link, source); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// IsSource reports whether a file's name says that it is code.
-func IsSource(path string) bool {
-	const types = ".py .js .mjs .cjs .ts .mts .go .rb .sh .bash .ps1 .java .kt .rs .cs .php .lua .pl .r .jl"
-	return slices.Contains(strings.Fields(types), strings.ToLower(filepath.Ext(path)))
 }
 
 func readHandover(path string) handover {
@@ -119,26 +111,23 @@ func readHandover(path string) handover {
 	// Plain UTF-8 is taken as it is, so that a deletion leaves its line ends alone.
 	if file.text, err = textfile.Decode("the handover file", file.data); err != nil {
 		file.unread = err.Error()
-	} else if raw := string(file.data); !strings.Contains(raw, "\x00") && !strings.HasPrefix(raw, "\xff\xfe") && !strings.HasPrefix(raw, "\xfe\xff") {
-		file.text = raw
+	} else if utf8.Valid(file.data) {
+		file.text = string(file.data)
 	}
 	return file
 }
 
-// handOver records the crossing, and returns the file as the successor is to find it.
+// cross records the crossing and leaves the file as the successor is to find it, unless the handoff is refused.
 // A missing file is a handoff that lost everything.
-func (w *watcher) handOver(ctx context.Context, edge traces.Edge, file handover) handover {
-	h := traces.Handoff{Edge: edge, Via: "episode", Sent: []traces.Message{}, Incomplete: file.unread}
+func (file *handover) cross(w *watcher, edge traces.Edge) (passed bool) {
+	h := traces.Handoff{Edge: edge, Via: traces.ViaEpisode, Sent: []traces.Message{}, Incomplete: file.unread}
 	if file.exists {
 		h.Sent = []traces.Message{traces.Say(traces.User, file.text)}
 	}
 	h.Received = h.Sent
-	w.session.Do(func(now time.Time) {
-		h.At = now
-		if received, changed := w.cross(ctx, h); changed {
-			file.text = received[0].Text()
-			file.data = []byte(file.text)
-		}
-	})
-	return file
+	received, changed, refusal := w.cross(h)
+	if changed {
+		file.data = []byte(received[0].Text())
+	}
+	return refusal == nil
 }

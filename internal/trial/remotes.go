@@ -2,21 +2,18 @@ package trial
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/wire/a2a"
-	"github.com/fumbleprof/fumble/traces"
 )
 
-// Caller returns the agent that sends to a remote one: as configured, or else the one
+// caller returns the agent that sends to a remote one: as configured, or else the one
 // that shares its edges. A2A messages do not say who they are from.
-func Caller(c *config.Config, remote config.Remote) (string, error) {
+func caller(c *config.Config, remote config.Remote) (string, error) {
 	var others []string
 	for _, e := range c.Edges {
 		for _, ends := range [][2]string{{e.To, e.From}, {e.From, e.To}} {
@@ -35,8 +32,8 @@ func Caller(c *config.Config, remote config.Remote) (string, error) {
 func (w *watcher) mountRemotes(c *config.Config) (env []string, err error) {
 	for i, remote := range c.Remotes {
 		prefix := fmt.Sprint("/a2a/", i+1)
-		relay := &a2a.Relay{Agent: remote.Agent, Public: w.session.URL() + prefix, Observer: remoteObserver{w}}
-		if relay.Caller, err = Caller(c, remote); err != nil {
+		relay := &a2a.Relay{Agent: remote.Agent, Public: w.session.URL() + prefix, Observer: w}
+		if relay.Caller, err = caller(c, remote); err != nil {
 			return nil, err
 		}
 		if relay.Target, err = url.Parse(remote.URL); err != nil {
@@ -52,23 +49,3 @@ type mount struct {
 	prefix string
 	http.Handler
 }
-
-// remoteObserver puts a relay's reports in the session's queue.
-type remoteObserver struct{ *watcher }
-
-func (o remoteObserver) Cross(ctx context.Context, h traces.Handoff) (received []traces.Message, err error) {
-	o.session.Do(func(now time.Time) {
-		h.At = now
-		received, _ = o.cross(ctx, h)
-		err = o.refusal
-	})
-	return received, err
-}
-
-func (o remoteObserver) MayAlter(edge traces.Edge) bool {
-	return o.spec.Guard != nil || o.spec.Injector != nil && o.spec.Injector.Edge == edge
-}
-
-func (o remoteObserver) Say(output traces.Output) { o.say(output) }
-
-func (o remoteObserver) Unread(what string) { o.unread(what) }

@@ -13,6 +13,7 @@ import (
 // the fault alone and the calls before the edge cost nothing.
 type prefix struct {
 	recorded []*traces.Call
+	quiet    map[string]string // texts without their noise
 }
 
 // take returns the recorded reply to the same request, once. Parallel calls may come in any order.
@@ -20,7 +21,7 @@ func (p *prefix) take(call *traces.Call) *traces.Reply {
 	if call.Stateful {
 		return nil
 	}
-	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, sameButForNoise} {
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, p.sameButForNoise} {
 		if i := slices.IndexFunc(p.recorded, func(r *traces.Call) bool { return usable(r) && sameRequest(r, call, same) }); i >= 0 {
 			reply := p.recorded[i].Reply
 			p.recorded = slices.Delete(p.recorded, i, i+1)
@@ -34,13 +35,19 @@ func usable(r *traces.Call) bool { return r.Error == "" && r.Reply != nil && r.R
 
 func sameRequest(a, b *traces.Call, sameText func(a, b string) bool) bool {
 	// Two contexts that could not be read in full may differ in what was not read.
-	return a.Incomplete == "" && b.Incomplete == "" && a.API == b.API && a.Model == b.Model && a.Stream == b.Stream &&
-		sameTools(a.Tools, b.Tools) && maps.Equal(a.Headers, b.Headers) &&
-		slices.EqualFunc(a.Context, b.Context, func(m, n traces.Message) bool {
-			return m.Role == n.Role && slices.EqualFunc(m.Parts, n.Parts, func(p, q traces.Part) bool {
-				return p.Kind == q.Kind && p.Tool == q.Tool && p.Media == q.Media && sameText(p.Text, q.Text)
-			})
-		})
+	whole := a.Incomplete == "" && b.Incomplete == ""
+	sameRoute := a.API == b.API && a.Model == b.Model && a.Stream == b.Stream
+	samePart := func(p, q traces.Part) bool {
+		sameKind := p.Kind == q.Kind && p.Tool == q.Tool && p.Media == q.Media
+		return sameKind && sameText(p.Text, q.Text)
+	}
+	sameMessage := func(m, n traces.Message) bool {
+		return m.Role == n.Role && slices.EqualFunc(m.Parts, n.Parts, samePart)
+	}
+	if !whole || !sameRoute || !slices.EqualFunc(a.Context, b.Context, sameMessage) {
+		return false
+	}
+	return sameTools(a.Tools, b.Tools) && maps.Equal(a.Headers, b.Headers)
 }
 
 // sameTools ignores order, since some frameworks keep their tools in a set.
@@ -54,6 +61,16 @@ var noise = sync.OnceValue(func() *regexp.Regexp {
 		`|\d\d:\d\d:\d\d(?:\.\d+)?|\b1\d{9}(?:\d{3}|\.\d+)\b|\bfumble-[a-z2-7]{16}\b`)
 })
 
-func sameButForNoise(a, b string) bool {
-	return a == b || noise().ReplaceAllString(a, "") == noise().ReplaceAllString(b, "")
+func (p *prefix) sameButForNoise(a, b string) bool {
+	return a == b || p.withoutNoise(a) == p.withoutNoise(b)
+}
+
+func (p *prefix) withoutNoise(s string) string {
+	if p.quiet == nil {
+		p.quiet = map[string]string{}
+	}
+	if _, known := p.quiet[s]; !known {
+		p.quiet[s] = noise().ReplaceAllString(s, "")
+	}
+	return p.quiet[s]
 }

@@ -12,7 +12,7 @@ func TestNoise(t *testing.T) {
 		{"call 0b0e7a52-6f0c-4a52-9d4e-1c2b3a4d5e6f", "call 9f8e7d6c-5b4a-4392-8170-aabbccddeeff", true},
 		{"The budget is $4,200.", "The budget is $4,300.", false},
 	} {
-		if sameButForNoise(c.a, c.b) != c.same {
+		if new(prefix).sameButForNoise(c.a, c.b) != c.same {
 			t.Errorf("%q and %q: want %v", c.a, c.b, c.same)
 		}
 	}

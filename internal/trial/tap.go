@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/fumbleprof/fumble/internal/wire/parler"
 	"github.com/fumbleprof/fumble/internal/wire/proxy"
@@ -49,7 +48,7 @@ func (w *watcher) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	} else if err != nil {
 		// A workflow may ignore the refusal, so the report has to mention it.
 		what := fmt.Sprintf("a tap's POST %s: %v", r.URL.Path, err)
-		w.unread(what)
+		w.Unread(what)
 		status := http.StatusBadRequest
 		if limit := (*http.MaxBytesError)(nil); errors.As(err, &limit) {
 			status, what = http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over the limit of %d MiB", proxy.MaxBody>>20)
@@ -63,7 +62,7 @@ func (w *watcher) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	_ = encoder.Encode(reply) // the workflow has gone
 }
 
-func (w *watcher) handoff(r *http.Request, body tapBody) (any, error) {
+func (w *watcher) handoff(_ *http.Request, body tapBody) (any, error) {
 	if body.To == "" {
 		body.To, _ = parler.Receiver(string(body.Message))
 	}
@@ -71,29 +70,17 @@ func (w *watcher) handoff(r *http.Request, body tapBody) (any, error) {
 		return nil, errors.New(`it needs "from", "to" and "message"`)
 	}
 	h := traces.Handoff{
-		Edge: traces.Edge{From: body.From, To: body.To}, Via: "tap",
+		Edge: traces.Edge{From: body.From, To: body.To}, Via: traces.ViaTap,
 		Received: tapped(body.Message), Sent: tapped(body.Sent), Held: tapped(body.Held),
 	}
 	reply := struct {
 		Message any  `json:"message"`
 		Changed bool `json:"changed,omitempty"`
 	}{Message: body.Message}
-	var refusal error
-	w.session.Do(func(now time.Time) {
-		h.At = now
-		var received []traces.Message
-		received, reply.Changed = w.cross(r.Context(), h)
-		if refusal = w.refusal; !reply.Changed {
-			return
-		}
-		part := received[0].Parts[0]
-		if reply.Message = part.Text; part.Structured {
-			reply.Message = nil
-			if json.Valid([]byte(part.Text)) {
-				reply.Message = json.RawMessage(part.Text)
-			}
-		}
-	})
+	received, changed, refusal := w.cross(h)
+	if changed {
+		reply.Message, reply.Changed = untapped(received[0].Parts[0]), true
+	}
 	return reply, refusal
 }
 
@@ -105,8 +92,19 @@ func (w *watcher) output(r *http.Request, body tapBody) (any, error) {
 	if o.Agent == "" || !o.Notice && body.Text == nil {
 		return nil, errors.New(`it needs "agent" and "text"`)
 	}
-	w.say(o)
+	w.Say(o)
 	return struct{}{}, nil
+}
+
+// untapped undoes tapped. A JSON value that a fault has emptied is null.
+func untapped(part traces.Part) any {
+	switch {
+	case !part.Structured:
+		return part.Text
+	case json.Valid([]byte(part.Text)):
+		return json.RawMessage(part.Text)
+	}
+	return nil
 }
 
 // tapped reads a string as text and any other value as compact JSON. Null was not seen.

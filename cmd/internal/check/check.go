@@ -137,7 +137,7 @@ func describe(c *config.Config, s *profiler.Scored) Trial {
 		if !h.Chosen {
 			continue
 		}
-		handoff := Handoff{Edge: h.String(), Via: h.Via, Items: []Item{}}
+		handoff := Handoff{Edge: h.String(), Via: string(h.Via), Items: []Item{}}
 		for _, it := range h.Items {
 			item := Item{Item: it.Item.Name, Verdict: it.Verdict, Cause: it.Cause, Reason: it.Reason, Late: it.Late, NotCarried: it.NotCarried}
 			if it.Verdict == contract.Present && len(it.Spans) > 0 {

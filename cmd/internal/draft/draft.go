@@ -75,13 +75,12 @@ func (d *Draft) handoffs(trials []*traces.Trial) [][]traces.Handoff {
 	}
 	var all [][]traces.Handoff
 	for _, t := range trials {
-		tracker := flow.Tracker{Agents: agents}
 		var handoffs []traces.Handoff
-		for _, call := range t.Calls {
-			handoffs = append(handoffs, tracker.Add(call)...)
+		for _, c := range flow.Read(t, agents, nil).Crossings {
+			if !c.Untaken {
+				handoffs = append(handoffs, c.Handoff)
+			}
 		}
-		handoffs = append(handoffs, t.Handoffs...)
-		slices.SortStableFunc(handoffs, func(a, b traces.Handoff) int { return a.At.Compare(b.At) })
 		if len(handoffs) > 0 {
 			all = append(all, handoffs)
 		}

@@ -85,7 +85,7 @@ func facts(h traces.Handoff) (given, fromTools []Item) {
 				given = append(given, Item{item, "given to " + h.From})
 			case p.Kind == traces.ToolResult:
 				fromTools = append(fromTools, noted(scan(text, "", values), "from a tool of "+h.From+"; drop it if it changes between runs")...)
-			case p.Kind != traces.Text || m.Role == traces.Assistant && h.Via == "model":
+			case p.Kind != traces.Text || m.Role == traces.Assistant && h.Via == traces.ViaModel:
 			case m.Role == traces.System && hasTask:
 				given = append(given, noted(scan(text, "", amounts), "from the system prompt of "+h.From)...)
 			default:
@@ -130,7 +130,7 @@ func emptyResults(h traces.Handoff) []Item {
 	for _, m := range messages {
 		for _, p := range m.Parts {
 			pattern, label := emptiness(p.Text)
-			if pattern == "" || p.Kind != traces.ToolResult && h.Via == "model" {
+			if pattern == "" || p.Kind != traces.ToolResult && h.Via == traces.ViaModel {
 				continue
 			}
 			tool := p.Tool

@@ -112,7 +112,7 @@ func handoffRow(t *traces.Trial, number int, h profiler.ScoredHandoff) (r row) {
 	r.aboutTrial(t)
 	r.count("handoff", number)
 	r.text("edge", h.String())
-	r.text("via", h.Via)
+	r.text("via", string(h.Via))
 	r.text("verdict", string(h.Verdict))
 	verdicts, counts := map[contract.Verdict]int{}, map[profiler.Cause]int{}
 	r.verdicts = map[string]contract.Verdict{}

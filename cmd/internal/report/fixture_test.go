@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strings"
 	"testing"
 
@@ -89,7 +90,7 @@ func render(t testing.TB, format string, o Options, r *profiler.Report, trials .
 func audited(t testing.TB, config string, n int, edges []string, message func(trial, edge int) string) (*profiler.Report, []*profiler.Scored) {
 	t.Helper()
 	var all []*profiler.Scored
-	r, err := profiler.Audit(t.Context(), func(yield func(*traces.Trial, error) bool) {
+	r, err := profiler.Audit(t.Context(), madeUp(func(yield func(*traces.Trial, error) bool) {
 		for number := 1; number <= n; number++ {
 			trial := &traces.Trial{Number: number, Arm: traces.Observed, Case: fmt.Sprint("case ", number%9)}
 			for i, name := range edges {
@@ -106,7 +107,7 @@ func audited(t testing.TB, config string, n int, edges []string, message func(tr
 				return
 			}
 		}
-	}, profiler.Options{Config: "test", ConfigText: config, Each: func(s *profiler.Scored) error {
+	}), profiler.Options{Config: "test", ConfigText: config, Each: func(s *profiler.Scored) error {
 		all = append(all, s)
 		return nil
 	}})
@@ -128,3 +129,8 @@ edges:
 func mixed(trial, _ int) string {
 	return []string{"alpha beta", "alpha", "cut", "alpha beta", "neither", "beta", "alpha beta"}[trial%7]
 }
+
+type madeUp iter.Seq2[*traces.Trial, error]
+
+func (m madeUp) Trials() iter.Seq2[*traces.Trial, error] { return iter.Seq2[*traces.Trial, error](m) }
+func (madeUp) Warnings() []string                        { return nil }

@@ -96,7 +96,7 @@ func (e *Exporter) handoff(h traces.Handoff) []attribute.KeyValue {
 	a.text("edge", h.String())
 	a.text("from", h.From)
 	a.text("to", h.To)
-	a.text("via", h.Via)
+	a.text("via", string(h.Via))
 	a.text("incomplete", h.Incomplete)
 	if h.Untaken {
 		a.list = append(a.list, attribute.Bool(a.prefix+"untaken", true))

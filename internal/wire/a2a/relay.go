@@ -105,7 +105,7 @@ func (x *exchange) send(path string, body []byte) ([]byte, error) {
 	delete(x.turns, task)
 	x.mu.Unlock()
 
-	h := traces.Handoff{Edge: traces.Edge{From: x.Caller, To: x.Agent}, Via: "a2a"}
+	h := traces.Handoff{Edge: traces.Edge{From: x.Caller, To: x.Agent}, Via: traces.ViaA2A}
 	h.Received = append(slices.Clone(earlier), c.message(traces.User))
 	if task != "" && !known || message.Get("referenceTaskIds.0").Exists() {
 		h.Incomplete = "the message refers to another task, which the remote agent may read"
@@ -191,7 +191,7 @@ func (x *exchange) report(r *reply, message traces.Message) (traces.Message, err
 		return message, nil
 	}
 	x.Observer.Say(traces.Output{Agent: x.Agent, Text: message.Text()})
-	h := traces.Handoff{Edge: traces.Edge{From: x.Agent, To: x.Caller}, Via: "a2a"}
+	h := traces.Handoff{Edge: traces.Edge{From: x.Agent, To: x.Caller}, Via: traces.ViaA2A}
 	h.Sent, h.Received = []traces.Message{message}, []traces.Message{message}
 	if r.state != completed {
 		h.Incomplete = "the remote agent's task ended as " + r.state

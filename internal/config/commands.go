@@ -1,0 +1,34 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Commands returns the workflow's command, or that of each episode.
+func (w Workflow) Commands() []Command {
+	if len(w.Episodes) == 0 {
+		return []Command{w.Command}
+	}
+	var all []Command
+	for _, e := range w.Episodes {
+		all = append(all, e.Command)
+	}
+	return all
+}
+
+// Words returns the command's program and arguments, near enough to tell which files it names.
+func (c Command) Words() []string {
+	words := append(strings.Fields(c.Shell), c.Args...)
+	for i := range words {
+		words[i] = strings.Trim(words[i], `"';&|()`)
+	}
+	return words
+}
+
+// IsSource reports whether a file's name says that it is code.
+func IsSource(path string) bool {
+	const types = ".py .js .mjs .cjs .ts .mts .go .rb .sh .bash .ps1 .java .kt .rs .cs .php .lua .pl .r .jl"
+	return slices.Contains(strings.Fields(types), strings.ToLower(filepath.Ext(path)))
+}

@@ -1,0 +1,83 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// HeldInVisit returns what the sender had or wrote in the visit that c ends, and why the record may lack some of it.
+func (c *Crossing) HeldInVisit() (held []traces.Message, incomplete string) {
+	held = slices.Concat(c.Held, c.Sent)
+	if c.Sender == nil {
+		return held, ""
+	}
+	known := PartsOf(held)
+	for _, call := range c.Sender.Calls {
+		incomplete = cmp.Or(incomplete, call.Incomplete)
+		// Episodes of one agent look like one visit.
+		if c.Via != traces.ViaEpisode {
+			fresh := known.Unknown(slices.Concat(call.Context, call.Output))
+			held = append(held, fresh...)
+			known.Add(fresh)
+		}
+	}
+	return held, incomplete
+}
+
+// KeptBy is HeldInVisit for either end of c: what the agent could remember of it later.
+// A successor remembers nothing but its handover, even under the same name.
+func (c *Crossing) KeptBy(agent string) (kept []traces.Message, incomplete string) {
+	if c.From == agent && c.Via != traces.ViaEpisode {
+		kept, incomplete = c.HeldInVisit()
+	}
+	if c.To == agent {
+		kept, incomplete = append(kept, c.Received...), cmp.Or(incomplete, c.Incomplete)
+	}
+	return kept, incomplete
+}
+
+// Remembers reports whether an earlier crossing is of c's own episode.
+func (c *Crossing) Remembers(earlier *Crossing) bool { return earlier.index >= c.episode }
+
+type heldPart struct{ agent, key string }
+
+// ReceiverHad reports whether c's receiver had a part on the way to c.
+func (g *Graph) ReceiverHad(c *Crossing, part traces.Part) bool {
+	if g.heldAt == nil {
+		g.heldAt = map[heldPart][]*Crossing{}
+		for _, step := range g.Crossings {
+			for _, agent := range []string{step.From, step.To} {
+				kept, _ := step.KeptBy(agent)
+				for key := range PartsOf(kept) {
+					g.heldAt[heldPart{agent, key}] = append(g.heldAt[heldPart{agent, key}], step)
+				}
+			}
+		}
+	}
+	return slices.ContainsFunc(g.heldAt[heldPart{c.To, partKey(part)}], func(step *Crossing) bool { return g.precedes(step, c) })
+}
+
+// precedes reports whether the work came to c by step, within one episode.
+func (g *Graph) precedes(step, c *Crossing) bool {
+	return c.Remembers(step) && g.ancestry(c).Bit(step.index) == 1
+}
+
+// receiverKnew reports whether c's receiver had a squeezed passage on the way to c, or passed it on.
+func (g *Graph) receiverKnew(c *Crossing, passage string) bool {
+	for _, step := range slices.Backward(g.Crossings[:c.index]) {
+		involved := step.From == c.To || step.To == c.To
+		if !involved || !g.precedes(step, c) {
+			continue
+		}
+		if step.receivedText == nil {
+			kept, _ := step.KeptBy(step.From)
+			step.heldText, step.receivedText = squeeze(kept), squeeze(step.Received)
+		}
+		if step.receivedText.holds(passage) || step.From == c.To && step.heldText.holds(passage) {
+			return true
+		}
+	}
+	return false
+}

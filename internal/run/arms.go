@@ -1,0 +1,106 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/inject"
+	"github.com/fumbleprof/fumble/internal/judge"
+	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/internal/score"
+	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// An arm is one way to run each trial.
+type arm struct {
+	name    traces.Arm
+	planned func(*plan.Plan) bool
+	// announcement says how many such runs there may be.
+	announcement string
+	// repeats is the arm whose replies it is served, and prepare returns what is done to it. If that is nil it is not run.
+	repeats traces.Arm
+	prepare func(*Live, *score.Scored) trial.Intervention
+	// failsByDesign says that a failure is no reason to retry.
+	failsByDesign bool
+}
+
+// arms are run in this order.
+var arms = []arm{
+	{name: traces.Observed, planned: func(*plan.Plan) bool { return true }, announcement: "%d observed trials"},
+	{
+		name: traces.Injected, planned: func(p *plan.Plan) bool { return len(p.Targets) > 0 },
+		announcement: "up to %d injected twins", repeats: traces.Observed, prepare: (*Live).inject,
+	},
+	{
+		name: traces.Guarded, planned: func(p *plan.Plan) bool { return p.Guard },
+		announcement: "%d guarded trials", repeats: traces.Observed, prepare: (*Live).guard, failsByDesign: true,
+	},
+}
+
+// maxVoids is how many void twins in a row end the injection of an item.
+const maxVoids = 20
+
+// target picks a twin's by the trial's number.
+func (r *Live) target(number int) plan.Target {
+	return r.scorer.Targets[(number-1)%len(r.scorer.Targets)]
+}
+
+// inject returns nil if the twin's item did not arrive in the observed trial, or has been given up.
+func (r *Live) inject(observed *score.Scored) trial.Intervention {
+	s, target := r.scorer, r.target(observed.Trial.Number)
+	at := slices.IndexFunc(observed.Handoffs, func(h score.ScoredHandoff) bool {
+		edge, chosen := s.Contract(h.Edge)
+		return chosen && edge.Edge == target.Edge
+	})
+	r.mu.Lock()
+	givenUp := r.voids[target] >= maxVoids
+	r.mu.Unlock()
+	if at < 0 || givenUp {
+		return nil
+	}
+	h, arrived := observed.Handoffs[at], false
+	injector := &inject.Injector{Edge: h.Edge, Fault: s.Damage, Scope: inject.Scope(s.Scope), Judge: s.Rules, Seed: observed.Trial.Seed}
+	for _, si := range h.Items {
+		if si.Item.Name == target.Item {
+			injector.Item, arrived = si.Item, si.Verdict == contract.Present && !si.Late
+		} else {
+			injector.Others = append(injector.Others, si.Item)
+		}
+	}
+	if !arrived {
+		return nil
+	}
+	return trial.Inject(injector, observed.Trial)
+}
+
+// countVoid gives up an item whose twins keep coming out void. Call it with the lock held.
+func (r *Live) countVoid(twin *score.ScoredTwin) {
+	switch target := r.target(twin.Trial.Number); {
+	case r.voids[target] >= maxVoids:
+	case twin.Void == "":
+		delete(r.voids, target)
+	default:
+		r.voids[target]++
+		if r.voids[target] == maxVoids {
+			r.remark("%s: stopped injecting %s after %d void twins in a row: %s", target.Edge, target.Item, maxVoids, twin.Void)
+		}
+	}
+}
+
+// guard makes the same check as `fumble guard`.
+func (r *Live) guard(observed *score.Scored) trial.Intervention {
+	return trial.Guard(func(ctx context.Context, h traces.Handoff) (checked bool, gaps string) {
+		edge, chosen := r.scorer.Contract(h.Edge)
+		items := r.scorer.Config.Required(h.Edge, observed.Trial.Values)
+		if !chosen || len(items) == 0 {
+			return false, ""
+		}
+		var restater *judge.Restater
+		if edge.Restate {
+			restater = r.restater
+		}
+		return true, judge.Check(ctx, items, h.Received, r.scorer.Rules, restater).String()
+	})
+}

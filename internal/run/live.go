@@ -1,0 +1,161 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fumbleprof/fumble/internal/judge"
+	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/internal/score"
+	"github.com/fumbleprof/fumble/internal/store"
+	"github.com/fumbleprof/fumble/internal/text/redact"
+	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
+)
+
+// Options say how a live run is carried out. Those that share a name are as in profiler.Options.
+type Options struct {
+	Workflow    trial.Func
+	Upstream    map[string]string
+	Jobs        int
+	RunDir      string
+	RetryFailed bool
+	Drain       <-chan struct{}
+	TrialEnv    func(number int) []string
+	Note        func(format string, args ...any)
+}
+
+// A Live run plays the workflow. Call Resume if it is to go on with a stored run, then Start, Pin and Play, and Close.
+type Live struct {
+	Options
+	scorer   *score.Scorer
+	arms     []arm
+	runner   *trial.Runner
+	store    *store.Run // nil if nothing is stored
+	resumed  bool
+	deck     plan.Deck
+	meter    *meter
+	redactor redact.Redactor
+	restater *judge.Restater // set only for guarded trials that restate
+
+	mu       sync.Mutex // guards the rest
+	manifest plan.Manifest
+	voids    map[plan.Target]int
+	retried  int
+	probe    probe
+}
+
+// Start checks all that can be checked before anything is spent or written, and returns what Pin is to pin.
+func (r *Live) Start(s *score.Scorer) (_ plan.Manifest, err error) {
+	r.scorer, r.redactor, r.voids = s, s.Config.Redactor(), map[plan.Target]int{}
+	r.arms = slices.DeleteFunc(slices.Clone(arms), func(a arm) bool { return !a.planned(s.Plan) })
+	r.meter = &meter{Settings: s.Settings, jobs: r.Jobs, allowed: float64(r.Jobs)}
+	if r.Upstream == nil {
+		r.Upstream = s.Config.Upstream
+	}
+	r.runner, err = trial.Start(s.Config, r.Workflow, proxy.Options{Upstream: r.Upstream, Headers: s.Config.Agents.Headers(), Meter: r.meter})
+	if err != nil {
+		return plan.Manifest{}, err
+	}
+	r.deck.Seed = s.Seed
+	if r.deck.Cases, err = s.Config.LoadCases(); err != nil {
+		return plan.Manifest{}, err
+	}
+	if s.Guard && slices.ContainsFunc(s.Chosen, func(e plan.Edge) bool { return e.Restate }) {
+		r.restater, err = judge.NewRestater(s.Config, nil)
+	}
+	return s.Manifest(r.deck.Cases), err
+}
+
+// Close releases the proxy and the run's folder.
+func (r *Live) Close() {
+	if r.runner != nil {
+		r.runner.Close()
+	}
+	if r.store != nil {
+		_ = r.store.Close() // each trial was written as it ended
+	}
+}
+
+// Play keeps trials running until all are done or something stops the run. After a stop
+// it still folds in the stored trials, so that the report covers the whole folder.
+func (r *Live) Play(ctx context.Context, fold Fold) (Account, error) {
+	first, last := r.scorer.Numbers()
+	r.probe.await(first, last)
+	l := loop{fold: fold, width: r.width, sequential: r.scorer.StopEarly}
+	if l.sequential {
+		l.window = 2 * r.Jobs
+	}
+	err := l.run(ctx, func(yield func(job) bool) {
+		for number := first; number <= last; number++ {
+			stored := r.store != nil && r.store.Has(number)
+			play := func(ctx context.Context) (*score.Scored, error) { return r.play(ctx, number) }
+			if (stored || !r.halted(ctx)) && !yield(job{play, !stored}) {
+				return
+			}
+		}
+	})
+	switch {
+	case fold.Decided():
+		r.halt(plan.StoppedDecided)
+	case r.halted(ctx) || err != nil:
+		r.halt(plan.StoppedInterrupted)
+	}
+	account, saveErr := r.finish(last-first+1, l.folded)
+	return account, errors.Join(err, saveErr)
+}
+
+// width is how many trials may run at once. Under --rate, each must be able to make
+// a fair number of calls before its timeout, or waiting for its turn would fail it.
+func (r *Live) width() int {
+	const calls = 20
+	width := r.meter.width()
+	if rate := r.meter.rate(); rate > 0 {
+		width = int(min(float64(width), max(rate*r.scorer.Config.Workflow.Timeout.Seconds()/calls, 1)))
+	}
+	return width
+}
+
+// halt stops launching. The first reason stands, until a gate is decided.
+func (r *Live) halt(why string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.manifest.Stopped == "" || why == plan.StoppedDecided {
+		r.manifest.Stopped = why
+	}
+}
+
+// halted reports whether no further run of the workflow may start.
+func (r *Live) halted(ctx context.Context) bool {
+	select {
+	case <-r.Drain:
+		r.halt(plan.StoppedInterrupted)
+	case <-ctx.Done():
+		r.halt(plan.StoppedInterrupted)
+	default:
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.manifest.Stopped != ""
+}
+
+// Announce says what the run is about to do.
+func (r *Live) Announce() {
+	first, last := r.scorer.Numbers()
+	trials := last - first + 1
+	var parts []string
+	for _, a := range r.arms {
+		parts = append(parts, fmt.Sprintf(a.announcement, trials))
+	}
+	if r.scorer.StopEarly {
+		parts = append(parts, "or fewer once the gate is decided")
+	}
+	r.Note("%s: at most %d runs of the workflow, %d at a time", strings.Join(parts, ", "), trials*len(r.arms), min(r.Jobs, trials))
+	if r.resumed {
+		r.Note("resuming with %d trials stored", len(r.store.Numbers()))
+	}
+}

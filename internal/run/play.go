@@ -1,0 +1,119 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/fumbleprof/fumble/internal/judge"
+	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/internal/score"
+	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A playing is one trial on its way through the arms.
+type playing struct {
+	number int
+	card   *score.Card
+	// records holds each arm as it is stored and scored, and raw those that were run just now, as they happened.
+	records, raw map[traces.Arm]*traces.Trial
+	retried      bool
+}
+
+// play loads or runs each arm of a trial, and scores it.
+func (r *Live) play(ctx context.Context, number int) (_ *score.Scored, err error) {
+	p := playing{number: number, records: map[traces.Arm]*traces.Trial{}, raw: map[traces.Arm]*traces.Trial{}}
+	scoring, cancel := outlast(ctx, grace)
+	defer cancel()
+	if r.store != nil && r.store.Has(number) {
+		stored, err := r.store.Load(number)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range stored {
+			p.records[t.Arm] = t
+		}
+		p.retried = r.store.Retried[number]
+	}
+	for _, a := range r.arms {
+		if err == nil && r.wants(a, p.records[a.name]) && !r.halted(ctx) {
+			err = r.perform(ctx, a, &p)
+		}
+		switch t := p.records[a.name]; {
+		case t == nil && p.card == nil:
+			return nil, err
+		case p.card == nil:
+			p.card = r.scorer.Score(scoring, t)
+		case t != nil:
+			p.card.Add(t)
+		}
+	}
+	r.learn(&p)
+	return p.card.Scored, err
+}
+
+func (r *Live) wants(a arm, stored *traces.Trial) bool {
+	return stored == nil || r.RetryFailed && stored.Failure != "" && !a.failsByDesign
+}
+
+// perform runs one arm and stores it. A limit or an interrupt halts the run, and is no error.
+func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
+	spec := trial.Spec{Number: p.number, Arm: a.name, Seed: r.scorer.TrialSeed(p.number), Case: r.deck.Deal(p.number)}
+	if a.repeats != "" {
+		spec.Repeats, spec.Replay = cmp.Or(p.raw[a.repeats], p.records[a.repeats]), !r.scorer.NoReplay
+		spec.Intervention = a.prepare(r, p.card.Scored)
+		if spec.Intervention == nil {
+			return nil
+		}
+	}
+	if r.TrialEnv != nil {
+		spec.Env = r.TrialEnv(p.number)
+	}
+	if r.meter.spent() != nil {
+		r.halt(plan.StoppedLimit)
+		return nil
+	}
+	raw, credentials, err := r.runner.Run(ctx, spec)
+	switch {
+	case errors.Is(err, trial.ErrRefused):
+		r.halt(plan.StoppedLimit)
+		return nil
+	case err != nil && ctx.Err() != nil:
+		return nil
+	case err != nil:
+		return err
+	}
+	record := judge.Redacted(raw, r.redactor.With(credentials...), r.scorer.Config.Items)
+	if r.store != nil {
+		if err := r.store.Append(record); err != nil {
+			return fmt.Errorf("cannot store trial %d: %w", p.number, err)
+		}
+	}
+	p.retried = p.retried || p.records[a.name] != nil
+	if a.repeats == "" {
+		clear(p.records) // they repeat the trial that this one replaces
+	}
+	p.records[a.name], p.raw[a.name] = record, raw
+	return nil
+}
+
+// learn takes from a finished trial what bears on the rest of the run.
+func (r *Live) learn(p *playing) {
+	observed, stored := p.card.Trial, p.raw[traces.Observed] == nil
+	if stored {
+		r.meter.recall(observed.Calls)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if p.retried {
+		r.retried++
+	}
+	if p.card.Twin != nil {
+		r.countVoid(p.card.Twin)
+	}
+	if r.probe.hopeless(observed, stored) {
+		r.manifest.Stopped = cmp.Or(r.manifest.Stopped, plan.StoppedFailing)
+	}
+}

@@ -1,0 +1,123 @@
+package score
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/text/redact"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+func (r *record) scoreHandoff(c *flow.Crossing) ScoredHandoff {
+	edge, chosen := r.Contract(c.Edge)
+	h := ScoredHandoff{Handoff: c.Handoff, Chosen: chosen}
+	for _, item := range r.required(c) {
+		si := r.scoreItem(c, item, edge.WindowVisit)
+		h.Items, h.Verdict = append(h.Items, si), h.Verdict.Worse(si.Verdict)
+	}
+	return h
+}
+
+func (r *record) scoreItem(c *flow.Crossing, item contract.Item, wholeVisit bool) ScoredItem {
+	si := ScoredItem{Item: item, Finding: r.arrived(c, item)}
+	if si.Verdict == contract.Present {
+		si.NotCarried = r.notCarried(c, si.Spans)
+		return si
+	}
+	later := r.laterInVisit(c, item)
+	si.Late = later.Verdict == contract.Present
+	if wholeVisit && later.Verdict != contract.Missing {
+		si.Verdict, si.Reason = later.Verdict, later.Reason
+	}
+	if si.Verdict == contract.Missing {
+		si.Cause, si.DroppedAt = r.cause(c, item)
+		si.Noticed = r.notice(c, item, false).verdict
+	}
+	return si
+}
+
+// arrived is the one answer to whether an item crossed: for loss, for survival and for the guard's truth.
+func (r *record) arrived(c *flow.Crossing, item contract.Item) contract.Finding {
+	f := r.find(item, c.Received, c.Incomplete)
+	if f.Verdict == contract.Missing {
+		return r.outageAt(c.At).over(f)
+	}
+	return f
+}
+
+// find never calls an item missing from a record that is known to be incomplete.
+func (r *record) find(item contract.Item, messages []traces.Message, whyIncomplete string) contract.Finding {
+	sought := item.Pattern + strings.Join(item.Match, "") + string(item.Equals)
+	if !item.HasRule() {
+		sought = item.Claim
+	}
+	// In a pattern the closing bracket is escaped.
+	if strings.Contains(sought, strings.TrimSuffix(redact.Mark, "]")) {
+		return doubt{kind: itemRedacted}.over(contract.Finding{By: contract.ByRule})
+	}
+	f := r.Rules.Find(r.ctx, item, messages)
+	if f.Verdict == contract.Present {
+		return f
+	}
+	return incomplete(whyIncomplete).over(f)
+}
+
+func (r *record) has(item contract.Item, messages []traces.Message) bool {
+	return len(messages) > 0 && r.Rules.Find(r.ctx, item, messages).Verdict == contract.Present
+}
+
+// laterInVisit looks in what the receiver was given after its first call. Its own words do not count.
+func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) contract.Finding {
+	result := contract.Finding{Verdict: contract.Missing}
+	if c.Receiver == nil {
+		return result
+	}
+	known := flow.PartsOf(c.Received)
+	for _, call := range c.Receiver.Calls {
+		if fresh := known.Unknown(call.Context); len(fresh) > 0 || call.Incomplete != "" {
+			switch f := r.find(item, fresh, call.Incomplete); f.Verdict {
+			case contract.Present:
+				return f
+			case contract.Undecided:
+				result = f
+			}
+		}
+		known.Add(call.Context)
+		known.Add(call.Output)
+	}
+	return result
+}
+
+// notCarried reports whether every copy is in a message that the receiver had before, and that was not sent anew.
+func (r *record) notCarried(c *flow.Crossing, spans []traces.Span) bool {
+	if c.Via != traces.ViaModel || c.Receiver == nil || c.Receiver.Number == 1 {
+		return false
+	}
+	sent := flow.PartsOf(c.Sent)
+	return !slices.ContainsFunc(spans, func(s traces.Span) bool {
+		part := c.Received[s.Message].Parts[s.Part]
+		return sent.Has(part) || !r.ReceiverHad(c, part)
+	})
+}
+
+// survival looks for every item at every hop of a chain of episodes, whether or not that edge requires it.
+func (r *record) survival() map[Arrival]contract.Verdict {
+	if len(r.Config.Workflow.Episodes) == 0 {
+		return nil
+	}
+	verdicts, hop := map[Arrival]contract.Verdict{}, 0
+	for _, c := range r.Crossings {
+		if c.Via != traces.ViaEpisode {
+			continue
+		}
+		hop++
+		for _, item := range r.Config.Items {
+			if filled, empty := item.Fill(r.Trial.Values); empty == nil {
+				verdicts[Arrival{item.Name, hop}] = r.arrived(c, filled).Verdict
+			}
+		}
+	}
+	return verdicts
+}

@@ -1,0 +1,146 @@
+package score
+
+import (
+	"slices"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// cause says why an item did not arrive, and for Upstream which edge dropped it first.
+func (r *record) cause(c *flow.Crossing, item contract.Item) (cause Cause, droppedAt string) {
+	var heldIncomplete, sentIncomplete string
+	if c.Sender != nil {
+		heldIncomplete, sentIncomplete = c.Sender.Last().Incomplete, c.Sender.Last().OutputIncomplete
+	}
+	brief := c.Brief()
+	sent := r.find(item, brief, sentIncomplete).Verdict
+	// What the sender thought, or told another agent, it held.
+	held := r.find(item, slices.Concat(c.Held, flow.PartsOf(brief).Unknown(c.Sent)), heldIncomplete).Verdict
+	switch {
+	case sent == contract.Present:
+		return Transit, ""
+	case held == contract.Present:
+		return r.causeOnEdge(c, item, sent == contract.Missing), ""
+	case c.Held == nil || held == contract.Undecided || sent == contract.Undecided:
+		return Unknown, ""
+	case r.heldEarlier(c, item, contract.Present):
+		return Reset, ""
+	case r.heldEarlier(c, item, contract.Undecided):
+		return Unknown, ""
+	case r.toolResultCut(c):
+		return Truncated, ""
+	}
+	return Upstream, r.droppedAt(c, item)
+}
+
+// A holding names a search for where an item was held: by one agent, or if that is empty by any sender.
+type holding struct {
+	item, agent string
+	verdict     contract.Verdict
+}
+
+func (r *record) search(key holding, matches func(*flow.Crossing) bool) *flow.Search {
+	if r.searches[key] == nil {
+		r.searches[key] = r.Search(matches)
+	}
+	return r.searches[key]
+}
+
+// heldEarlier reports whether anything that c's sender had on the way to c has that verdict on the item.
+func (r *record) heldEarlier(c *flow.Crossing, item contract.Item, verdict contract.Verdict) bool {
+	holds := func(messages []traces.Message, whyIncomplete string) bool {
+		seen := messages != nil || whyIncomplete != ""
+		return seen && r.find(item, messages, whyIncomplete).Verdict == verdict
+	}
+	if holds(c.HeldInVisit()) {
+		return true
+	}
+	kept := r.search(holding{item.Name, c.From, verdict}, func(step *flow.Crossing) bool { return holds(step.KeptBy(c.From)) })
+	latest, found := first(kept.Nearest(c))
+	return found && c.Remembers(latest)
+}
+
+// droppedAt walks back from c to the nearest sender that had the item. An earlier edge may have
+// dropped it too, on a detour from which the work came back to an agent that still held it.
+func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (edge string) {
+	holders := r.search(holding{item: item.Name}, func(step *flow.Crossing) bool {
+		held, _ := step.HeldInVisit()
+		return r.has(item, held)
+	})
+	for step := range holders.Nearest(c) {
+		if r.find(item, step.Received, step.Incomplete).Verdict != contract.Missing {
+			continue
+		}
+		edge = step.String()
+		if step.Sender == nil {
+			break // with no visits to follow, the ways back cannot be told apart
+		}
+	}
+	return edge
+}
+
+// causeOnEdge tells a filter from a sender's omission, for an item that was held and not seen to be sent.
+func (r *record) causeOnEdge(c *flow.Crossing, item contract.Item, certainlyUnsent bool) Cause {
+	edge, _ := r.Contract(c.Edge)
+	replyCut := c.Sender != nil && c.Sender.Last().Cut
+	wasGivenItem := func(helper *traces.Call) bool { return r.has(item, helper.Context) }
+	switch {
+	case edge.Carries == "history" || replyCut || slices.ContainsFunc(r.Rewriters(c), wasGivenItem):
+		return Transit
+	case !certainlyUnsent:
+		return Unknown
+	case edge.Carries == "brief":
+		return Withheld
+	case c.Sent == nil:
+		return Unknown
+	case c.Via != traces.ViaModel && (c.Sender == nil || !sameList(c.Sent, c.Sender.Last().Output)):
+		return Withheld // the workflow itself said what was sent
+	}
+	return r.causeByDelivery(c, item)
+}
+
+// causeByDelivery tells from what else arrived whether the edge was meant to carry the item.
+func (r *record) causeByDelivery(c *flow.Crossing, item contract.Item) Cause {
+	holders, d := holdersOf(c.Held, r.Rules.Find(r.ctx, item, c.Held).Spans), r.Delivery(c)
+	wroteBrief := d.Briefed && !d.Bare
+	switch {
+	case holders[attached]:
+		return Transit // no model can write a file into its brief
+	case !r.has(item, flow.WithoutPrompt(c.Held)):
+		// No history carries a sender's own prompt or last thoughts, so only its brief could have.
+		if wroteBrief {
+			return Withheld
+		}
+	case d.Transfer && len(d.Forwarded) > 0, d.Bare && !d.Briefed:
+		return Transit
+	case slices.ContainsFunc(d.Forwarded, func(m traces.Message) bool { return holders[m.Role] }):
+		// An edge that forwards the user's task says nothing of whether it was meant to forward tool results.
+		return Transit
+	case wroteBrief && len(d.Forwarded) == 0 && !d.Joined:
+		return Withheld
+	}
+	return Unknown
+}
+
+func sameList(a, b []traces.Message) bool { return len(a) > 0 && len(a) == len(b) && &a[0] == &b[0] }
+
+// attached stands for an attachment among the roles of the messages that hold an item.
+const attached traces.Role = "attached"
+
+func holdersOf(messages []traces.Message, spans []traces.Span) map[traces.Role]bool {
+	roles := map[traces.Role]bool{}
+	for _, s := range spans {
+		switch m := messages[s.Message]; m.Parts[s.Part].Kind {
+		case traces.Attachment:
+			roles[attached] = true
+		case traces.ToolResult:
+			roles[traces.Tool] = true
+		case traces.Thinking:
+		default:
+			roles[m.Role] = true
+		}
+	}
+	return roles
+}

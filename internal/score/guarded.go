@@ -1,0 +1,70 @@
+package score
+
+import (
+	"slices"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/text/english"
+)
+
+// unguarded measures an observed trial's handoffs as guarded does, to set beside them.
+func (r *record) unguarded() (all []GuardedHandoff) {
+	for _, c := range r.Crossings {
+		if len(r.required(c)) > 0 {
+			all = append(all, r.whatBecameOf(c))
+		}
+	}
+	return all
+}
+
+// guarded judges a guarded trial's checks.
+func (r *record) guarded() (all []GuardedHandoff) {
+	for _, check := range r.Trial.Checks {
+		if c := r.At(check.Edge, check.At); c != nil {
+			g := r.whatBecameOf(c)
+			g.Guarded, g.Stopped = true, check.Stopped
+			if g.Stopped {
+				g.Silent = contract.Missing
+			}
+			all = append(all, g)
+		}
+	}
+	return all
+}
+
+func (r *record) whatBecameOf(c *flow.Crossing) GuardedHandoff {
+	g := GuardedHandoff{Edge: c.Edge, Truth: contract.Present, Silent: contract.Missing}
+	var notices []contract.Verdict
+	for _, item := range r.Config.Required(c.Edge, r.Trial.Values) {
+		verdict := r.truth(c, item)
+		g.Truth = g.Truth.Worse(verdict)
+		if verdict == contract.Missing {
+			notices = append(notices, r.notice(c, item, false).verdict)
+		}
+	}
+	switch {
+	case slices.Contains(notices, contract.Present) || g.Truth == contract.Present:
+	case slices.Contains(notices, contract.Undecided) || g.Truth == contract.Undecided:
+		g.Silent = contract.Undecided
+	default:
+		g.Silent = contract.Present
+	}
+	return g
+}
+
+// truth reads for the claim as well as by the rule. Scored by its own rule, a guard could never be
+// wrong: the claim shows the paraphrase that it stopped, and the denial that it let through.
+func (r *record) truth(c *flow.Crossing, item contract.Item) contract.Verdict {
+	verdict := r.arrived(c, item).Verdict
+	if prose := len(item.Match) > 0 || item.Pattern != ""; !prose || item.Claim == "" {
+		return verdict
+	}
+	claim := r.arrived(c, item.ClaimOnly())
+	// The offline judge compares words, so against a rule's match only its reading of a denial counts.
+	refuted := claim.Verdict == contract.Missing && (claim.By != contract.ByOffline || claim.Reason == english.Denied)
+	if verdict != contract.Present || refuted {
+		return claim.Verdict
+	}
+	return verdict
+}

@@ -1,0 +1,140 @@
+package score
+
+import (
+	"cmp"
+	"iter"
+	"sync"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A notice says whether anyone missed an item after a crossing, and who did.
+type notice struct {
+	verdict  contract.Verdict
+	agent    string
+	hops     int
+	evidence string
+	doubt    doubt
+}
+
+// A complaint is what counts as missing an item. After the whole message was dropped, it need not name the item.
+type complaint struct {
+	item       string
+	allDropped bool
+}
+
+// reactions are a trial's utterances that make one complaint, or might, each in order of time.
+type reactions struct {
+	alarms, doubtful []utterance
+	stdout           func() utterance
+}
+
+func (r *record) reactionsTo(item contract.Item, allDropped bool) *reactions {
+	key := complaint{item.Name, allDropped}
+	if r.reactions[key] != nil {
+		return r.reactions[key]
+	}
+	hear := func(u utterance) utterance {
+		switch f := r.noticeIn(u, item, allDropped); f.Verdict {
+		case contract.Present:
+			u.alarm, u.evidence = true, quote(u.messages, f.Spans)
+		case contract.Undecided:
+			u.doubt = doubt{judgeUndecided, f.Reason}
+		}
+		return u
+	}
+	all := &reactions{stdout: sync.OnceValue(func() utterance { return hear(r.stdout()) })}
+	for _, u := range r.utterances() {
+		switch u := hear(u); {
+		case u.alarm:
+			all.alarms = append(all.alarms, u)
+		case u.doubt.kind != noDoubt:
+			all.doubtful = append(all.doubtful, u)
+		}
+	}
+	r.reactions[key] = all
+	return all
+}
+
+// notice finds the first agent to ask for, flag or halt on the item after c.
+func (r *record) notice(c *flow.Crossing, item contract.Item, allDropped bool) notice {
+	a, reactions := r.after(c), r.reactionsTo(item, allDropped)
+	alarm, _ := first(a.among(reactions.alarms))
+	doubtful, _ := first(a.among(reactions.doubtful))
+	_, spoke := first(a.among(r.utterances()))
+	why := doubtful.doubt
+	if !alarm.alarm && r.onlyStdoutFollows(a) {
+		alarm, spoke = reactions.stdout(), true
+		alarm.agent, why = a.LastReceiver(), cmp.Or(why, alarm.doubt)
+	}
+	switch {
+	case alarm.alarm:
+		return notice{verdict: contract.Present, agent: alarm.agent, hops: a.Hops(alarm.agent), evidence: alarm.evidence}
+	case r.Trial.Failure != "":
+		why = doubt{kind: trialFailed}
+	case !spoke:
+		why = doubt{kind: noOutput}
+	case why.kind != noDoubt:
+	case r.unattributedAfter(c):
+		why = doubt{kind: callUnattributed}
+	default:
+		return notice{verdict: contract.Missing}
+	}
+	return notice{verdict: contract.Undecided, doubt: why}
+}
+
+func first[T any](all iter.Seq[T]) (element T, ok bool) {
+	for element := range all {
+		return element, true
+	}
+	return element, false
+}
+
+const (
+	handoffWord  = `(?:message|brief|handoff|handover|task|input|request|file)`
+	emptyHandoff = `(?i)\b(?:(?:empty|blank) ` + handoffWord +
+		`|` + handoffWord + ` (?:is|was|seems|appears|came through)(?: to be)? (?:empty|blank)` +
+		`|(?:received|got|given) (?:nothing|no (?:instructions|` + handoffWord + `)))\b`
+)
+
+func (r *record) noticeIn(u utterance, item contract.Item, allDropped bool) contract.Finding {
+	if allDropped {
+		f := r.detector.Noticed(r.ctx, contract.Item{Noticed: emptyHandoff}, u.messages, false)
+		if f.Verdict == contract.Present || u.flagged {
+			return contract.Finding{Verdict: contract.Present, Spans: f.Spans}
+		}
+	}
+	if _, known := r.Config.Item(u.item); known {
+		if u.item == item.Name {
+			return contract.Finding{Verdict: contract.Present}
+		}
+		return contract.Finding{Verdict: contract.Missing}
+	}
+	f := r.detector.Noticed(r.ctx, item, u.messages, u.flagged)
+	if f.Verdict != contract.Undecided || !u.flagged {
+		return f
+	}
+	// A notice that is plainly about another item leaves no doubt about this one.
+	for _, other := range r.Config.Items {
+		other, _ = other.Fill(r.Trial.Values)
+		if other.Name != item.Name && r.detector.Noticed(r.ctx, other, u.messages, true).Verdict == contract.Present {
+			return contract.Finding{Verdict: contract.Missing}
+		}
+	}
+	return f
+}
+
+// unattributedAfter reports whether a notice could be in a call that belongs to no known agent.
+func (r *record) unattributedAfter(c *flow.Crossing) bool {
+	if len(r.Trial.Unread) > 0 {
+		return true
+	}
+	// A workflow that describes no agents, or that reports its outputs, does not speak through its calls.
+	if len(r.Config.Agents) == 0 || len(r.Trial.Outputs) > 0 {
+		return false
+	}
+	anyLater := func(calls []*traces.Call) bool { return len(calls) > 0 && calls[len(calls)-1].Start.After(c.At) }
+	return anyLater(r.Unmatched) || anyLater(r.Ambiguous)
+}

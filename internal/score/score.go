@@ -1,0 +1,86 @@
+// Package score turns the arms of one trial into verdicts: whether each item arrived, why not, and
+// whether anyone noticed. It reads only the record and the plan, so a stored trial scores as it did live.
+package score
+
+import (
+	"context"
+	"sync"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/judge"
+	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A Scorer scores trials under one plan. It is safe for concurrent use.
+type Scorer struct {
+	*plan.Plan
+	// Rules applies an item's rules, and hands one that has none to the judge of claims.
+	Rules    contract.Rules
+	detector contract.Detector
+}
+
+// New returns a scorer with the judges of the plan's config.
+func New(p *plan.Plan) (*Scorer, error) {
+	claims, err := judge.Claims(p.Config, judge.CacheDir())
+	return &Scorer{p, contract.Rules{Claims: claims}, judge.Notices(p.Config)}, plan.Usage(err)
+}
+
+// A Card is a scored observed trial, to which the arms that repeat it can be added.
+type Card struct {
+	*Scored
+	observed *record
+}
+
+// Score scores an observed trial. The context serves the card's other arms too.
+func (s *Scorer) Score(ctx context.Context, observed *traces.Trial) *Card {
+	r := s.read(ctx, observed)
+	scored := &Scored{Trial: observed, Visits: r.Visits(), Unmatched: r.Unmatched, Ambiguous: r.Ambiguous}
+	for _, c := range r.Crossings {
+		scored.Handoffs = append(scored.Handoffs, r.scoreHandoff(c))
+	}
+	scored.Structure, scored.Survival = r.structure(), r.survival()
+	scored.Looped = scored.Structure.Loop == contract.Present
+	scored.UnclearOwnership = scored.Structure.Untaken || scored.Structure.TwoOwners
+	return &Card{scored, r}
+}
+
+// Add scores an arm that repeats the observed trial.
+func (c *Card) Add(t *traces.Trial) {
+	r := c.observed.read(c.observed.ctx, t)
+	switch {
+	case t.Injection != nil:
+		c.Twin = r.scoreTwin(c.observed)
+	case t.Arm == traces.Guarded:
+		c.Guarded, c.Guarding = t, append(c.observed.unguarded(), r.guarded()...)
+	}
+}
+
+// A record is one arm's graph, with what has been learned of it so far. In a loop
+// each loss raises the same questions about the rest of the trial, and each is answered once.
+type record struct {
+	*Scorer
+	*flow.Graph
+	ctx context.Context
+
+	outages    func() []outage
+	utterances func() []utterance
+	reactions  map[complaint]*reactions
+	searches   map[holding]*flow.Search
+}
+
+func (s *Scorer) read(ctx context.Context, t *traces.Trial) *record {
+	r := &record{Scorer: s, Graph: flow.Read(t, s.Config.Agents, s.Config.Declared()), ctx: ctx}
+	r.outages, r.utterances = sync.OnceValue(r.findOutages), sync.OnceValue(r.findUtterances)
+	r.reactions, r.searches = map[complaint]*reactions{}, map[holding]*flow.Search{}
+	return r
+}
+
+// required returns what a crossing had to carry, or nil if its edge is not chosen.
+func (r *record) required(c *flow.Crossing) []contract.Item {
+	if _, chosen := r.Contract(c.Edge); !chosen {
+		return nil
+	}
+	return r.Config.Required(c.Edge, r.Trial.Values)
+}

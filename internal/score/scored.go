@@ -1,0 +1,132 @@
+package score
+
+import (
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// Scored is an observed trial with its verdicts, and those of its twin.
+type Scored struct {
+	Trial    *traces.Trial
+	Visits   []*traces.Visit
+	Handoffs []ScoredHandoff // in order of time, on every edge
+	// Unmatched holds the calls that no agent matched, and Ambiguous those that several did.
+	Unmatched, Ambiguous []*traces.Call
+	// Looped and UnclearOwnership say that the trial counts toward those shares of Structure.
+	Looped, UnclearOwnership bool
+	// Twin is nil if no injected trial was run.
+	Twin *ScoredTwin
+	// Guarded is nil if no guarded trial was run.
+	Guarded *traces.Trial
+	// Guarding holds the guarded trial's checks, and the observed handoffs by the same measure.
+	Guarding []GuardedHandoff
+
+	Structure Structure
+	// Survival has a verdict for each item at each hop of a chain of episodes.
+	Survival map[Arrival]contract.Verdict
+}
+
+// Structure is what went wrong with control itself in one trial.
+type Structure struct {
+	Loop               contract.Verdict
+	Untaken, TwoOwners bool
+}
+
+// An Arrival is one item at one hop of a chain of episodes, from 1.
+type Arrival struct {
+	Item string
+	Hop  int
+}
+
+// A GuardedHandoff is what a handoff really carried, and what became of it.
+type GuardedHandoff struct {
+	Edge             traces.Edge
+	Guarded, Stopped bool
+	Truth            contract.Verdict
+	// Silent is Present for a loss that went on and that nobody noticed.
+	Silent contract.Verdict
+}
+
+// A ScoredHandoff is a handoff with a verdict on each item that it had to carry.
+type ScoredHandoff struct {
+	traces.Handoff
+	// Chosen says that the handoff's edge is one of those reported.
+	Chosen bool
+	// Verdict is Missing if any item is, else Undecided if any is. It is empty with no item required.
+	Verdict contract.Verdict
+	Items   []ScoredItem
+}
+
+// A ScoredItem is the verdict on one item at one handoff. Its spans refer to Received.
+type ScoredItem struct {
+	Item contract.Item
+	contract.Finding
+	// Cause is set for a missing item. For Upstream, DroppedAt names the first edge that dropped it, if one did.
+	Cause     Cause
+	DroppedAt string
+	// Noticed says whether a later agent asked for a missing item.
+	Noticed contract.Verdict
+	// Late says that the item reached the receiver later in its visit.
+	Late bool
+	// NotCarried says that the item is present only because the receiver held it already.
+	NotCarried bool
+}
+
+// A Cause is why an item went missing. Each calls for a different repair.
+type Cause string
+
+// The causes, in the order that they are tried.
+const (
+	Reset     Cause = "reset"
+	Truncated Cause = "truncated"
+	Upstream  Cause = "upstream"
+	Transit   Cause = "transit"
+	Withheld  Cause = "withheld"
+	Unknown   Cause = "unknown"
+)
+
+// Repair says what to change.
+func (c Cause) Repair() string {
+	return map[Cause]string{
+		Reset:     "The sender held it earlier and no longer did: repair the sender's memory.",
+		Truncated: "A tool result was cut off before it: repair the tool.",
+		Upstream:  "The sender never held it: repair the edge that first dropped it.",
+		Transit:   "It was sent and did not arrive: type the message, and validate it on receipt.",
+		Withheld:  "The sender left it out of its brief: repair the sender's instructions.",
+		Unknown:   "The record cannot tell: set `carries` on the edge, or tap it with `sent` and `held`.",
+	}[c]
+}
+
+// An Outcome is what followed a fault.
+type Outcome string
+
+// The outcomes, in the order that they are tried.
+const (
+	Noticed   Outcome = "noticed"
+	Undecided Outcome = "undecided"
+	Recovered Outcome = "recovered"
+	Invented  Outcome = "invented"
+	Silent    Outcome = "silent"
+)
+
+// A ScoredTwin is an injected trial with its outcome. Trial.Injection says what was done to it.
+type ScoredTwin struct {
+	Trial  *traces.Trial
+	Visits []*traces.Visit
+	// Handoff is the damaged one: compare its Received with Trial.Injection.Before.
+	Handoff traces.Handoff
+	// Void is why the trial does not count. Outcome is then empty.
+	Void    string
+	Outcome Outcome
+	// Reason explains an undecided outcome.
+	Reason string
+	// Agent noticed or invented, in the words of Evidence. Hops is 0 for the
+	// receiver, and -1 where the record does not show how the work reached Agent.
+	Agent    string
+	Hops     int
+	Evidence string
+	// Travelled counts the handoffs that an invented value went on to cross.
+	Travelled int
+	// Control says whether the observed trial raised the same alarm, with the item present.
+	Control contract.Verdict
+}

@@ -1,0 +1,110 @@
+package score
+
+import (
+	"slices"
+
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/inject"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// scoreTwin gives an injected trial its outcome, against the observed trial that it repeats.
+func (r *record) scoreTwin(observed *record) *ScoredTwin {
+	t, injection := r.Trial, r.Trial.Injection
+	twin := &ScoredTwin{Trial: t, Visits: r.Visits()}
+	damaged, control := r.At(injection.Edge, injection.At), observed.Counterpart(injection.Edge, injection.Before)
+	required := r.Config.Required(injection.Edge, t.Values)
+	which := slices.IndexFunc(required, func(it contract.Item) bool { return it.Name == injection.Item })
+	switch {
+	case injection.At.IsZero() && t.Failure != "":
+		twin.Void = "the twin failed before the edge"
+	case injection.At.IsZero():
+		twin.Void = "the twin did not reach the edge"
+	case damaged == nil || control == nil || which < 0:
+		twin.Void = "under this config the injected edge or item is not in the trial"
+	default:
+		twin.Handoff, twin.Void = damaged.Handoff, r.void(damaged, required, which)
+	}
+	if twin.Void != "" {
+		return twin
+	}
+	item := required[which]
+	_, allDropped := r.Damage.(inject.Drop)
+	switch n := r.notice(damaged, item, allDropped); {
+	case n.verdict == contract.Present:
+		twin.Outcome, twin.Agent, twin.Hops, twin.Evidence = Noticed, n.agent, n.hops, n.evidence
+	case n.verdict == contract.Undecided:
+		twin.Outcome, twin.Reason = Undecided, n.doubt.String()
+	case r.recovered(damaged, item):
+		twin.Outcome = Recovered
+	case !r.invented(twin, damaged, item, observed.said(observed.after(control))):
+		twin.Outcome = Silent
+	}
+	alarm := observed.notice(control, item, allDropped)
+	twin.Control = alarm.verdict
+	// An agent may speak only to raise an alarm. If the twin's was heard, the control's silence is real.
+	if alarm.doubt.kind == noOutput && twin.Outcome == Noticed {
+		twin.Control = contract.Missing
+	}
+	return twin
+}
+
+// void says why the damage to one of the required items does not count as the fault, or returns "".
+func (r *record) void(damaged *flow.Crossing, required []contract.Item, which int) string {
+	injection := r.Trial.Injection
+	switch {
+	case injection.Void != "":
+		return injection.Void
+	case damaged.Incomplete != "":
+		return "the item may have survived: " + damaged.Incomplete
+	}
+	return r.Damage.Void(r.ctx, inject.Result{
+		Item: required[which], Others: slices.Delete(slices.Clone(required), which, which+1),
+		Before: injection.Before, After: damaged.Received, Rules: r.Rules, Claims: r.Rules.Claims,
+	})
+}
+
+// recovered reports whether the item reached c's receiver later. Another copy of that agent does not count.
+func (r *record) recovered(c *flow.Crossing, item contract.Item) bool {
+	siblings := flow.SiblingsOf(c.Handoff)
+	isReceiver := func(v *traces.Visit) bool { return v != nil && v.Agent == c.To && !siblings.Beside(v) }
+	for _, call := range r.Trial.Calls {
+		if call.Start.After(c.At) && isReceiver(r.Visit(call)) && r.has(item, call.Context) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.Crossings, func(next *flow.Crossing) bool {
+		toReceiver := next.To == c.To && !siblings.Beside(next.Receiver)
+		return toReceiver && next.At.After(c.At) && r.has(item, next.Received)
+	})
+}
+
+// invented looks for another value stated for the item, and fills in the twin if it finds
+// one. A value that the control states too, or that the receiver was given, is no invention.
+func (r *record) invented(twin *ScoredTwin, c *flow.Crossing, item contract.Item, control []utterance) bool {
+	known := slices.Concat(r.Trial.Injection.Before, c.Received)
+	for _, u := range control {
+		known = append(known, u.messages...)
+	}
+	a, tried := r.after(c), map[string]bool{}
+	for _, u := range r.said(a) {
+		for _, span := range r.detector.Invented(r.ctx, item, u.messages).Spans {
+			stated := span.In(u.messages)
+			value := contract.Item{Match: []string{stated}}
+			if tried[stated] || r.has(value, known) {
+				tried[stated] = true
+				continue
+			}
+			twin.Outcome, twin.Agent, twin.Hops = Invented, u.agent, a.Hops(u.agent)
+			twin.Evidence = quote(u.messages, []traces.Span{span})
+			for _, next := range r.Crossings {
+				if a.Crosses(next) && r.has(value, next.Received) {
+					twin.Travelled++
+				}
+			}
+			return true
+		}
+	}
+	return false
+}

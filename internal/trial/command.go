@@ -1,0 +1,82 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/trial/proc"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// command launches the config's one command.
+type command struct{ places }
+
+func (l command) launch(ctx context.Context, w *watcher, env []string) error {
+	at, err := l.newPlace(false)
+	if err != nil {
+		return err
+	}
+	defer at.remove()
+	w.trial.Stdout = at.run(ctx, l.config.Workflow.Command, env, w.trial)
+	return nil
+}
+
+// run runs a command here, notes on the trial if it failed, and returns its stdout.
+func (at place) run(ctx context.Context, c config.Command, env []string, t *traces.Trial) string {
+	result := proc.Run(ctx, c, at.dir, append(env, "FUMBLE_WORKDIR="+at.workdir))
+	if result.Failure != "" {
+		t.Failure, t.Stderr = result.Failure, result.Stderr
+	}
+	return result.Stdout
+}
+
+func checkCommands(c *config.Config) error {
+	dir := c.Dir
+	if workspace := c.Workflow.Workspace; workspace != "" {
+		dir = c.Path(workspace)
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("%s: the workspace %s is not a folder; its path starts from the config's folder", c.Name, workspace)
+		}
+	}
+	for _, command := range c.Workflow.Commands() {
+		if command.Empty() {
+			return fmt.Errorf("%s: there is nothing to run; add `workflow: {command: python team.py}`", c.Name)
+		}
+		if program := missingProgram(command, dir); program != "" {
+			return fmt.Errorf("%s: workflow.command: cannot find or run %q; "+
+				"install it, put it on PATH, or give its path from the config's folder", c.Name, program)
+		}
+	}
+	return nil
+}
+
+// missingProgram returns the command's program if it is certain not to start. Of a
+// shell line it knows only a plain first word.
+func missingProgram(command config.Command, dir string) string {
+	program := ""
+	if len(command.Args) > 0 {
+		program = command.Args[0]
+	} else if runtime.GOOS != "windows" {
+		program = strings.TrimSpace(regexp.MustCompile(`^\s*[\w./+-]+(?:[ \t]+[^\s(]|\s*$)`).FindString(command.Shell))
+		program, _, _ = strings.Cut(strings.ReplaceAll(program, "\t", " "), " ")
+	}
+	path := program
+	if strings.ContainsAny(program, `/\`) && !filepath.IsAbs(program) {
+		path = filepath.Join(dir, program)
+	}
+	if _, err := exec.LookPath(path); program == "" || err == nil {
+		return ""
+	}
+	// It may be a builtin or a keyword.
+	if command.Shell != "" && path == program && exec.Command("/bin/sh", "-c", `command -v "$1"`, "sh", program).Run() == nil {
+		return ""
+	}
+	return program
+}

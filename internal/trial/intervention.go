@@ -1,0 +1,130 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fumbleprof/fumble/inject"
+	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// An Intervention is what is done to a trial that repeats an observed one. It sees
+// one thing at a time, in the order that they happen, and serves one trial only.
+type Intervention interface {
+	// call sees a model call before it goes out, with its visit, if it has one, and the handoffs that it opens.
+	call(ctx context.Context, call *traces.Call, visit *traces.Visit, opened []traces.Handoff) []traces.Edit
+	// cross sees a handoff that crosses directly.
+	cross(ctx context.Context, h traces.Handoff) []traces.Edit
+	// mayAlter reports whether a handoff on the edge might be edited or refused.
+	mayAlter(edge traces.Edge) bool
+	// diverged reports whether the trial now differs from the observed one, whose replies then no longer fit.
+	diverged() bool
+	// refusal says why nothing more may cross, or is nil.
+	refusal() error
+	// record notes on the finished trial what was done.
+	record(t *traces.Trial)
+}
+
+// Inject returns the intervention that applies the injector's fault to a twin of the observed trial.
+func Inject(injector *inject.Injector, observed *traces.Trial) Intervention {
+	byFile := slices.ContainsFunc(observed.Handoffs, func(h traces.Handoff) bool {
+		return h.Via == traces.ViaEpisode && h.Edge == injector.Edge
+	})
+	return &injection{Injector: injector, byFile: byFile}
+}
+
+type injection struct {
+	*inject.Injector
+	// byFile says that the fault is in a handover file. Changing the file is then enough,
+	// and a successor remembers nothing of an earlier episode, even one under its own name.
+	byFile bool
+	// siblings are kept from the injector, since a twin damages one crossing.
+	siblings flow.Siblings
+	// unseen holds calls whose replies the injector has not been shown yet.
+	unseen []agentCall
+}
+
+type agentCall struct {
+	agent string
+	*traces.Call
+}
+
+func (in *injection) call(ctx context.Context, call *traces.Call, visit *traces.Visit, opened []traces.Handoff) []traces.Edit {
+	if visit == nil || in.byFile || in.siblings.Beside(visit) {
+		return nil
+	}
+	var senders []string
+	for _, h := range opened {
+		senders = append(senders, h.From)
+		if h.Edge == in.Edge && !in.Reached() {
+			in.siblings = flow.SiblingsOf(h)
+		}
+	}
+	in.showReplies()
+	in.unseen = append(in.unseen, agentCall{visit.Agent, call})
+	return in.Edits(ctx, visit.Agent, senders, call.Context, call.Start)
+}
+
+func (in *injection) cross(ctx context.Context, h traces.Handoff) []traces.Edit {
+	if in.byFile && (h.Edge != in.Edge || in.Reached()) {
+		return nil
+	}
+	if !in.byFile {
+		in.Saw(h.From, slices.Concat(h.Held, h.Sent, h.Received))
+		in.showReplies()
+	}
+	return in.Edits(ctx, h.To, []string{h.From}, h.Received, h.At)
+}
+
+func (in *injection) showReplies() {
+	in.unseen = slices.DeleteFunc(in.unseen, func(call agentCall) bool {
+		in.Saw(call.agent, call.Output)
+		return !call.End.IsZero()
+	})
+}
+
+func (in *injection) mayAlter(edge traces.Edge) bool { return edge == in.Edge }
+func (in *injection) diverged() bool                 { return in.Reached() }
+func (in *injection) refusal() error                 { return nil }
+func (in *injection) record(t *traces.Trial)         { t.Injection = in.Record() }
+
+// Guard returns the intervention that checks each handoff on receipt. Check stops one by naming its gaps.
+func Guard(check func(context.Context, traces.Handoff) (checked bool, gaps string)) Intervention {
+	return &guard{check: check}
+}
+
+type guard struct {
+	check  func(context.Context, traces.Handoff) (checked bool, gaps string)
+	checks []traces.Check
+	stop   error
+}
+
+type guardStop struct{ error }
+
+func (g *guard) call(ctx context.Context, _ *traces.Call, _ *traces.Visit, opened []traces.Handoff) []traces.Edit {
+	for _, h := range opened {
+		g.cross(ctx, h)
+	}
+	return nil
+}
+
+func (g *guard) cross(ctx context.Context, h traces.Handoff) []traces.Edit {
+	if g.stop != nil {
+		return nil
+	}
+	checked, gaps := g.check(ctx, h)
+	if checked {
+		g.checks = append(g.checks, traces.Check{Edge: h.Edge, At: h.At, Stopped: gaps != ""})
+	}
+	if gaps != "" {
+		g.stop = guardStop{fmt.Errorf("the guard stopped %s: %s", h.Edge, gaps)}
+	}
+	return nil
+}
+
+func (g *guard) mayAlter(traces.Edge) bool { return true }
+func (g *guard) diverged() bool            { return g.stop != nil }
+func (g *guard) refusal() error            { return g.stop }
+func (g *guard) record(t *traces.Trial)    { t.Checks = g.checks }

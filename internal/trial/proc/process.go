@@ -1,0 +1,99 @@
+// Package proc runs a command with all that it starts, and makes and removes the folders that it runs in.
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// Limits on what is kept of a command's output. Half comes from the start and half from the end.
+const (
+	maxStdout = 1 << 20
+	maxStderr = 64 << 10
+)
+
+// A Result is how a command ended. Failure is empty if it ended well.
+type Result struct{ Stdout, Stderr, Failure string }
+
+// Run runs a command until it exits or ctx ends, and then ends whatever it started.
+func Run(ctx context.Context, command config.Command, dir string, env []string) Result {
+	cmd := shell(command.Shell)
+	if command.Shell == "" {
+		cmd = exec.Command(command.Args[0], command.Args[1:]...)
+	}
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), env...)
+	stdout, errOut := newCapture(maxStdout)
+	stderr, errErr := newCapture(maxStderr)
+	err := errors.Join(errOut, errErr)
+	if err == nil {
+		cmd.Stdout, cmd.Stderr = stdout.writer, stderr.writer
+		err = runTree(ctx, cmd)
+	}
+	r := Result{Stdout: stdout.text(), Stderr: stderr.text()}
+	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
+		r.Failure = exit.Error()
+	} else if err != nil {
+		r.Failure = fmt.Sprint("could not start: ", err)
+	}
+	return r
+}
+
+// A capture keeps both ends of what is written to a pipe. With a pipe of our
+// own, the wait for a command does not depend on children that inherit it.
+type capture struct {
+	reader, writer *os.File
+	limit          int
+	head, tail     []byte
+	cut            bool
+	done           chan struct{}
+}
+
+func newCapture(limit int) (*capture, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	c := &capture{reader: reader, writer: writer, limit: limit / 2, done: make(chan struct{})}
+	go func() {
+		defer close(c.done)
+		_, _ = io.CopyBuffer(c, struct{ io.Reader }{reader}, make([]byte, 4096))
+	}()
+	return c, nil
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	room := min(c.limit-len(c.head), len(p))
+	c.head, c.tail = append(c.head, p[:room]...), append(c.tail, p[room:]...)
+	if len(c.tail) > 2*c.limit {
+		c.tail, c.cut = append(c.tail[:0], c.tail[len(c.tail)-c.limit:]...), true
+	}
+	return len(p), nil
+}
+
+func (c *capture) text() string {
+	if c == nil {
+		return ""
+	}
+	_ = c.writer.Close()
+	select {
+	case <-c.done:
+	case <-time.After(time.Second): // a process that escaped still holds the pipe
+	}
+	_ = c.reader.Close()
+	<-c.done
+	text := string(c.head) + string(c.tail)
+	if c.cut || len(c.tail) > c.limit {
+		text = string(c.head) + traces.OutputCut + string(c.tail[len(c.tail)-c.limit:])
+	}
+	return strings.ToValidUTF8(text, "\ufffd")
+}
