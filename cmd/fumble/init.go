@@ -213,8 +213,10 @@ func (f *initFlags) write(cmd *cobra.Command, d *draft.Draft) error {
 		next += " --config " + shellQuote(f.file)
 	}
 	if len(d.Items) == 0 {
-		note(cmd, "\nwarning: no candidate item was found; add one under `items`, and to an edge's `requires`")
+		note(cmd, "")
+		note(cmd, "warning: no candidate item was found; add one under `items`, and to an edge's `requires`")
 	}
-	note(cmd, "\nwrote %s. Correct it, then run: %s", f.file, next)
+	note(cmd, "")
+	note(cmd, "wrote %s. Correct it, then run: %s", f.file, next)
 	return nil
 }

@@ -47,7 +47,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitOK
 	}
 	if err.Error() != "" {
-		fmt.Fprintln(stderr, "fumble:", report.Plain(err.Error()))
+		fmt.Fprintln(stderr, "fumble:", report.Error(err))
 	}
 	// An error that does not say otherwise is about the user's input.
 	if e := (exitError{}); errors.As(err, &e) {
@@ -109,7 +109,7 @@ func verdict(r *profiler.Report) error {
 	return nil
 }
 
-// note writes a line for the user to stderr.
+// note writes one line for the user to stderr.
 func note(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), report.Plain(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(cmd.ErrOrStderr(), report.Line(fmt.Sprintf(format, args...)))
 }

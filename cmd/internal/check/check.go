@@ -3,7 +3,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -69,17 +68,18 @@ type Item struct {
 
 // Of describes the trials that a report sums up.
 func Of(c *config.Config, scored []*profiler.Scored, r *profiler.Report) *Result {
-	result := &Result{Format: "fumble-check", Version: 1, Scripted: r.Scripted, Estimate: estimate(scored, r), Problems: problems(c, r)}
+	result := &Result{Format: "fumble-check", Version: 1, Scripted: r.Scripted}
+	result.Estimate, result.Problems = estimate(scored, r), problems(c, r)
 	for _, s := range scored {
 		result.Trials = append(result.Trials, describe(c, s))
 	}
 	// No interval is shown, so a warning about their width would only puzzle.
-	result.Warnings = slices.DeleteFunc(append([]string{}, r.Warnings...), func(w string) bool { return strings.Contains(w, "intervals") })
+	aboutWidth := func(warning string) bool { return strings.Contains(warning, "intervals") }
+	result.Warnings = slices.DeleteFunc(append([]string{}, r.Warnings...), aboutWidth)
 	for _, a := range c.Agents {
-		if !slices.ContainsFunc(result.Trials, func(t Trial) bool {
-			return slices.ContainsFunc(t.Calls, func(call Call) bool { return slices.Contains(call.Agents, a.Name) })
-		}) {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("no model call matched the agent %s", a.Name))
+		matches := func(call Call) bool { return slices.Contains(call.Agents, a.Name) }
+		if !slices.ContainsFunc(result.Trials, func(t Trial) bool { return slices.ContainsFunc(t.Calls, matches) }) {
+			result.Warnings = append(result.Warnings, "no model call matched the agent "+a.Name)
 		}
 	}
 	if c.Judge != nil {
@@ -98,11 +98,13 @@ func problems(c *config.Config, r *profiler.Report) []string {
 		if len(e.Items) == 0 {
 			continue
 		}
-		switch contracted = true; {
+		contracted = true
+		switch {
 		case e.Handoffs+e.NotRequired == 0:
-			found = append(found, fmt.Sprintf("%s was never seen. Correct it or its agents; if only some trials take it, raise --trials", e.Edge))
+			found = append(found, e.Edge+" was never seen. "+
+				"Correct it or its agents; if only some trials take it, raise --trials")
 		case e.Handoffs > 0 && e.LossRate == nil:
-			found = append(found, fmt.Sprintf("no handoff on %s could be decided", e.Edge))
+			found = append(found, "no handoff on "+e.Edge+" could be decided")
 		}
 	}
 	if !contracted {
@@ -112,7 +114,8 @@ func problems(c *config.Config, r *profiler.Report) []string {
 		found = append(found, "every trial failed")
 	}
 	if r.ModelCalls.Ambiguous > 0 {
-		found = append(found, "some calls match several agents; give each agent in "+c.Name+" a passage that no other's prompt has")
+		found = append(found, "some calls match several agents; "+
+			"give each agent in "+c.Name+" a passage that no other's prompt has")
 	}
 	return found
 }
@@ -139,7 +142,8 @@ func describe(c *config.Config, s *profiler.Scored) Trial {
 		}
 		handoff := Handoff{Edge: h.String(), Via: string(h.Via), Items: []Item{}}
 		for _, it := range h.Items {
-			item := Item{Item: it.Item.Name, Verdict: it.Verdict, Cause: it.Cause, Reason: it.Reason, Late: it.Late, NotCarried: it.NotCarried}
+			item := Item{Item: it.Item.Name, Verdict: it.Verdict, Cause: it.Cause, Reason: it.Reason}
+			item.Late, item.NotCarried = it.Late, it.NotCarried
 			if it.Verdict == contract.Present && len(it.Spans) > 0 {
 				item.Evidence = evidence(it.Spans[0], h.Received)
 			}
@@ -152,13 +156,13 @@ func describe(c *config.Config, s *profiler.Scored) Trial {
 
 // evidence shows a match with the words before it, where a negation that a rule cannot see would be.
 func evidence(span traces.Span, messages []traces.Message) string {
-	const lead = 5
+	const lead, enough, tooLong = 5, 25, 40 // words, then bytes: the match itself has to fit in a cell
 	part := messages[span.Message].Parts[span.Part]
 	start := span.Start
-	for n := 0; n < lead && start > 0 && span.Start-start < 25; n++ {
+	for n := 0; n < lead && start > 0 && span.Start-start < enough; n++ {
 		start = strings.LastIndexAny(part.Text[:start-1], " \n") + 1
 	}
-	if span.Start-start > 40 {
+	if span.Start-start > tooLong {
 		start = span.Start
 	}
 	return short(cmp.Or(part.Text[start:span.End], part.Media))

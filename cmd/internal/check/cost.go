@@ -40,7 +40,8 @@ func costOf(calls []*traces.Call) (c Cost) {
 }
 
 func (c Cost) plus(d Cost) Cost {
-	return Cost{c.Calls + d.Calls, c.InputTokens + d.InputTokens, c.OutputTokens + d.OutputTokens, c.Uncounted + d.Uncounted}
+	return Cost{c.Calls + d.Calls,
+		c.InputTokens + d.InputTokens, c.OutputTokens + d.OutputTokens, c.Uncounted + d.Uncounted}
 }
 
 // scaled takes the sum of n trials to a full run.
@@ -62,7 +63,8 @@ func estimate(scored []*profiler.Scored, r *profiler.Report) Estimate {
 			if slices.IndexFunc(s.Handoffs, func(other profiler.ScoredHandoff) bool { return other.Edge == h.Edge }) < i {
 				continue
 			}
-			live := costOf(slices.DeleteFunc(slices.Clone(s.Trial.Calls), func(c *traces.Call) bool { return c.Start.Before(h.At) && !c.Stateful }))
+			replayed := func(c *traces.Call) bool { return c.Start.Before(h.At) && !c.Stateful }
+			live := costOf(slices.DeleteFunc(slices.Clone(s.Trial.Calls), replayed))
 			for _, item := range h.Items {
 				if item.Verdict == contract.Present && !item.Late {
 					twins = twins.plus(live)

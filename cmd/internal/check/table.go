@@ -20,13 +20,14 @@ func (r *Result) Write(w io.Writer) error {
 		}
 		fmt.Fprintf(&out, ", %.1f s", t.Seconds)
 		if t.Failure != "" {
-			out.WriteString(", failed: " + report.Plain(t.Failure))
+			out.WriteString(", failed: " + report.Line(t.Failure))
 		}
 		out.WriteString("\n\n" + t.callGrid() + "\n" + t.handoffGrid() + "\n")
 		costs = append(costs, t.Cost.row(fmt.Sprint("trial ", t.Number)))
 	}
 	e := r.Estimate
-	costs = append(costs, e.Observed.row(fmt.Sprint(e.Trials, " trials, --no-inject")), e.Observed.plus(e.Twins).row(fmt.Sprint(e.Trials, " trials with twins")))
+	costs = append(costs, e.Observed.row(fmt.Sprint(e.Trials, " trials, --no-inject")),
+		e.Observed.plus(e.Twins).row(fmt.Sprint(e.Trials, " trials with twins")))
 	out.WriteString(report.Grid([]string{"cost", "model calls", "tokens in", "tokens out"}, costs))
 	switch {
 	case e.Observed.Calls == 0:
@@ -34,7 +35,8 @@ func (r *Result) Write(w io.Writer) error {
 	case e.Observed.Uncounted > 0:
 		out.WriteString("Some replies gave no token count, so the true figures are higher.\n")
 	default:
-		fmt.Fprintf(&out, "The figures for %d trials are estimates. A twin is replayed up to its edge, and live from there.\n", e.Trials)
+		fmt.Fprintf(&out, "The figures for %d trials are estimates. "+
+			"A twin is replayed up to its edge, and live from there.\n", e.Trials)
 	}
 	if r.Scripted {
 		out.WriteString("The agents are scripted, so these figures say nothing about a real model.\n")

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 // The sections here cut across edges. Only the page has room for them.
 
 func causeSection(r *profiler.Report) section {
-	s := section{Title: "Causes, and their repair", Header: []string{"edge", "cause", "missing items", "repair"}}
+	s := table("Causes, and their repair", "edge", "cause", "missing items", "repair")
 	most := 0
 	for _, e := range r.Edges {
 		for _, n := range e.Causes {
@@ -21,15 +20,16 @@ func causeSection(r *profiler.Report) section {
 	}
 	for _, e := range r.Edges {
 		for _, cause := range byCount(e.Causes) {
-			count := cell{Text: fmt.Sprint(e.Causes[cause]), Bar: ratio(e.Causes[cause], most), Trials: Filter{Kind: string(cause), Edge: e.Edge}}
-			s.Rows = append(s.Rows, []cell{{Text: e.Edge}, {Text: string(cause)}, count, {Text: cause.Repair(), Tone: prose}})
+			count := Filter{Kind: string(cause), Edge: e.Edge}.cell("%d", e.Causes[cause])
+			count.Bar = ratio(e.Causes[cause], most)
+			s.row(words(e.Edge), words(string(cause)), count, cell{Text: cause.Repair(), Tone: prose})
 		}
 	}
 	return s
 }
 
 func outcomeSection(r *profiler.Report) section {
-	s := section{Title: "What followed a fault", Header: []string{"edge"}}
+	s := table("What followed a fault", "edge")
 	for _, outcome := range outcomes {
 		s.Header = append(s.Header, string(outcome))
 	}
@@ -38,13 +38,14 @@ func outcomeSection(r *profiler.Report) section {
 			row := []cell{{Text: e.Edge}}
 			for _, outcome := range outcomes {
 				n := d.Outcomes[outcome]
-				count := cell{Text: fraction(n, d.Injected), Bar: ratio(n, d.Injected), Trials: Filter{Kind: kindOf(outcome), Edge: e.Edge}}
+				count := Filter{Kind: kindOf(outcome), Edge: e.Edge}.cell("%d/%d", n, d.Injected)
+				count.Bar = ratio(n, d.Injected)
 				if n == 0 {
 					count = cell{Text: "none", Tone: faint}
 				}
 				row = append(row, count)
 			}
-			s.Rows = append(s.Rows, row)
+			s.row(row...)
 		}
 	}
 	return s
@@ -52,15 +53,14 @@ func outcomeSection(r *profiler.Report) section {
 
 // itemMatrix follows each item across the edges that require it.
 func itemMatrix(r *profiler.Report) section {
-	s := section{Title: "Items by edge", Header: []string{"item", "claim"}}
-	edges := slices.DeleteFunc(slices.Clone(r.Edges), func(e profiler.EdgeReport) bool { return !hasContract(e) })
+	s, edges := table("Items by edge", "item", "claim"), contracted(r)
 	rows := map[string]int{}
 	for column, e := range edges {
 		s.Header = append(s.Header, e.Edge)
 		for _, it := range e.Items {
 			if _, ok := rows[it.Item]; !ok {
 				rows[it.Item] = len(s.Rows)
-				s.Rows = append(s.Rows, append([]cell{{Text: it.Item}, {Text: it.Claim, Tone: prose}}, make([]cell, len(edges))...))
+				s.row(append([]cell{words(it.Item), {Text: it.Claim, Tone: prose}}, make([]cell, len(edges))...)...)
 			}
 			loss := lossCell(itemLoss(it), Filter{Edge: e.Edge, Item: it.Item})
 			loss.Bar = it.LossRate
@@ -68,7 +68,7 @@ func itemMatrix(r *profiler.Report) section {
 		}
 	}
 	if len(s.Rows) > 0 {
-		s.Notes = []string{"How often each item was missing. A cell is empty where the edge does not require the item."}
+		s.note("How often each item was missing. A cell is empty where the edge does not require the item.")
 	}
 	return s
 }
@@ -87,17 +87,21 @@ func manifestSections(r *profiler.Report) (all []manifestSection) {
 		}
 		var settings strings.Builder
 		_ = JSON(&settings, m.Settings) // it writes to memory
-		for _, pair := range [][2]string{
-			{"run", m.Dir}, {"started", timestamp(m.Started)}, {"ended", timestamp(m.Ended)}, {"example", m.Example}, {"command", m.Command},
-			{"settings", strings.Join(strings.Fields(settings.String()), " ")}, {"models", list(m.Models...)},
-			{"spent", list(counted(m.SpentCalls, "live calls"), counted(m.SpentTokens, "tokens"))},
-			{"cases", counted(m.Cases, "with digest "+m.CasesDigest)}, {"source files", counted(len(m.Code), "with a digest each in manifest.json")}, {"git commit", m.GitCommit},
-			{"config", m.ConfigPath}, {"fumble", m.Fumble},
-		} {
-			s.add(pair[0], cell{Text: pair[1]})
-		}
+		s.add("run", words(m.Dir))
+		s.add("started", words(timestamp(m.Started)))
+		s.add("ended", words(timestamp(m.Ended)))
+		s.add("example", words(m.Example))
+		s.add("command", words(m.Command))
+		s.add("settings", words(strings.Join(strings.Fields(settings.String()), " ")))
+		s.add("models", words(list(m.Models...)))
+		s.add("spent", words(list(counted(m.SpentCalls, "live calls"), counted(m.SpentTokens, "tokens"))))
+		s.add("cases", words(counted(m.Cases, "with digest "+m.CasesDigest)))
+		s.add("source files", words(counted(len(m.Code), "with a digest each in manifest.json")))
+		s.add("git commit", words(m.GitCommit))
+		s.add("config", words(m.ConfigPath))
+		s.add("fumble", words(m.Fumble))
 		if i == 0 {
-			s.Config = shortened(Plain(m.Config), configRoom)
+			s.Config = shortened(plain(m.Config), configRoom)
 		}
 		all = append(all, s)
 	}

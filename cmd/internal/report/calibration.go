@@ -14,7 +14,8 @@ import (
 // CalibrationTable writes a judge's figures for a terminal.
 func CalibrationTable(w io.Writer, r *calibrate.Report) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Intervals: %.4g%% Clopper-Pearson. An undecided row counts as neither right nor wrong.\n", 100*r.Confidence)
+	fmt.Fprintf(&out, "Intervals: %.4g%% Clopper-Pearson. An undecided row counts as neither right nor wrong.\n",
+		100*r.Confidence)
 	for _, result := range r.Results() {
 		var rows [][]string
 		for _, f := range append([]calibrate.Figures{result.Figures}, result.Kinds...) {
@@ -28,12 +29,13 @@ func CalibrationTable(w io.Writer, r *calibrate.Report) error {
 			}
 			rows = append(rows, rates, intervals)
 		}
-		fmt.Fprintf(&out, "\n%d %s rows, judged by %s\n", result.Undecided.N, result.Task, Plain(result.Judge))
+		fmt.Fprintf(&out, "\n%d %s rows, judged by %s\n", result.Undecided.N, result.Task, Line(result.Judge))
 		out.WriteString(Grid(append([]string{"kind"}, shareNames...), rows))
 	}
 	var rows [][]string
 	for _, loss := range r.FalseLoss {
-		rows = append(rows, []string{cmp.Or(loss.Edge, "any"), strconv.Itoa(loss.Items), Percent(loss.Rate), Interval(&loss.Interval), Percent(loss.RateMax)})
+		rows = append(rows, []string{cmp.Or(loss.Edge, "any"), strconv.Itoa(loss.Items),
+			Percent(loss.Rate), Interval(&loss.Interval), Percent(loss.RateMax)})
 	}
 	if rows != nil {
 		out.WriteString("\nWhat an edge that loses nothing would read, on messages like these\n")
@@ -52,7 +54,7 @@ func shares(f calibrate.Figures) []calibrate.Share {
 // CalibrationCSV writes a row for each figure.
 func CalibrationCSV(w io.Writer, r *calibrate.Report) error {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'g', 6, 64) }
-	records := [][]string{{"task", "judge", "kind", "edge", "judged_items", "figure", "k", "n", "rate", "lo", "hi", "confidence"}}
+	records := [][]string{strings.Split("task,judge,kind,edge,judged_items,figure,k,n,rate,lo,hi,confidence", ",")}
 	for _, result := range r.Results() {
 		for _, f := range append([]calibrate.Figures{result.Figures}, result.Kinds...) {
 			for i, s := range shares(f) {

@@ -14,13 +14,15 @@ func (d *document) conclude(r *profiler.Report, o Options) {
 			d.next = o.Show(r, flags...)
 		}
 	}
+	add := func(label string, cells ...cell) { d.closing = append(d.closing, fact{Label: label, Cells: cells}) }
 	if r.Verdict == profiler.Unmeasured {
 		d.closing = append(d.closing, fact{Label: "Not measured", Tone: doubt, Cells: []cell{{Text: r.Problem}}})
 	}
 	measured := slices.DeleteFunc(slices.Clone(r.Edges), func(e profiler.EdgeReport) bool { return e.LossRate == nil })
 	if len(measured) == 0 {
-		if len(r.Edges) > 0 && !slices.ContainsFunc(r.Edges, hasContract) {
-			d.closing = append(d.closing, say("No loss rate", "No edge has a contract. List what each must carry under `edges` in a config, and name it with --config."))
+		if len(r.Edges) > 0 && len(contracted(r)) == 0 {
+			add("No loss rate", words("No edge has a contract. "+
+				"List what each must carry under `edges` in a config, and name it with --config."))
 		}
 		if r.Trials.Observed > 0 {
 			show()
@@ -28,27 +30,22 @@ func (d *document) conclude(r *profiler.Report, o Options) {
 		return
 	}
 	worst := slices.MinFunc(measured, func(a, b profiler.EdgeReport) int { return worseLoss(a.Loss, b.Loss) })
-	at := Filter{Edge: worst.Edge}
+	at, name, handoffs := Filter{Edge: worst.Edge}, cell{Text: worst.Edge, Tone: strong}, plural(worst.Handoffs, "handoff")
 	switch {
 	case worst.Lost > 0:
-		d.closing = append(d.closing, fact{Label: "Worst edge", Cells: []cell{
-			{Text: worst.Edge, Tone: strong}, {Text: " lost an item in "},
-			{Text: fmt.Sprintf("%d of %s (%s)", worst.Lost, plural(worst.Handoffs, "handoff"), Rate(worst.LossRate, worst.LossRateMax)), Trials: at.of(Lost)}, {Text: "."},
-		}})
+		lost := at.of(Lost).cell("%d of %s (%s)", worst.Lost, handoffs, rateRange(worst.LossRate, worst.LossRateMax))
+		add("Worst edge", name, words(" lost an item in "), lost, words("."))
 		d.closing = append(d.closing, mainCause(worst)...)
 		show("--lost", "--edge", worst.Edge)
 	case worst.Undecided > 0:
-		d.closing = append(d.closing, fact{Label: "Worst edge", Cells: []cell{
-			{Text: worst.Edge, Tone: strong}, {Text: " showed no loss, but "},
-			{Text: fmt.Sprintf("%d of %s", worst.Undecided, plural(worst.Handoffs, "handoff")), Trials: at.of(Undecided)}, {Text: " could not be decided."},
-		}})
+		undecided := at.of(Undecided).cell("%d of %s", worst.Undecided, handoffs)
+		add("Worst edge", name, words(" showed no loss, but "), undecided, words(" could not be decided."))
 		show("--undecided", "--edge", worst.Edge)
 	default:
 		widest := slices.MinFunc(measured, func(a, b profiler.EdgeReport) int { return int(a.EffectiveN - b.EffectiveN) })
-		d.closing = append(d.closing, say("No loss seen", fmt.Sprintf("The rate on %s could still be up to %s.", widest.Edge, Percent(widest.ClopperPearson.Hi()))))
-		if slices.ContainsFunc(measured, func(e profiler.EdgeReport) bool {
-			return e.Detection != nil && e.Detection.Outcomes[profiler.Silent] > 0
-		}) {
+		most := Percent(widest.ClopperPearson.Hi())
+		add("No loss seen", words("The rate on "+widest.Edge+" could still be up to "+most+"."))
+		if slices.ContainsFunc(measured, hasSilentTwin) {
 			show("--silent")
 		} else {
 			show()
@@ -56,12 +53,17 @@ func (d *document) conclude(r *profiler.Report, o Options) {
 	}
 }
 
+func hasSilentTwin(e profiler.EdgeReport) bool {
+	return e.Detection != nil && e.Detection.Outcomes[profiler.Silent] > 0
+}
+
 func mainCause(e profiler.EdgeReport) []fact {
 	if len(e.Causes) == 0 {
 		return nil
 	}
 	// Of two that are as common, take the one that can be repaired on this edge.
-	cause := slices.MaxFunc([]profiler.Cause{profiler.Transit, profiler.Withheld, byCount(e.Causes)[0]}, func(a, b profiler.Cause) int { return e.Causes[a] - e.Causes[b] })
+	preferred := []profiler.Cause{profiler.Transit, profiler.Withheld, byCount(e.Causes)[0]}
+	cause := slices.MaxFunc(preferred, func(a, b profiler.Cause) int { return e.Causes[a] - e.Causes[b] })
 	missing := 0
 	items, dropped := map[string]int{}, map[string]int{}
 	for _, it := range e.Items {
@@ -73,12 +75,11 @@ func mainCause(e profiler.EdgeReport) []fact {
 			dropped[edge] += n
 		}
 	}
-	detail := fmt.Sprintf(", for %d of %s%s", e.Causes[cause], plural(missing, "missing item"), aside(list(byCount(items)...)))
+	detail := fmt.Sprintf(", for %d of %s", e.Causes[cause], plural(missing, "missing item"))
+	detail += aside(list(byCount(items)...))
 	if cause == profiler.Upstream && len(dropped) > 0 {
 		detail += ", first dropped on " + tallies(dropped)
 	}
-	return []fact{
-		{Label: "Main cause", Cells: []cell{{Text: string(cause), Tone: strong, Trials: Filter{Kind: string(cause), Edge: e.Edge}}, {Text: detail + "."}}},
-		say("Repair", cause.Repair()),
-	}
+	name := cell{Text: string(cause), Tone: strong, Trials: Filter{Kind: string(cause), Edge: e.Edge}}
+	return []fact{{Label: "Main cause", Cells: []cell{name, words(detail + ".")}}, say("Repair", cause.Repair())}
 }

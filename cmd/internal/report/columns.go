@@ -158,7 +158,8 @@ func trialRow(s *profiler.Scored) (r row) {
 		r.text("agent", twin.Agent)
 		r.only(twin.Outcome == profiler.Noticed && twin.Hops >= 0, func() { r.count("hops", twin.Hops) })
 		r.only(twin.Outcome == profiler.Invented, func() { r.count("travelled", twin.Travelled) })
-		r.only(twin.Void == "" && twin.Control != contract.Undecided, func() { r.flag("false_alarm", twin.Control == contract.Present) })
+		controlled := twin.Void == "" && twin.Control != contract.Undecided
+		r.only(controlled, func() { r.flag("false_alarm", twin.Control == contract.Present) })
 	})
 	return r
 }
@@ -168,7 +169,8 @@ func writeComparisonCSV(w io.Writer, c *profiler.Comparison, o Options) error {
 	for _, e := range c.Edges {
 		rows = append(rows, comparisonRow(c, e.Edge, "", "loss", e.Change, e.Verdict))
 		for _, it := range e.Items {
-			rows = append(rows, comparisonRow(c, e.Edge, it.Item, "loss", it.Loss, ""), comparisonRow(c, e.Edge, it.Item, "detection", it.Detection, ""))
+			rows = append(rows, comparisonRow(c, e.Edge, it.Item, "loss", it.Loss, ""),
+				comparisonRow(c, e.Edge, it.Item, "detection", it.Detection, ""))
 		}
 	}
 	return writeRows(w, o, comparisonRow(c, "", "", "", profiler.Change{}, ""), rows)

@@ -9,54 +9,45 @@ import (
 const regression = "regression"
 
 func describeComparison(c *profiler.Comparison) document {
-	d := document{title: "fumble comparison", warnings: c.Warnings, closing: []fact{verdictFact(c.Verdict, comparisonReason(c))}}
+	d := document{title: "fumble comparison", warnings: c.Warnings}
+	d.closing = []fact{verdictFact(c.Verdict, comparisonReason(c))}
 	d.addComparison(c)
 	return d
 }
 
 func (d *document) addComparison(c *profiler.Comparison) {
-	s := section{
-		Title: "From " + c.Base + " to " + c.New, Header: []string{"edge", "base loss", "new loss", "change", "Newcombe", "verdict"},
-		Notes: []string{fmt.Sprintf("Changes are in points, with %s confidence over all the edges together. A regression is a rise whose whole interval is over %s.",
-			level(c.Confidence), level(c.Margin))},
-	}
+	s := table("From "+c.Base+" to "+c.New, "edge", "base loss", "new loss", "change", "Newcombe", "verdict")
+	s.note("Changes are in points, with %s confidence over all the edges together. "+
+		"A regression is a rise whose whole interval is over %s.", level(c.Confidence), level(c.Margin))
+	tones := map[string]tone{regression: bad, "improved": good, "inconclusive": doubt}
 	for _, e := range c.Edges {
-		verdict := cell{Text: e.Verdict, Tone: map[string]tone{regression: bad, "improved": good, "inconclusive": doubt}[e.Verdict]}
-		s.Rows = append(s.Rows, append(changeRow(e.Change, e.Edge), verdict))
+		s.row(words(e.Edge), cell{Text: rateRange(e.Base, nil), Under: fmt.Sprint("n=", e.BaseN)},
+			cell{Text: rateRange(e.New, nil), Under: fmt.Sprint("n=", e.NewN)},
+			words(points(e.Difference)), intervalCell(e.Interval), cell{Text: e.Verdict, Tone: tones[e.Verdict]})
 	}
 	var differences []cell
 	for _, text := range c.Differences {
-		differences = append(differences, cell{Text: text})
+		differences = append(differences, words(text))
 	}
 	s.add("runs differ in", differences...)
 	d.add(s)
 	for _, e := range c.Edges {
-		s := section{Title: "Change on " + e.Edge, Header: []string{"item", "measure", "base", "new", "change", "Newcombe"}}
+		s := table("Change on "+e.Edge, "item", "measure", "base", "new", "change", "Newcombe")
 		for _, it := range e.Items {
-			s.Rows = append(s.Rows, inline(changeRow(it.Loss, it.Item, "loss")))
+			s.addChange(it.Item, "loss", it.Loss)
 			if it.Detection.BaseN+it.Detection.NewN > 0 {
-				s.Rows = append(s.Rows, inline(changeRow(it.Detection, it.Item, "detection")))
+				s.addChange(it.Item, "detection", it.Detection)
 			}
 		}
 		d.add(s)
 	}
 }
 
-func changeRow(c profiler.Change, names ...string) []cell {
-	var row []cell
-	for _, name := range names {
-		row = append(row, cell{Text: name})
-	}
-	return append(row, cell{Text: Rate(c.Base, nil), Under: fmt.Sprint("n=", c.BaseN)}, cell{Text: Rate(c.New, nil), Under: fmt.Sprint("n=", c.NewN)},
-		cell{Text: points(c.Difference)}, cell{Text: Interval(c.Interval)})
-}
-
-// inline puts each count beside its rate, so that the row takes one line.
-func inline(row []cell) []cell {
-	for i, c := range row {
-		row[i].Text, row[i].Under = c.Text+aside(c.Under), ""
-	}
-	return row
+// addChange puts each count beside its rate, so that the row takes one line.
+func (s *section) addChange(item, measure string, c profiler.Change) {
+	of := func(rate *float64, n int) cell { return words(fmt.Sprintf("%s (n=%d)", rateRange(rate, nil), n)) }
+	s.row(words(item), words(measure), of(c.Base, c.BaseN), of(c.New, c.NewN),
+		words(points(c.Difference)), intervalCell(c.Interval))
 }
 
 func points(difference *float64) string {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"encoding/csv"
 	"io"
 	"slices"
@@ -53,17 +52,10 @@ func (r *row) interval(name string, i *stats.Interval) {
 // only leaves the columns that put adds empty unless they were measured, since a zero would pass for a finding.
 func (r *row) only(measured bool, put func()) {
 	from := len(r.cells)
-	if put(); !measured {
+	put()
+	if !measured {
 		clear(r.cells[from:])
 	}
-}
-
-// Cell keeps a spreadsheet from reading text as a formula.
-func Cell(text string) string {
-	if text = Plain(text); strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 || strings.HasPrefix(text, "\t") {
-		return "'" + text
-	}
-	return text
 }
 
 type csvRenderer struct {
@@ -99,7 +91,7 @@ func (c *csvRenderer) Render(w io.Writer, r *profiler.Report) error {
 	case "handoffs":
 		header = handoffRow(&traces.Trial{}, 0, profiler.ScoredHandoff{})
 		for _, item := range itemNames(r) {
-			header.put("item_"+oneLine(item), "")
+			header.put("item_"+Line(item), "")
 			for i := range rows {
 				rows[i].cells = append(rows[i].cells, string(rows[i].verdicts[item]))
 			}
@@ -132,7 +124,7 @@ func itemNames(r *profiler.Report) (names []string) {
 }
 
 func writeRows(w io.Writer, o Options, header row, rows []row) error {
-	var out bytes.Buffer
+	var out strings.Builder
 	records := [][]string{header.names}
 	for _, row := range rows {
 		records = append(records, row.cells)

@@ -18,21 +18,21 @@ func diff(before, after []traces.Message) []passage {
 	var out, gone []passage
 	flush := func(n int) {
 		for _, p := range gone[:n] {
-			out = append(out, passage{p.Label, []run{{Text: p.text(), Mark: deleted}}})
+			out = append(out, whole(p.Label, p.text(), deleted))
 		}
 		gone = gone[n:]
 	}
 	for _, step := range compare(passageKeys(was), passageKeys(now)) {
 		switch step.how {
-		case deleted:
+		case diffmatchpatch.DiffDelete:
 			gone, was = slices.Concat(gone, was[:step.n]), was[step.n:]
-		case inserted:
+		case diffmatchpatch.DiffInsert:
 			for _, p := range now[:step.n] {
 				if i := likest(gone, p); i >= 0 {
 					flush(i)
 					p.Runs, gone = diffWords(gone[0].text(), p.text()), gone[1:]
 				} else {
-					p.Runs = []run{{Text: p.text(), Mark: inserted}}
+					p = whole(p.Label, p.text(), inserted)
 				}
 				out = append(out, p)
 			}
@@ -57,7 +57,8 @@ func passageKeys(all []passage) (keys []string) {
 func likest(candidates []passage, p passage) int {
 	best, most, differ := -1, -1, diffmatchpatch.New()
 	for i, c := range candidates {
-		if shared := differ.DiffCommonPrefix(c.text(), p.text()) + differ.DiffCommonSuffix(c.text(), p.text()); c.Label == p.Label && shared > most {
+		shared := differ.DiffCommonPrefix(c.text(), p.text()) + differ.DiffCommonSuffix(c.text(), p.text())
+		if c.Label == p.Label && shared > most {
 			best, most = i, shared
 		}
 	}
@@ -68,26 +69,28 @@ func diffWords(before, after string) (runs []run) {
 	was, now := tokens(strings.ToValidUTF8(before, "\ufffd")), tokens(strings.ToValidUTF8(after, "\ufffd"))
 	var diffs []diffmatchpatch.Diff
 	for _, step := range compare(was, now) {
-		d := diffmatchpatch.Diff{Type: map[mark]diffmatchpatch.Operation{deleted: diffmatchpatch.DiffDelete, inserted: diffmatchpatch.DiffInsert}[step.how]}
-		if step.how != inserted {
+		d := diffmatchpatch.Diff{Type: step.how}
+		if step.how != diffmatchpatch.DiffInsert {
 			d.Text, was = strings.Join(was[:step.n], ""), was[step.n:]
 		}
-		if step.how != deleted {
+		if step.how != diffmatchpatch.DiffDelete {
 			d.Text, now = strings.Join(now[:step.n], ""), now[step.n:]
 		}
 		diffs = append(diffs, d)
 	}
 	// A deletion can often slide along the text. This slides it to the ends of a sentence or a line.
+	marks := map[diffmatchpatch.Operation]mark{diffmatchpatch.DiffDelete: deleted, diffmatchpatch.DiffInsert: inserted}
 	for _, d := range diffmatchpatch.New().DiffCleanupSemanticLossless(diffs) {
-		runs = append(runs, run{Text: d.Text, Mark: markOf(d)})
+		runs = append(runs, run{Text: d.Text, Mark: marks[d.Type]})
 	}
 	return runs
 }
 
 // tokens splits text into words, and the single characters between them.
 func tokens(text string) (all []string) {
+	standsAlone := func(r rune) bool { return !unicode.In(r, unicode.L, unicode.Nd) || unicode.Is(unicode.Han, r) }
 	for text != "" {
-		end := strings.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) || unicode.Is(unicode.Han, r) })
+		end := strings.IndexFunc(text, standsAlone)
 		if end < 0 {
 			end = len(text)
 		} else if end == 0 {
@@ -100,7 +103,7 @@ func tokens(text string) (all []string) {
 
 // A step is n tokens that were kept, deleted or inserted.
 type step struct {
-	how mark
+	how diffmatchpatch.Operation
 	n   int
 }
 
@@ -118,17 +121,7 @@ func compare(was, now []string) (steps []step) {
 		return runes
 	}
 	for _, d := range diffmatchpatch.New().DiffMainRunes(spell(was), spell(now), false) {
-		steps = append(steps, step{markOf(d), utf8.RuneCountInString(d.Text)})
+		steps = append(steps, step{d.Type, utf8.RuneCountInString(d.Text)})
 	}
 	return steps
-}
-
-func markOf(d diffmatchpatch.Diff) mark {
-	switch d.Type {
-	case diffmatchpatch.DiffDelete:
-		return deleted
-	case diffmatchpatch.DiffInsert:
-		return inserted
-	}
-	return ""
 }

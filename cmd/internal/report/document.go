@@ -1,6 +1,8 @@
 package report
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/profiler"
@@ -27,6 +29,16 @@ type section struct {
 	Facts  []fact
 }
 
+func table(title string, header ...string) section { return section{Title: title, Header: header} }
+
+func (s *section) row(cells ...cell) { s.Rows = append(s.Rows, cells) }
+
+func (s *section) note(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+}
+
+func (s *section) empty() bool { return len(s.Rows)+len(s.Notes)+len(s.Facts) == 0 }
+
 // A cell is a figure or a few words, in a table or in a fact.
 type cell struct {
 	Text string `json:"text"`
@@ -38,6 +50,18 @@ type cell struct {
 	// Trials is the evidence for the figure. It is zero if there is none.
 	Trials Filter `json:"-"`
 }
+
+// words returns a cell with no evidence behind it.
+func words(text string) cell { return cell{Text: text} }
+
+// cell returns a figure whose evidence is the trials that f picks.
+func (f Filter) cell(format string, args ...any) cell {
+	return cell{Text: fmt.Sprintf(format, args...), Trials: f}
+}
+
+// count and rate are the two halves of a cell, for a table that gives each a column.
+func (c cell) count() cell { return cell{Text: c.Under, Trials: c.Trials} }
+func (c cell) rate() cell  { return cell{Text: c.Text, Tone: c.Tone, Trials: c.Trials} }
 
 // A tone adds colour to words that say the same without it.
 type tone string
@@ -104,20 +128,17 @@ func when(n int, c cell) cell {
 }
 
 func (d *document) add(s section) {
-	if len(s.Rows)+len(s.Notes)+len(s.Facts) == 0 {
+	if s.empty() {
 		return
 	}
 	// A column with nothing in it is left out.
 	for column := len(s.Header) - 1; column >= 0; column-- {
-		used := false
-		for _, row := range s.Rows {
-			used = used || row[column].Text != ""
+		if slices.ContainsFunc(s.Rows, func(row []cell) bool { return row[column].Text != "" }) {
+			continue
 		}
-		if !used {
-			s.Header = append(s.Header[:column], s.Header[column+1:]...)
-			for i, row := range s.Rows {
-				s.Rows[i] = append(row[:column], row[column+1:]...)
-			}
+		s.Header = slices.Delete(s.Header, column, column+1)
+		for i, row := range s.Rows {
+			s.Rows[i] = slices.Delete(row, column, column+1)
 		}
 	}
 	d.sections = append(d.sections, s)

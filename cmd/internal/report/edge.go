@@ -13,7 +13,7 @@ import (
 
 // edgeSection has a row for each item, and then all else that is known of the edge.
 func edgeSection(e profiler.EdgeReport) section {
-	s := section{Title: e.Edge, Header: []string{"item", "missing", "rate", "Wilson", "cause", "noticed", "share", "bootstrap"}}
+	s := table(e.Edge, "item", "missing", "rate", "Wilson", "cause", "noticed", "share", "bootstrap")
 	for _, it := range e.Items {
 		if e.Handoffs == 0 {
 			break
@@ -23,11 +23,9 @@ func edgeSection(e profiler.EdgeReport) section {
 		if e.Detection != nil {
 			share = shareCell(it.Detection, at)
 		}
-		s.Rows = append(s.Rows, []cell{
-			{Text: it.Item}, {Text: loss.Under, Trials: loss.Trials}, {Text: loss.Text, Trials: loss.Trials}, {Text: Interval(it.Wilson)},
-			{Text: Counts(it.Causes), Trials: at.of(Lost)},
-			{Text: share.Under, Trials: share.Trials}, {Text: share.Text, Tone: share.Tone, Trials: share.Trials}, bootstrapCell(it.Detection),
-		})
+		why := at.of(Lost).cell("%s", listCounts("%s %d", it.Causes))
+		s.row(words(it.Item), loss.count(), loss.rate(), intervalCell(it.Wilson), why,
+			share.count(), share.rate(), bootstrapCell(it.Detection))
 	}
 	s.addLoss(e)
 	s.addDoubt(e)
@@ -47,28 +45,28 @@ func itemLoss(it profiler.ItemReport) profiler.Loss {
 
 func (s *section) addLoss(e profiler.EdgeReport) {
 	at := Filter{Edge: e.Edge}
-	if e.Lost > 0 && e.Own != nil {
-		own := cell{Text: noData}
-		if e.Own.LossRate != nil {
-			own = cell{
-				Text:   fmt.Sprintf("%s %s, or %s, caused on this edge", Rate(e.Own.LossRate, e.Own.LossRateMax), Interval(e.Own.Wilson), fraction(e.Own.Lost, e.Own.Handoffs)),
-				Trials: at.or(e.Own.Lost, ownLoss, Lost),
-			}
+	if own := e.Own; e.Lost > 0 && own != nil {
+		rate := words(noData)
+		if own.LossRate != nil {
+			rate = at.or(own.Lost, ownLoss, Lost).cell("%s %s, or %d/%d, caused on this edge",
+				rateRange(own.LossRate, own.LossRateMax), Interval(own.Wilson), own.Lost, own.Handoffs)
 		}
-		s.add("own loss", own, cell{Text: counted(e.UnknownCause, "of unknown cause"), Trials: at.of(string(profiler.Unknown))})
+		unknown := at.of(string(profiler.Unknown)).cell("%d of unknown cause", e.UnknownCause)
+		s.add("own loss", rate, when(e.UnknownCause, unknown))
 	}
 	var dropped []cell
 	for _, it := range e.Items {
+		upstream := Filter{Kind: string(profiler.Upstream), Edge: e.Edge, Item: it.Item}
 		for _, edge := range byCount(it.DroppedAt) {
-			dropped = append(dropped, cell{
-				Text: fmt.Sprintf("%s on %s (%d)", it.Item, edge, it.DroppedAt[edge]), Trials: Filter{Kind: string(profiler.Upstream), Edge: e.Edge, Item: it.Item},
-			})
+			dropped = append(dropped, upstream.cell("%s on %s (%d)", it.Item, edge, it.DroppedAt[edge]))
 		}
 	}
 	s.add("first dropped", dropped...)
-	s.add("unnoticed", when(e.Lost, cell{Text: fmt.Sprintf("%d of %s", e.Unnoticed, plural(e.Lost, "lost handoff")), Trials: at.or(e.Unnoticed, unnoticed, Lost)}))
+	silent := at.or(e.Unnoticed, unnoticed, Lost).cell("%d of %s", e.Unnoticed, plural(e.Lost, "lost handoff"))
+	s.add("unnoticed", when(e.Lost, silent))
 	if c := e.Corrected; c != nil {
-		s.add("corrected", cell{Text: fmt.Sprintf("%s %s for the judge's error, from %s", Percent(c.LossRate), Interval(&c.Interval), plural(c.Labels, "label"))})
+		rate := Percent(c.LossRate) + " " + Interval(&c.Interval)
+		s.add("corrected", words(rate+" for the judge's error, from "+plural(c.Labels, "label")))
 	}
 }
 
@@ -90,9 +88,11 @@ func (s *section) addDoubt(e profiler.EdgeReport) {
 	s.add("not carried", held...)
 	s.add("not reached", when(e.NotReached, cell{Text: plural(e.NotReached, "trial")}),
 		cell{Text: counted(e.FailedBefore, "failed before the edge"), Trials: Filter{Kind: failed}})
-	s.add("not required", when(e.NotRequired, cell{Text: plural(e.NotRequired, "handoff") + " in cases that require no item", Trials: at.of(crossed)}))
+	free := at.of(crossed).cell("%s in cases that require no item", plural(e.NotRequired, "handoff"))
+	s.add("not required", when(e.NotRequired, free))
 	if e.LossRate != nil && math.Round(e.EffectiveN) < float64(e.Handoffs) {
-		s.add("effective n", cell{Text: fmt.Sprintf("%.0f, since the %d handoffs are not independent", e.EffectiveN, e.Handoffs)})
+		text := fmt.Sprintf("%.0f, since the %d handoffs are not independent", e.EffectiveN, e.Handoffs)
+		s.add("effective n", words(text))
 	}
 }
 
@@ -141,15 +141,6 @@ func travelled(handoffs int) string {
 		return "went no further"
 	}
 	return "crossed " + plural(handoffs, "more handoff")
-}
-
-// tallies writes "builder (14), reviewer (2)", the largest first, for names that may end in a number.
-func tallies(counts map[string]int) string {
-	var parts []string
-	for _, name := range byCount(counts) {
-		parts = append(parts, fmt.Sprintf("%s (%d)", name, counts[name]))
-	}
-	return list(parts...)
 }
 
 // reasons gives the commonest few, with their counts if there are several.
@@ -210,20 +201,19 @@ func caseSection(e profiler.EdgeReport, most int) section {
 	}
 	cases := slices.Clone(e.Cases)
 	slices.SortStableFunc(cases, func(a, b profiler.CaseReport) int { return worseLoss(a.Loss, b.Loss) })
-	s := section{Title: e.Edge + " by case", Header: []string{"case", "lost", "loss rate", "Wilson", "Clopper-Pearson"}}
+	s := table(e.Edge+" by case", "case", "lost", "loss rate", "Wilson", "Clopper-Pearson")
 	// Among many cases, those that lost nothing would only bury the rest.
-	if whole := slices.IndexFunc(cases, func(c profiler.CaseReport) bool { return c.Lost+c.Undecided == 0 }); len(cases) > fewCases && whole >= 0 && whole <= most {
-		s.Notes = []string{fmt.Sprintf("No loss was seen in the other %s.", plural(len(cases)-whole, "case"))}
-		cases = cases[:whole]
+	lossy := slices.IndexFunc(cases, func(c profiler.CaseReport) bool { return c.Lost+c.Undecided == 0 })
+	if len(cases) > fewCases && lossy >= 0 && lossy <= most {
+		s.note("No loss was seen in the other %s.", plural(len(cases)-lossy, "case"))
+		cases = cases[:lossy]
 	} else if len(cases) > most {
-		s.Notes = []string{fmt.Sprintf("These are the worst %d of %d cases. --format json has them all.", most, len(cases))}
+		s.note("These are the worst %d of %d cases. --format json has them all.", most, len(cases))
 		cases = cases[:most]
 	}
 	for _, c := range cases {
 		loss := lossCell(c.Loss, Filter{Edge: e.Edge, Case: c.Case})
-		s.Rows = append(s.Rows, []cell{
-			{Text: c.Case}, {Text: loss.Under, Trials: loss.Trials}, {Text: loss.Text, Trials: loss.Trials}, {Text: Interval(c.Wilson)}, {Text: Interval(c.ClopperPearson)},
-		})
+		s.row(words(c.Case), loss.count(), loss.rate(), intervalCell(c.Wilson), intervalCell(c.ClopperPearson))
 	}
 	return s
 }

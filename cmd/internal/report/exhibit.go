@@ -48,26 +48,30 @@ func entries(s *profiler.Scored) []entry {
 		add(traces.Edge{}, true, []Filter{{Kind: loop}}, func() exhibit { return courseExhibit(s, "loop") })
 	}
 	if s.UnclearOwnership {
-		add(traces.Edge{}, true, []Filter{{Kind: unclearOwner}}, func() exhibit { return courseExhibit(s, "unclear ownership") })
+		add(traces.Edge{}, true, []Filter{{Kind: unclearOwner}},
+			func() exhibit { return courseExhibit(s, "unclear ownership") })
 	}
 	if s.Twin != nil {
 		add(s.Twin.Trial.Injection.Edge, true, twinFilters(s.Twin), func() exhibit { return twinExhibit(s) })
 	}
 	if s.Guarded != nil {
 		for _, check := range s.Guarded.Checks {
-			add(check.Edge, true, []Filter{{Kind: guarded, Edge: check.Edge.String()}}, func() exhibit { return guardExhibit(s.Guarded, check) })
+			add(check.Edge, true, []Filter{{Kind: guarded, Edge: check.Edge.String()}},
+				func() exhibit { return guardExhibit(s.Guarded, check) })
 		}
 	}
 	return all
 }
 
+var verdictCells = map[contract.Verdict]cell{
+	"":                 {Text: "nothing required", Tone: faint},
+	contract.Present:   {Text: "whole", Tone: good},
+	contract.Missing:   {Text: "lost", Tone: bad},
+	contract.Undecided: {Text: "undecided", Tone: doubt},
+}
+
 func handoffExhibit(h profiler.ScoredHandoff) exhibit {
-	e := exhibit{Title: h.String(), Verdict: map[contract.Verdict]cell{
-		"":                 {Text: "nothing required", Tone: faint},
-		contract.Present:   {Text: "whole", Tone: good},
-		contract.Missing:   {Text: "lost", Tone: bad},
-		contract.Undecided: {Text: "undecided", Tone: doubt},
-	}[h.Verdict]}
+	e := exhibit{Title: h.String(), Verdict: verdictCells[h.Verdict]}
 	for _, it := range h.Items {
 		e.Facts = append(e.Facts, itemFact(it))
 	}
@@ -80,13 +84,18 @@ func handoffExhibit(h profiler.ScoredHandoff) exhibit {
 	e.Panes = []pane{
 		itemPane("held by "+h.From, h.Held, h.Items, findIn(h.Held)),
 		itemPane("sent by "+h.From, h.Sent, h.Items, findIn(h.Sent)),
-		itemPane("received by "+h.To, h.Received, h.Items, func(it profiler.ScoredItem) contract.Finding { return it.Finding }),
+		itemPane("received by "+h.To, h.Received, h.Items, asScored),
 	}
 	return e
 }
 
+// A finder says where one side of a handoff has an item.
+type finder func(profiler.ScoredItem) contract.Finding
+
+func asScored(it profiler.ScoredItem) contract.Finding { return it.Finding }
+
 // findIn looks for an item on the sender's side, where the report keeps no spans. It asks no model.
-func findIn(messages []traces.Message) func(profiler.ScoredItem) contract.Finding {
+func findIn(messages []traces.Message) finder {
 	return func(it profiler.ScoredItem) contract.Finding {
 		return contract.Rules{}.Find(context.Background(), it.Item, messages)
 	}
@@ -96,7 +105,9 @@ func itemFact(it profiler.ScoredItem) fact {
 	var cause, noticed, wasLate, held string
 	if it.Cause != "" {
 		cause = "cause " + string(it.Cause)
-		noticed = map[contract.Verdict]string{contract.Present: "noticed later", contract.Missing: "nobody noticed"}[it.Noticed]
+		noticed = map[contract.Verdict]string{
+			contract.Present: "noticed later", contract.Missing: "nobody noticed",
+		}[it.Noticed]
 	}
 	if it.DroppedAt != "" {
 		cause += ", first dropped on " + it.DroppedAt
@@ -115,12 +126,12 @@ func itemFact(it profiler.ScoredItem) fact {
 	if it.Item.Claim != "" {
 		text += ": " + it.Item.Claim
 	}
-	shade := map[contract.Verdict]tone{contract.Present: good, contract.Missing: bad, contract.Undecided: doubt}[it.Verdict]
-	return fact{Label: it.Item.Name, Cells: []cell{{Text: string(it.Verdict), Tone: shade}, {Text: text}}}
+	verdict := cell{Text: string(it.Verdict), Tone: verdictCells[it.Verdict].Tone}
+	return fact{Label: it.Item.Name, Cells: []cell{verdict, words(text)}}
 }
 
 // itemPane marks where the messages hold each item.
-func itemPane(title string, messages []traces.Message, items []profiler.ScoredItem, find func(profiler.ScoredItem) contract.Finding) pane {
+func itemPane(title string, messages []traces.Message, items []profiler.ScoredItem, find finder) pane {
 	if messages == nil {
 		return pane{Title: title, Note: "not recorded"}
 	}
@@ -131,7 +142,8 @@ func itemPane(title string, messages []traces.Message, items []profiler.ScoredIt
 		if finding.Verdict != contract.Present {
 			continue
 		}
-		if names = append(names, it.Item.Name); it.Verdict == contract.Missing {
+		names = append(names, it.Item.Name)
+		if it.Verdict == contract.Missing {
 			how = dropped
 		}
 		for _, span := range finding.Spans {
@@ -150,7 +162,8 @@ func itemPane(title string, messages []traces.Message, items []profiler.ScoredIt
 }
 
 func failureExhibit(t *traces.Trial) exhibit {
-	return exhibit{Title: "the workflow", Verdict: cell{Text: "failed", Tone: bad}, Facts: []fact{say("failure", t.Failure)}, Panes: streams(t)}
+	facts := []fact{say("failure", t.Failure)}
+	return exhibit{Title: "the workflow", Verdict: cell{Text: "failed", Tone: bad}, Facts: facts, Panes: streams(t)}
 }
 
 // courseExhibit lists a trial's handoffs, for a fault in how control passed.
@@ -175,7 +188,7 @@ func courseExhibit(s *profiler.Scored, fault string) exhibit {
 func streams(t *traces.Trial) (panes []pane) {
 	for _, stream := range [][2]string{{"stderr", t.Stderr}, {"stdout", t.Stdout}} {
 		if strings.TrimSpace(stream[1]) != "" {
-			panes = append(panes, pane{Title: stream[0], Passages: []passage{{Runs: []run{{Text: stream[1]}}}}})
+			panes = append(panes, pane{Title: stream[0], Passages: []passage{whole("", stream[1], "")}})
 		}
 	}
 	return panes

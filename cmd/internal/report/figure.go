@@ -94,7 +94,8 @@ func dot(color ink, x, y, r float64) shape {
 
 // box is a rectangle with round corners, by its centre.
 func box(color ink, x, y, w, h float64) shape {
-	return path(color, 0, "M%.1f %.1fh%.1[3]fq6 0 6 6v%.1[4]fq0 6 -6 6h-%.1[3]fq-6 0 -6 -6v-%.1[4]fq0 -6 6 -6z", x-w/2+6, y-h/2, w-12, h-12)
+	const outline = "M%.1f %.1fh%.1[3]fq6 0 6 6v%.1[4]fq0 6 -6 6h-%.1[3]fq-6 0 -6 -6v-%.1[4]fq0 -6 6 -6z"
+	return path(color, 0, outline, x-w/2+6, y-h/2, w-12, h-12)
 }
 
 // label is text whose middle is at the height y.

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/profiler"
@@ -35,8 +37,12 @@ const (
 )
 
 var (
-	causes   = []profiler.Cause{profiler.Reset, profiler.Truncated, profiler.Upstream, profiler.Transit, profiler.Withheld, profiler.Unknown}
-	outcomes = []profiler.Outcome{profiler.Noticed, profiler.Recovered, profiler.Undecided, profiler.Invented, profiler.Silent}
+	causes = []profiler.Cause{
+		profiler.Reset, profiler.Truncated, profiler.Upstream, profiler.Transit, profiler.Withheld, profiler.Unknown,
+	}
+	outcomes = []profiler.Outcome{
+		profiler.Noticed, profiler.Recovered, profiler.Undecided, profiler.Invented, profiler.Silent,
+	}
 )
 
 // Kinds lists every kind of evidence.
@@ -114,4 +120,40 @@ func twinFilters(twin *profiler.ScoredTwin) (all []Filter) {
 		all = append(all, Filter{Kind: kind, Edge: edge}, Filter{Kind: kind, Edge: edge, Item: twin.Trial.Injection.Item})
 	}
 	return all
+}
+
+// flags returns what `fumble show` takes to pick the same.
+func (f Filter) flags() (flags []string) {
+	for _, flag := range [][]string{{"--kind", f.Kind}, {"--edge", f.Edge}, {"--item", f.Item}, {"--case", f.Case}} {
+		if flag[1] != "" {
+			flags = append(flags, flag...)
+		}
+	}
+	return flags
+}
+
+func (f Filter) fragment() string {
+	return strings.Join([]string{f.Kind, url.QueryEscape(f.Edge), url.QueryEscape(f.Item), url.QueryEscape(f.Case)}, "/")
+}
+
+func (f Filter) title() string {
+	title, ok := map[string]string{
+		crossed: "Handoffs", Lost: "Lost handoffs", Undecided: "Undecided handoffs",
+		ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed",
+		late: "Late arrivals", notCarried: "Items that the receiver held already",
+		injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins", falseAlarm: "False alarms",
+		failed: "Failed trials", guarded: "Guarded handoffs",
+		loop: "Trials with a loop", unclearOwner: "Trials with unclear ownership",
+	}[f.Kind]
+	if !ok && profiler.Cause(f.Kind).Repair() != "" {
+		title = "Losses of cause “" + f.Kind + "”"
+	} else if !ok {
+		title = "Twins with the outcome “" + f.Kind + "”"
+	}
+	for _, part := range []struct{ lead, name string }{{" on ", f.Edge}, {", item ", f.Item}, {", case ", f.Case}} {
+		if part.name != "" {
+			title += part.lead + Line(part.name)
+		}
+	}
+	return title
 }

@@ -18,6 +18,7 @@ var awkward = []string{
 	"[link](https://example.com) ![i](x) www.example.com <https://example.com> a@example.com", "**bold** _it_ `code` ~~gone~~ $x$ \\", "a | b\n# head\n- item",
 	"# head", "> quote", "- item", "1. item", "[1, 2]: x", "[1, 2](x)", "---", "    code", "=1+1", "+1+1", "@SUM(A1)", " \t=1+1", "\r=1+1", `a,"b"`,
 	"\x1b[31mred\x1b]0;title\a\u009b2J", "\u202egnirts\u2028\x00\xff", "預算上限 💸 é",
+	"::stop-commands::x", "a\n \u00a0::add-mask::b", strings.Repeat("word ::notice::x ", 20), "a ##vso[task.complete]b ###[error]c",
 }
 
 // everything is a report with every field filled in. NAME stands wherever a workflow's own text can.

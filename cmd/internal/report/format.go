@@ -1,7 +1,18 @@
 // Package report renders a profiler's report, in a file for each format.
+//
+// For a person, a report is first put into words as a document (summary.go, edge.go, closing.go),
+// which the terminal, Markdown, HTML and JUnit only lay out. CSV and JSON go straight from the figures.
+//
+// Behind each figure is its evidence. A [Filter] picks the trials, and each becomes an exhibit
+// (exhibit.go, twin.go), which `fumble show` prints and the HTML page holds a sample of.
+//
+// All text that comes from a workflow goes through escape.go on its way out.
+//
+// A new format is one file with a [Renderer], and an entry in [Formats].
 package report
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"path/filepath"
@@ -19,7 +30,7 @@ type Options struct {
 	Color bool
 	// File says that the report is for a file, which has no stderr beside it to carry the warnings.
 	File bool
-	// Show returns the `fumble show` command for a report's run, in words that are quoted for a shell, or nil if there is none.
+	// Show returns the `fumble show` command for a report's run, as words quoted for a shell, or else nil.
 	Show func(r *profiler.Report, flags ...string) []string
 }
 
@@ -85,8 +96,13 @@ func writeJSON[T any](w io.Writer, value T, _ Options) error { return JSON(w, va
 
 // JSON writes a value indented, with "->" left as it is.
 func JSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := w.Write(jsonWithoutCommands(text.Bytes()))
+	return err
 }

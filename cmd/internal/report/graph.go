@@ -29,7 +29,8 @@ func graph(r *profiler.Report) figure {
 	centre := (f.Width + lane*float64(lanes[-1]-lanes[1])) / 2
 	middle := func(row int) float64 { return 16 + nodeHeight/2 + rowHeight*float64(row) }
 	for row, name := range agents {
-		f.link(name, Filter{}, box(boxInk, centre, middle(row), 2*half, nodeHeight), label(textInk, shortened(name, longestName), centre, middle(row), "middle").bold())
+		f.link(name, Filter{}, box(boxInk, centre, middle(row), 2*half, nodeHeight),
+			label(textInk, shortened(name, longestName), centre, middle(row), "middle").bold())
 	}
 	var labels []figureMark
 	for _, way := range routes {
@@ -42,8 +43,8 @@ func graph(r *profiler.Report) figure {
 			port := 11 * float64(2-min(way.lane, 3))
 			wall, down := centre+side*half, math.Copysign(1, float64(way.to-way.from)-0.5)
 			x, from, to = wall+side*lane*float64(way.lane), middle(way.from)+port*down, middle(way.to)-port*down
-			stroke = path(color, weight, "M%.1f %.1fH%.1fQ%.1[4]f %.1[2]f %.1[4]f %.1[5]fV%.1[6]fQ%.1[4]f %.1[7]f %.1[3]f %.1[7]fH%.1[8]f",
-				wall, from, x-8*side, x, from+8*down, to-8*down, to, wall+8*side)
+			const bend = "M%.1f %.1fH%.1fQ%.1[4]f %.1[2]f %.1[4]f %.1[5]fV%.1[6]fQ%.1[4]f %.1[7]f %.1[3]f %.1[7]fH%.1[8]f"
+			stroke = path(color, weight, bend, wall, from, x-8*side, x, from+8*down, to-8*down, to, wall+8*side)
 			head, y = path(color, 0, "M%.1f %.1fl%g -5.5v11z", wall, to, 10*side), from+down*rowHeight/3
 			if way.from == way.to {
 				x, y = wall+side*24, middle(way.from)
@@ -53,9 +54,9 @@ func graph(r *profiler.Report) figure {
 		}
 		f.draw(stroke.dashed(way.edge.LossRate == nil), head)
 		text, trials := graphLabel(way.edge), Filter{Edge: way.edge.Edge}.or(way.edge.Lost, Lost, crossed)
-		words := label(color, text, x, y, "middle")
-		words.Bold = way.edge.LossRate != nil
-		labels = append(labels, figureMark{way.edge.Edge + ": " + text, trials, []shape{box(paperInk, x, y, textWidth(text)+6, 17), words}})
+		rate, backing := label(color, text, x, y, "middle"), box(paperInk, x, y, textWidth(text)+6, 17)
+		rate.Bold = way.edge.LossRate != nil
+		labels = append(labels, figureMark{way.edge.Edge + ": " + text, trials, []shape{backing, rate}})
 	}
 	f.Marks, f.Height = append(f.Marks, labels...), middle(len(agents)-1)+nodeHeight/2+14
 	if !slices.ContainsFunc(r.Edges, hasContract) {
@@ -66,8 +67,8 @@ func graph(r *profiler.Report) figure {
 		f.Caption += " A dashed one has no contract, or no data."
 	}
 	for step, name := range lossSteps {
-		x := (f.Width-figureWidth)/2 + []float64{4, 93, 179, 251}[step]
-		f.draw(line(lossInks[step], stepWeight(step), x, f.Height+16, x+14, f.Height+16), small(name, x+20, f.Height+16, "start"))
+		x, y := (f.Width-figureWidth)/2+[]float64{4, 93, 179, 251}[step], f.Height+16
+		f.draw(line(lossInks[step], stepWeight(step), x, y, x+14, y), small(name, x+20, y, "start"))
 	}
 	f.Height += 30
 	return f
@@ -77,10 +78,11 @@ func graphLabel(e profiler.EdgeReport) string {
 	if !hasContract(e) {
 		return counted(e.Handoffs, "seen")
 	}
-	return Rate(e.LossRate, e.LossRateMax)
+	return rateRange(e.LossRate, e.LossRateMax)
 }
 
-// inOrder lists agents so that few edges go back: next is one whose senders are all placed, or else one that a placed agent sends to.
+// inOrder lists agents so that few edges go back: next is one whose senders are all placed,
+// or else one that a placed agent sends to.
 func inOrder(edges []profiler.EdgeReport) (order []string) {
 	var left []string
 	for _, e := range edges {
@@ -93,13 +95,16 @@ func inOrder(edges []profiler.EdgeReport) (order []string) {
 	for len(left) > 0 {
 		waiting, reached, sends := map[string]int{}, map[string]int{}, map[string]int{}
 		for _, e := range edges {
-			if sends[e.From]++; slices.Contains(order, e.From) {
+			sends[e.From]++
+			if slices.Contains(order, e.From) {
 				reached[e.To] = max(reached[e.To], 1+slices.Index(order, e.From))
 			} else if e.From != e.To {
 				waiting[e.To] = 1
 			}
 		}
-		next := slices.MinFunc(left, func(a, b string) int { return cmp.Or(waiting[a]-waiting[b], reached[b]-reached[a], sends[b]-sends[a]) })
+		next := slices.MinFunc(left, func(a, b string) int {
+			return cmp.Or(waiting[a]-waiting[b], reached[b]-reached[a], sends[b]-sends[a])
+		})
 		order, left = append(order, next), slices.DeleteFunc(left, func(name string) bool { return name == next })
 	}
 	return order
@@ -131,5 +136,6 @@ func route(edges []profiler.EdgeReport, agents []string) (ways []way, lanes map[
 }
 
 func (w *way) meets(other way) bool {
-	return w.side == other.side && w.lane == other.lane && min(w.from, w.to) <= max(other.from, other.to) && min(other.from, other.to) <= max(w.from, w.to)
+	overlap := min(w.from, w.to) <= max(other.from, other.to) && min(other.from, other.to) <= max(w.from, w.to)
+	return overlap && w.side == other.side && w.lane == other.lane
 }

@@ -6,10 +6,8 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"fmt"
 	"html/template"
 	"io"
-	"net/url"
 	"strings"
 
 	"github.com/fumbleprof/fumble/profiler"
@@ -51,12 +49,12 @@ type page struct {
 	Script   template.JS
 	Policy   string
 	Evidence evidence
-	Sampled  bool
 }
 
 func (h *htmlRenderer) Render(w io.Writer, r *profiler.Report) error {
 	h.linked, h.seen = nil, map[Filter]bool{}
-	templates, err := template.New("").Funcs(template.FuncMap{"link": h.link, "plain": oneLine, "name": nameParts, "tone": toneOf}).ParseFS(pageFiles, "page/*.html")
+	functions := template.FuncMap{"link": h.link, "plain": Line, "name": nameParts, "tone": toneOf}
+	templates, err := template.New("").Funcs(functions).ParseFS(pageFiles, "page/*.html")
 	if err != nil {
 		return err
 	}
@@ -70,21 +68,21 @@ func (h *htmlRenderer) Render(w io.Writer, r *profiler.Report) error {
 		if h.options.Show == nil {
 			return ""
 		}
-		return oneLine(strings.Join(h.options.Show(r, f.flags()...), " "))
+		return Line(strings.Join(h.options.Show(r, f.flags()...), " "))
 	})
-	p.Sampled = p.Evidence.partial
 	style, script := asset("style.css"), asset("script.js")
 	p.Style, p.Script = template.CSS(style), template.JS(script)
 	// Should any text of a workflow ever get through as markup, the browser still runs and loads nothing of it.
-	p.Policy = fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src %s; script-src %s", digest(style), digest(script))
+	p.Policy = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; " +
+		"style-src " + digest(style) + "; script-src " + digest(script)
 	return templates.ExecuteTemplate(w, "page", p)
 }
 
 func newPage(r *profiler.Report, o Options) page {
 	d := describe(r, o, manyCases)
 	p := page{
-		Name: workflowName(r), Verdict: r.Verdict, Opening: d.opening, Closing: d.closing, Next: strings.Join(d.next, " "), Warnings: d.warnings,
-		Figures: figures(r), Manifests: manifestSections(r),
+		Name: workflowName(r), Verdict: r.Verdict, Opening: d.opening, Closing: d.closing,
+		Next: strings.Join(d.next, " "), Warnings: d.warnings, Figures: figures(r), Manifests: manifestSections(r),
 	}
 	var extra document
 	extra.add(causeSection(r))
@@ -102,7 +100,7 @@ func newPage(r *profiler.Report, o Options) page {
 }
 
 // nameParts splits an edge after its arrow, which is where a narrow screen should break it.
-func nameParts(name string) []string { return strings.SplitAfterN(oneLine(name), "->", 2) }
+func nameParts(name string) []string { return strings.SplitAfterN(Line(name), "->", 2) }
 
 func workflowName(r *profiler.Report) string {
 	switch {
@@ -134,37 +132,4 @@ func (h *htmlRenderer) link(f Filter) string {
 		h.seen[f], h.linked = true, append(h.linked, f)
 	}
 	return "#" + f.fragment()
-}
-
-// flags returns what `fumble show` takes to pick the same.
-func (f Filter) flags() (flags []string) {
-	for _, pair := range [][2]string{{"--kind", f.Kind}, {"--edge", f.Edge}, {"--item", f.Item}, {"--case", f.Case}} {
-		if pair[1] != "" {
-			flags = append(flags, pair[:]...)
-		}
-	}
-	return flags
-}
-
-func (f Filter) fragment() string {
-	return strings.Join([]string{f.Kind, url.QueryEscape(f.Edge), url.QueryEscape(f.Item), url.QueryEscape(f.Case)}, "/")
-}
-
-func (f Filter) title() string {
-	title, ok := map[string]string{
-		crossed: "Handoffs", Lost: "Lost handoffs", Undecided: "Undecided handoffs", ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed",
-		late: "Late arrivals", notCarried: "Items that the receiver held already", injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins",
-		falseAlarm: "False alarms", failed: "Failed trials", guarded: "Guarded handoffs", loop: "Trials with a loop", unclearOwner: "Trials with unclear ownership",
-	}[f.Kind]
-	if !ok && profiler.Cause(f.Kind).Repair() != "" {
-		title = "Losses of cause “" + f.Kind + "”"
-	} else if !ok {
-		title = "Twins with the outcome “" + f.Kind + "”"
-	}
-	for _, pair := range [][2]string{{" on ", f.Edge}, {", item ", f.Item}, {", case ", f.Case}} {
-		if pair[1] != "" {
-			title += pair[0] + oneLine(pair[1])
-		}
-	}
-	return title
 }

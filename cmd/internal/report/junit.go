@@ -43,8 +43,8 @@ type junitProblem struct {
 // add records a test. With no verdict there was no gate, and the test is skipped. Doubt
 // is an error and not a skip, since CI systems show a suite of skipped tests as green.
 func (s *junitSuite) add(class, name string, verdict profiler.Verdict, reason, detail string) {
-	c := junitCase{Name: oneLine(name), Class: "fumble." + class}
-	problem := &junitProblem{Message: oneLine(reason), Type: string(verdict), Text: oneLine(reason) + "\n" + detail}
+	c := junitCase{Name: Line(name), Class: "fumble." + class}
+	problem := &junitProblem{Message: Line(reason), Type: string(verdict), Text: Line(reason) + "\n" + detail}
 	switch verdict {
 	case "":
 		c.Skipped, c.Out = &junitProblem{Message: problem.Message}, detail
@@ -85,7 +85,8 @@ func writeJUnit(w io.Writer, r *profiler.Report, o Options) error {
 	case r.Verdict == profiler.Unmeasured:
 		s.add("run", "measurement", r.Verdict, r.Problem, "")
 	case r.Stopped == "interrupted" || r.Stopped != "" && r.Verdict == "":
-		s.add("run", "measurement", profiler.Inconclusive, fmt.Sprintf("the run stopped (%s) after %d of %d trials", r.Stopped, r.Trials.Observed, r.Trials.Planned), "")
+		why := fmt.Sprintf("the run stopped (%s) after %d of %d trials", r.Stopped, r.Trials.Observed, r.Trials.Planned)
+		s.add("run", "measurement", profiler.Inconclusive, why, "")
 	}
 	return s.write(w, describe(r, o, fewCases), r.Verdict)
 }
@@ -107,7 +108,9 @@ func writeComparisonJUnit(w io.Writer, c *profiler.Comparison, _ Options) error 
 
 func (s *junitSuite) addComparison(c *profiler.Comparison) {
 	for _, e := range c.Edges {
-		verdict, reason := profiler.Pass, fmt.Sprintf("%s: the loss rate went from %s to %s", e.Verdict, Rate(e.Base, nil), Rate(e.New, nil))
+		verdict := profiler.Pass
+		reason := fmt.Sprintf("%s: the loss rate went from %s to %s",
+			e.Verdict, rateRange(e.Base, nil), rateRange(e.New, nil))
 		switch {
 		case e.Verdict == string(profiler.Inconclusive):
 			verdict = profiler.Inconclusive

@@ -2,9 +2,7 @@ package report
 
 import (
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/fumbleprof/fumble/profiler"
 )
@@ -23,23 +21,23 @@ func (d document) writeMarkdown(w io.Writer, verdict profiler.Verdict) error {
 	if verdict != "" {
 		blocks[0] += ": " + strings.ToUpper(string(verdict))
 	}
-	blocks = append(blocks, markdownFacts(d.closing), escape(strings.Join(d.opening, " ")))
+	blocks = append(blocks, markdownFacts(d.closing), inMarkdown(strings.Join(d.opening, " ")))
 	for _, s := range d.sections {
 		if s.Title != "" {
-			blocks = append(blocks, "### "+escape(s.Title))
+			blocks = append(blocks, "### "+inMarkdown(s.Title))
 		}
-		blocks = append(blocks, markdownTable(s), escape(strings.Join(s.Notes, " ")), markdownFacts(s.Facts))
+		blocks = append(blocks, markdownTable(s), inMarkdown(strings.Join(s.Notes, " ")), markdownFacts(s.Facts))
 	}
 	if len(d.warnings) > 0 {
 		var lines []string
 		for _, warning := range d.warnings {
-			lines = append(lines, "- "+escape(warning))
+			lines = append(lines, "- "+inMarkdown(warning))
 		}
 		blocks = append(blocks, "### Warnings", strings.Join(lines, "\n"))
 	}
 	if d.next != nil {
 		// An indented block has no fence that a name could close.
-		blocks = append(blocks, "To see the evidence:", "    "+oneLine(strings.Join(d.next, " ")))
+		blocks = append(blocks, "To see the evidence:", "    "+Line(strings.Join(d.next, " ")))
 	}
 	var out strings.Builder
 	for _, block := range blocks {
@@ -59,11 +57,11 @@ func markdownTable(s section) string {
 	for _, row := range s.Rows {
 		line := "|"
 		for _, c := range row {
-			text := escape(c.Text)
+			text := inMarkdown(c.Text)
 			if c.Tone == strong || c.Tone == bad {
 				text = "**" + text + "**"
 			}
-			line += " " + text + aside(escape(c.Under)) + " |"
+			line += " " + text + aside(inMarkdown(c.Under)) + " |"
 		}
 		lines = append(lines, line)
 	}
@@ -73,31 +71,7 @@ func markdownTable(s section) string {
 func markdownFacts(facts []fact) string {
 	var lines []string
 	for _, f := range facts {
-		lines = append(lines, "- **"+escape(f.Label)+"**: "+escape(f.text()))
+		lines = append(lines, "- **"+inMarkdown(f.Label)+"**: "+inMarkdown(f.text()))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// markup matches an interval, which is safe as it is, and then all that Markdown or GitHub would act on.
-var markup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[-?[\d.]+, -?[\d.]+\]\*?(?:$|[ ,;.])|^(?:[-+>]|\d+[.)](?: |$))|(?i:www)\.|://|[\\*_\[\]|~$&<@#\x60]`)
-})
-
-// escape keeps text from becoming a link, a mention, a formula or any other markup.
-func escape(text string) string {
-	return markup().ReplaceAllStringFunc(strings.TrimSpace(oneLine(text)), func(match string) string {
-		switch first := match[0]; {
-		case first == '[' && len(match) > 1:
-			return strings.Replace(match, "*", `\*`, 1)
-		case first == '&':
-			return "&amp;"
-		case first == '<':
-			return "&lt;"
-		case first == '@' || first == '#':
-			// GitHub finds these after it has read the escapes, so a word joiner has to part them from what follows.
-			return `\` + match + "&#8288;"
-		}
-		at := max(strings.IndexAny(match, ".)"), 0)
-		return match[:at] + `\` + match[at:]
-	})
 }

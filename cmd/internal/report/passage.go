@@ -16,7 +16,7 @@ type pane struct {
 	Passages []passage `json:"passages,omitempty"`
 }
 
-// A passage is one part of one message.
+// A passage is a stretch of a message's text: one of its parts, or as much of that as there is room for.
 type passage struct {
 	Label string `json:"label,omitempty"`
 	Runs  []run  `json:"runs,omitempty"`
@@ -45,6 +45,11 @@ type marked struct {
 	item string
 }
 
+// whole returns a passage whose text all has the one mark, or none.
+func whole(label, text string, how mark) passage {
+	return passage{label, []run{{Text: text, Mark: how}}}
+}
+
 func (p passage) text() string {
 	var out strings.Builder
 	for _, r := range p.Runs {
@@ -55,7 +60,9 @@ func (p passage) text() string {
 
 // passages splits messages at the marks. Where marks overlap, the earlier wins.
 func passages(messages []traces.Message, marks []marked) []passage {
-	slices.SortStableFunc(marks, func(a, b marked) int { return cmp.Or(a.Message-b.Message, a.Part-b.Part, a.Start-b.Start) })
+	slices.SortStableFunc(marks, func(a, b marked) int {
+		return cmp.Or(a.Message-b.Message, a.Part-b.Part, a.Start-b.Start)
+	})
 	var all []passage
 	tools := map[string]string{}
 	for m, message := range messages {
@@ -67,10 +74,12 @@ func passages(messages []traces.Message, marks []marked) []passage {
 			p, at := passage{Label: partLabel(message, part)}, 0
 			for ; len(marks) > 0 && marks[0].Message == m && marks[0].Part == i; marks = marks[1:] {
 				if start, end := max(at, marks[0].Start), min(marks[0].End, len(part.Text)); start < end {
-					p.Runs, at = append(p.Runs, run{Text: part.Text[at:start]}, run{part.Text[start:end], marks[0].how, marks[0].item}), end
+					shown := run{part.Text[start:end], marks[0].how, marks[0].item}
+					p.Runs, at = append(p.Runs, run{Text: part.Text[at:start]}, shown), end
 				}
 			}
-			if p.Runs = append(p.Runs, run{Text: part.Text[at:]}); part.Text != "" || part.Kind != traces.Text {
+			p.Runs = append(p.Runs, run{Text: part.Text[at:]})
+			if part.Text != "" || part.Kind != traces.Text {
 				all = append(all, p)
 			}
 		}
@@ -133,7 +142,8 @@ func size(all []passage) int {
 	return n
 }
 
-// shorten takes the middle out of each run that is over most bytes. The last passage, which is often the brief, gets more.
+// shorten takes the middle out of each run that is over most bytes.
+// The last passage, which is often the brief, gets more.
 func shorten(all []passage, most int) []passage {
 	out := make([]passage, len(all))
 	for i, p := range all {
@@ -145,7 +155,8 @@ func shorten(all []passage, most int) []passage {
 				continue
 			}
 			from, to := runeStart(r.Text, half), runeStart(r.Text, len(r.Text)-half)
-			out[i].Runs = append(out[i].Runs, run{r.Text[:from], r.Mark, r.Item}, gap(utf8.RuneCountInString(r.Text[from:to]), "character"), run{r.Text[to:], r.Mark, r.Item})
+			middle := gap(utf8.RuneCountInString(r.Text[from:to]), "character")
+			out[i].Runs = append(out[i].Runs, run{r.Text[:from], r.Mark, r.Item}, middle, run{r.Text[to:], r.Mark, r.Item})
 		}
 	}
 	return out

@@ -14,7 +14,7 @@ func forest(r *profiler.Report) figure {
 		Name: "loss", Title: "Loss rate", Width: figureWidth,
 		Caption: "Lines are " + level(r.Confidence) + " Clopper-Pearson intervals.",
 	}
-	edges := slices.DeleteFunc(slices.Clone(r.Edges), func(e profiler.EdgeReport) bool { return !hasContract(e) })
+	edges := contracted(r)
 	rows, most := len(edges), 0.0
 	for _, e := range edges {
 		rows += len(e.Items)
@@ -39,7 +39,8 @@ func forest(r *profiler.Report) figure {
 	row := func(name string, l profiler.Loss, at Filter, limit *float64) {
 		loss, mid := lossCell(l, at), y+15
 		value := loss.Text + aside(loss.Under)
-		title, color, weight := label(mutedInk, shortened(name, int((right-left-textWidth(value))/letterWidth)-2), left, y, "start"), mutedInk, 1.25
+		room := int((right-left-textWidth(value))/letterWidth) - 2
+		title, color, weight := label(mutedInk, shortened(name, room), left, y, "start"), mutedInk, 1.25
 		if at.Item == "" {
 			title.Ink, title.Bold, weight = textInk, true, 2.5
 			color, _ = lossLook(l)
@@ -49,11 +50,14 @@ func forest(r *profiler.Report) figure {
 			shapes = append(shapes, line(ruleInk, 1, x.at(tick), mid-3, x.at(tick), mid+3))
 		}
 		if l.LossRate != nil {
-			shapes = append(shapes, line(color, weight, x.at(l.ClopperPearson.Lo()), mid, x.at(l.ClopperPearson.Hi()), mid),
-				line(color, 2*weight+1, x.at(*l.LossRate), mid, x.at(*l.LossRateMax), mid), dot(color, x.at(*l.LossRate), mid, weight+2))
+			lo, hi, rate := x.at(l.ClopperPearson.Lo()), x.at(l.ClopperPearson.Hi()), x.at(*l.LossRate)
+			shapes = append(shapes, line(color, weight, lo, mid, hi, mid),
+				line(color, 2*weight+1, rate, mid, x.at(*l.LossRateMax), mid), dot(color, rate, mid, weight+2))
 			if limit != nil {
-				anchor := []string{"start", "middle", "end"}[oneIf(x.at(*limit) > left+25)+oneIf(x.at(*limit) > right-25)]
-				shapes = append(shapes, line(textInk, 1.5, x.at(*limit), mid-7, x.at(*limit), mid+8), small("gate "+level(*limit), x.at(*limit), mid+16, anchor))
+				gate := x.at(*limit)
+				anchor := []string{"start", "middle", "end"}[oneIf(gate > left+25)+oneIf(gate > right-25)]
+				shapes = append(shapes, line(textInk, 1.5, gate, mid-7, gate, mid+8),
+					small("gate "+level(*limit), gate, mid+16, anchor))
 				y += 19
 			}
 		}
@@ -70,7 +74,8 @@ func forest(r *profiler.Report) figure {
 	for _, tick := range x.ticks() {
 		f.draw(small(level(tick), x.at(tick), y-12, "middle"))
 	}
-	if f.Height = y; slices.ContainsFunc(edges, func(e profiler.EdgeReport) bool { return e.Undecided > 0 }) {
+	f.Height = y
+	if slices.ContainsFunc(edges, func(e profiler.EdgeReport) bool { return e.Undecided > 0 }) {
 		f.Caption += " A thick stretch is the undecided."
 	}
 	return f
@@ -86,7 +91,8 @@ func maxLoss(e profiler.EdgeReport) *float64 {
 // scatter plots loss against detection. Points are numbered, since names would collide.
 func scatter(r *profiler.Report) figure {
 	const left, right, top, bottom = 42.0, figureWidth - 18.0, 28.0, 218.0
-	f := figure{Name: "loss-and-detection", Title: "Loss against detection", Width: figureWidth, Caption: "Lines are Clopper-Pearson and bootstrap intervals."}
+	f := figure{Name: "loss-and-detection", Title: "Loss against detection", Width: figureWidth}
+	f.Caption = "Lines are Clopper-Pearson and bootstrap intervals."
 	edges := slices.DeleteFunc(slices.Clone(r.Edges), func(e profiler.EdgeReport) bool {
 		return e.LossRate == nil || e.Detection == nil || e.Detection.Share == nil
 	})
@@ -102,10 +108,12 @@ func scatter(r *profiler.Report) figure {
 		f.draw(line(ruleInk, 1, left, y.at(tick), right, y.at(tick)), small(level(tick), left-9, y.at(tick), "end"))
 	}
 	for _, tick := range x.ticks() {
-		f.draw(line(ruleInk, 1, x.at(tick), bottom, x.at(tick), bottom+4), small(level(tick), x.at(tick), bottom+15, "middle"))
+		f.draw(line(ruleInk, 1, x.at(tick), bottom, x.at(tick), bottom+4),
+			small(level(tick), x.at(tick), bottom+15, "middle"))
 	}
 	f.draw(small("detection share", 3, top-19, "start"), small("loss rate", left-6, bottom+32, "start"),
-		small("top right: loses, and catches it", right, top-19, "end"), small("bottom right: loses, and ships it", right, bottom+32, "end"))
+		small("top right: loses, and catches it", right, top-19, "end"),
+		small("bottom right: loses, and ships it", right, bottom+32, "end"))
 	for _, e := range edges {
 		color, _ := lossLook(e.Loss)
 		across, up := x.at(*e.LossRate), y.at(*e.Detection.Share)
@@ -121,8 +129,10 @@ func scatter(r *profiler.Report) figure {
 			return []shape{dot(color, x, y, 8), digits}
 		}
 		share := shareCell(e.Detection, Filter{Edge: e.Edge})
-		f.link(fmt.Sprintf("%s: loss %s, detection %s", e.Edge, Rate(e.LossRate, e.LossRateMax), share.Text), Filter{Kind: injected, Edge: e.Edge},
-			slices.Concat(number(x.at(*e.LossRate), y.at(*e.Detection.Share)), number(12, f.Height), []shape{label(textInk, shortened(e.Edge, 46), 26, f.Height, "start")})...)
+		text := fmt.Sprintf("%s: loss %s, detection %s", e.Edge, rateRange(e.LossRate, e.LossRateMax), share.Text)
+		key := append(number(12, f.Height), label(textInk, shortened(e.Edge, 46), 26, f.Height, "start"))
+		point := number(x.at(*e.LossRate), y.at(*e.Detection.Share))
+		f.link(text, Filter{Kind: injected, Edge: e.Edge}, append(point, key...)...)
 		f.Height += 20
 	}
 	return f

@@ -14,9 +14,10 @@ const (
 	mostInGroup  = 20   // exhibits behind one figure
 	mostExhibits = 2400 // behind all figures but those of cases, unless that is under one each
 	mostInCase   = 2
-	mostCases    = 300 // figures of cases; with more, they get trial numbers alone
-	mostNumbers  = 200 // trial numbers behind one figure
-	paneRoom     = 6000
+	mostCases    = 300     // figures of cases; with more, they get trial numbers alone
+	mostNumbers  = 200     // trial numbers behind one figure
+	pageNumbers  = 100_000 // and behind all of them
+	paneRoom     = 6000    // bytes of one pane
 	pageRoom     = 7 << 20 // bytes of exhibits
 )
 
@@ -67,7 +68,7 @@ func (s *sample) Add(scored *profiler.Scored) {
 // withCase adds the filters that the table of cases uses.
 func withCase(filters []Filter, name string) []Filter {
 	for _, f := range filters {
-		if name != "" && f.Item == "" && (f.Kind == crossed || f.Kind == Lost || f.Kind == Undecided) {
+		if name != "" && f.Item == "" && slices.Contains([]string{crossed, Lost, Undecided}, f.Kind) {
 			f.Case = name
 			filters = append(filters, f)
 		}
@@ -102,8 +103,8 @@ func (g *group) trim(room int) { g.kept = slices.Delete(g.kept, min(room, len(g.
 type evidence struct {
 	Groups   map[string]*pageGroup `json:"groups"` // by the fragment of the link
 	Exhibits []json.RawMessage     `json:"exhibits"`
-	// partial says that some figure has less than all of its evidence.
-	partial bool
+	// Partial says that some figure has less than all of its evidence.
+	Partial bool `json:"-"`
 }
 
 type pageGroup struct {
@@ -118,10 +119,13 @@ type pageGroup struct {
 // evidence deals out the page's room in rounds, so that a rare kind gets its share.
 func (s *sample) evidence(linked []Filter, command func(Filter) string) evidence {
 	out := evidence{Groups: map[string]*pageGroup{}, Exhibits: []json.RawMessage{}}
-	numbers := min(mostNumbers-1, 100_000/max(len(linked), 1))
+	numbers := min(mostNumbers-1, pageNumbers/max(len(linked), 1))
 	for _, f := range linked {
 		g := s.groups[f]
-		out.Groups[f.fragment()] = &pageGroup{Title: f.title(), Count: g.count, Trials: g.trials[:min(len(g.trials), numbers)], More: len(g.trials) > numbers, Exhibits: []int{}, Command: command(f)}
+		out.Groups[f.fragment()] = &pageGroup{
+			Title: f.title(), Count: g.count, Exhibits: []int{}, Command: command(f),
+			Trials: g.trials[:min(len(g.trials), numbers)], More: len(g.trials) > numbers,
+		}
 	}
 	places, room := map[*sampled]int{}, pageRoom
 	for round := range mostInGroup {
@@ -141,7 +145,7 @@ func (s *sample) evidence(linked []Filter, command func(Filter) string) evidence
 		}
 	}
 	for _, g := range out.Groups {
-		out.partial = out.partial || len(g.Exhibits) < g.Count
+		out.Partial = out.Partial || len(g.Exhibits) < g.Count
 	}
 	return out
 }

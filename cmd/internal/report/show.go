@@ -21,7 +21,8 @@ type Pick struct {
 }
 
 // ShowLegend explains the marks in what Show returns.
-const ShowLegend = "«…» is evidence for an item or a notice. [-…-] was deleted by the fault, and {+…+} was put in."
+const ShowLegend = "«…» is evidence for an item or a notice. " +
+	"[-…-] was deleted by the fault, and {+…+} was put in."
 
 // Show returns a trial's evidence for a terminal: one text for each handoff or twin that is picked.
 func Show(s *profiler.Scored, pick Pick) (texts []string) {
@@ -68,6 +69,15 @@ func (t *terminal) exhibit(e exhibit) {
 	}
 }
 
+// looks has the brackets and the colour that a terminal gives each mark.
+var looks = map[mark]struct {
+	open, close string
+	shade       tone
+}{
+	found: {"«", "»", good}, dropped: {"«", "»", bad},
+	deleted: {"[-", "-]", bad}, inserted: {"{+", "+}", doubt}, omitted: {"[", "]", faint},
+}
+
 // passage sets a workflow's text behind a bar, so that none of it can pass for fumble's own.
 func (t *terminal) passage(p passage) {
 	if p.Label != "" {
@@ -75,10 +85,7 @@ func (t *terminal) passage(p passage) {
 	}
 	var line []cell
 	for _, r := range p.Runs {
-		look := map[mark]struct {
-			open, close string
-			shade       tone
-		}{found: {"«", "»", good}, dropped: {"«", "»", bad}, deleted: {"[-", "-]", bad}, inserted: {"{+", "+}", doubt}, omitted: {"[", "]", faint}}[r.Mark]
+		look := looks[r.Mark]
 		text := strings.ReplaceAll(r.Text, "\r\n", "\n")
 		if inner := strings.Trim(text, "\n"); inner != "" {
 			text = strings.Replace(text, inner, look.open+inner+look.close, 1)

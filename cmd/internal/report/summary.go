@@ -7,18 +7,17 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/profiler"
+	"github.com/fumbleprof/fumble/stats"
 )
 
 // describe puts a report into words, with at most that many cases for each edge.
 func describe(r *profiler.Report, o Options, cases int) document {
 	d := document{title: "fumble report", opening: opening(r), warnings: Warnings(r)}
 	d.add(overview(r))
-	for _, e := range r.Edges {
-		if len(e.Items) > 0 {
-			d.add(edgeSection(e))
-			d.add(caseSection(e, cases))
-			d.add(guardSection(e))
-		}
+	for _, e := range contracted(r) {
+		d.add(edgeSection(e))
+		d.add(caseSection(e, cases))
+		d.add(guardSection(e))
 	}
 	d.add(survivalSection(r.Survival))
 	d.add(structureSection(r.Structure))
@@ -49,8 +48,9 @@ func opening(r *profiler.Report) []string {
 	if t.Observed < t.Planned {
 		trials += fmt.Sprintf(" of %d planned", t.Planned)
 	}
-	lines := []string{list(trials+aside(counted(t.Failed, "failed")), counted(t.Injected, "injected")+aside(counted(t.FailedInjected, "failed")),
-		counted(t.Guarded, "guarded"), counted(t.Retried, "retried")) + "."}
+	trials += aside(counted(t.Failed, "failed"))
+	twins := counted(t.Injected, "injected") + aside(counted(t.FailedInjected, "failed"))
+	lines := []string{list(trials, twins, counted(t.Guarded, "guarded"), counted(t.Retried, "retried")) + "."}
 	if calls.Live+calls.Replayed > 0 {
 		usage := "Model calls: " + list(fmt.Sprint(calls.Live, " live"), counted(calls.Replayed, "replayed")) + "."
 		if r.Tokens.Live+r.Tokens.Replayed > 0 {
@@ -58,8 +58,10 @@ func opening(r *profiler.Report) []string {
 		}
 		lines = append(lines, usage)
 	}
-	if odd := list(counted(calls.ReplayMisses, "could not be replayed"), counted(calls.RateLimited, "got 429"), counted(calls.ServerErrors, "got 5xx or no reply"),
-		counted(calls.Unmatched, "matched no agent"), counted(calls.Ambiguous, "matched several agents")); odd != "" {
+	odd := list(counted(calls.ReplayMisses, "could not be replayed"),
+		counted(calls.RateLimited, "got 429"), counted(calls.ServerErrors, "got 5xx or no reply"),
+		counted(calls.Unmatched, "matched no agent"), counted(calls.Ambiguous, "matched several agents"))
+	if odd != "" {
 		lines = append(lines, "Of the calls, "+odd+".")
 	}
 	if r.Stopped != "" {
@@ -77,53 +79,60 @@ func opening(r *profiler.Report) []string {
 }
 
 func overview(r *profiler.Report) section {
-	s := section{Header: []string{"edge", "loss rate", "Wilson", "Clopper-Pearson", "detection", "bootstrap", "false alarms"}}
-	if !slices.ContainsFunc(r.Edges, hasContract) {
-		s.Header = []string{"edge", "handoffs", "loss rate"}
+	edges := contracted(r)
+	if len(edges) == 0 {
+		s := table("", "edge", "handoffs", "loss rate")
 		for _, e := range r.Edges {
-			s.Rows = append(s.Rows, []cell{{Text: e.Edge}, {Text: fmt.Sprint(e.Handoffs), Trials: Filter{Kind: crossed, Edge: e.Edge}}, {Text: "no contract", Tone: faint}})
+			handoffs := Filter{Kind: crossed, Edge: e.Edge}.cell("%d", e.Handoffs)
+			s.row(words(e.Edge), handoffs, cell{Text: "no contract", Tone: faint})
 		}
 		return s
 	}
-	var ranged, widened, cases bool
+	s := table("", "edge", "loss rate", "Wilson", "Clopper-Pearson", "detection", "bootstrap", "false alarms")
 	for _, e := range r.Edges {
 		at := Filter{Edge: e.Edge}
 		if !hasContract(e) {
-			s.add("no contract", cell{Text: e.Edge + aside(plural(e.Handoffs, "handoff")), Trials: at.of(crossed)})
+			s.add("no contract", at.of(crossed).cell("%s (%s)", e.Edge, plural(e.Handoffs, "handoff")))
 			continue
 		}
-		loss, share, alarms := lossCell(e.Loss, at), shareCell(e.Detection, at), cell{}
-		loss.Tone = strong
-		if d := e.Detection; d != nil {
-			share.Tone = strong
-			if alarms.Text = noData; d.ControlsUndecided < d.Injected {
-				alarms = cell{
-					Text:  Rate(ratio(d.FalseAlarms, d.Injected), ratio(d.FalseAlarms+d.ControlsUndecided, d.Injected)),
-					Under: fraction(d.FalseAlarms, d.Injected), Trials: at.or(d.FalseAlarms, falseAlarm, injected),
-				}
-			}
-			ranged, widened = ranged || d.Outcomes[profiler.Undecided]+d.ControlsUndecided > 0 && d.Share != nil, widened || d.Widened
-		}
-		s.Rows = append(s.Rows, []cell{{Text: e.Edge}, loss, {Text: Interval(e.Wilson)}, {Text: Interval(e.ClopperPearson)}, share, bootstrapCell(e.Detection), alarms})
-		ranged, cases = ranged || e.Undecided > 0 && e.LossRate != nil, cases || len(e.Cases) > 0
-		widened = widened || slices.ContainsFunc(e.Items, func(it profiler.ItemReport) bool { return it.Detection != nil && it.Detection.Widened })
+		loss, share := lossCell(e.Loss, at), shareCell(e.Detection, at)
+		loss.Tone, share.Tone = strong, cmp.Or(share.Tone, strong)
+		s.row(words(e.Edge), loss, intervalCell(e.Wilson), intervalCell(e.ClopperPearson),
+			share, bootstrapCell(e.Detection), alarmCell(e.Detection, at))
 	}
-	s.Notes = []string{"Intervals are at " + level(r.Confidence) + " confidence."}
-	if widened {
+	s.note("Intervals are at %s confidence.", level(r.Confidence))
+	if slices.ContainsFunc(edges, hasWidened) {
 		s.Notes[0] += " A * marks a bootstrap that was widened to take in Wilson's."
 	}
-	if ranged {
-		s.Notes = append(s.Notes, "A range runs from none of the undecided counting to all of them; upper ends count them all.")
+	if slices.ContainsFunc(edges, hasRange) {
+		s.note("A range runs from none of the undecided counting to all of them; upper ends count them all.")
 	}
 	if r.Cluster == "case" {
-		s.Notes = append(s.Notes, "The rates are about the wider population that the cases stand for.")
-	} else if cases {
-		s.Notes = append(s.Notes, "The rates are about these cases, and not about others like them.")
+		s.note("The rates are about the wider population that the cases stand for.")
+	} else if slices.ContainsFunc(edges, func(e profiler.EdgeReport) bool { return len(e.Cases) > 0 }) {
+		s.note("The rates are about these cases, and not about others like them.")
 	}
 	return s
 }
 
 func hasContract(e profiler.EdgeReport) bool { return len(e.Items) > 0 }
+
+func contracted(r *profiler.Report) []profiler.EdgeReport {
+	return slices.DeleteFunc(slices.Clone(r.Edges), func(e profiler.EdgeReport) bool { return !hasContract(e) })
+}
+
+func hasWidened(e profiler.EdgeReport) bool {
+	ofItem := func(it profiler.ItemReport) bool { return it.Detection != nil && it.Detection.Widened }
+	return e.Detection != nil && e.Detection.Widened || slices.ContainsFunc(e.Items, ofItem)
+}
+
+func hasRange(e profiler.EdgeReport) bool {
+	d := e.Detection
+	inShare := d != nil && d.Share != nil && d.Outcomes[profiler.Undecided]+d.ControlsUndecided > 0
+	return inShare || e.LossRate != nil && e.Undecided > 0
+}
+
+func intervalCell(i *stats.Interval) cell { return words(Interval(i)) }
 
 func lossCell(l profiler.Loss, at Filter) cell {
 	switch {
@@ -132,7 +141,8 @@ func lossCell(l profiler.Loss, at Filter) cell {
 	case l.LossRate == nil:
 		return cell{Text: noData, Under: counted(l.Undecided, "undecided"), Trials: at.of(Undecided)}
 	}
-	return cell{Text: Rate(l.LossRate, l.LossRateMax), Under: fraction(l.Lost, l.Handoffs), Trials: at.or(l.Lost, Lost, crossed)}
+	trials := at.or(l.Lost, Lost, crossed)
+	return cell{Text: rateRange(l.LossRate, l.LossRateMax), Under: fraction(l.Lost, l.Handoffs), Trials: trials}
 }
 
 func shareCell(d *profiler.Detection, at Filter) cell {
@@ -144,7 +154,8 @@ func shareCell(d *profiler.Detection, at Filter) cell {
 	case d.Share == nil:
 		return cell{Text: noData, Under: counted(d.Injected, "undecided"), Trials: at.of(undecidedTwin)}
 	}
-	return cell{Text: Rate(d.Share, d.ShareMax), Under: fraction(d.Noticed, d.Injected), Trials: at.or(d.Noticed, string(profiler.Noticed), injected)}
+	trials := at.or(d.Noticed, string(profiler.Noticed), injected)
+	return cell{Text: rateRange(d.Share, d.ShareMax), Under: fraction(d.Noticed, d.Injected), Trials: trials}
 }
 
 func bootstrapCell(d *profiler.Detection) cell {
@@ -152,9 +163,22 @@ func bootstrapCell(d *profiler.Detection) cell {
 	case d == nil:
 		return cell{}
 	case d.Widened:
-		return cell{Text: Interval(d.Interval) + "*"}
+		return words(Interval(d.Interval) + "*")
 	}
-	return cell{Text: Interval(d.Interval)}
+	return intervalCell(d.Interval)
+}
+
+func alarmCell(d *profiler.Detection, at Filter) cell {
+	switch {
+	case d == nil:
+		return cell{}
+	case d.ControlsUndecided >= d.Injected:
+		return words(noData)
+	}
+	return cell{
+		Text:  rateRange(ratio(d.FalseAlarms, d.Injected), ratio(d.FalseAlarms+d.ControlsUndecided, d.Injected)),
+		Under: fraction(d.FalseAlarms, d.Injected), Trials: at.or(d.FalseAlarms, falseAlarm, injected),
+	}
 }
 
 const gatesTitle = "Gates"

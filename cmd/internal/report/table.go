@@ -25,7 +25,7 @@ func writeComparisonTable(w io.Writer, c *profiler.Comparison, o Options) error 
 func (d document) text(o Options) string {
 	t := terminal{color: o.Color}
 	for _, line := range d.opening {
-		t.paragraph("", cell{Text: line})
+		t.paragraph("", words(line))
 	}
 	for _, s := range d.sections {
 		t.section(s)
@@ -33,24 +33,22 @@ func (d document) text(o Options) string {
 	if o.File {
 		s := section{Title: "Warnings"}
 		for _, warning := range d.warnings {
-			s.add("-", cell{Text: warning})
+			s.add("-", words(warning))
 		}
 		t.section(s)
 	}
 	t.gap()
-	closing := slices.Clone(d.closing)
-	if d.next != nil {
-		closing = append(closing, fact{Label: "Next"})
-	}
-	t.facts("", closing)
-	if d.next != nil {
+	if d.next == nil {
+		t.facts("", d.closing)
+	} else {
+		t.facts("", append(slices.Clip(d.closing), fact{Label: "Next"}))
 		t.command(d.next)
 	}
 	return strings.TrimRight(t.String(), "\n") + "\n"
 }
 
 func (t *terminal) section(s section) {
-	if len(s.Rows)+len(s.Notes)+len(s.Facts) == 0 {
+	if s.empty() {
 		return
 	}
 	t.gap()
@@ -75,12 +73,12 @@ func (t *terminal) section(s section) {
 func (t *terminal) facts(indent string, facts []fact) {
 	widest := 0
 	for _, f := range facts {
-		if w := width(oneLine(f.Label)); w <= roomyName {
+		if w := width(Line(f.Label)); w <= roomyName {
 			widest = max(widest, w)
 		}
 	}
 	for _, f := range facts {
-		label, hang := oneLine(f.Label), strings.Repeat(" ", len(indent)+widest+gutter)
+		label, hang := Line(f.Label), strings.Repeat(" ", len(indent)+widest+gutter)
 		if width(label) > widest {
 			t.paragraph(indent, cell{Text: label, Tone: cmp.Or(f.Tone, faint)})
 		} else {
@@ -96,7 +94,7 @@ func (t *terminal) facts(indent string, facts []fact) {
 // command breaks lines only where a shell would join them again.
 func (t *terminal) command(words []string) {
 	for i, word := range words {
-		word = oneLine(word)
+		word = Line(word)
 		if i > 0 && t.column+width(" "+word+` \`) > columns {
 			t.WriteString(" \\\n ")
 			t.column = 1

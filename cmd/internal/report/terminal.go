@@ -24,6 +24,9 @@ type terminal struct {
 	column int // how much of the present line is written
 }
 
+// String returns all that was written.
+func (t *terminal) String() string { return withoutCommands(t.Builder.String()) }
+
 func width(text string) int { return twwidth.WidthNoCache(text) }
 
 func (t *terminal) paint(text string, shade tone) string {
@@ -41,7 +44,7 @@ func (t *terminal) endLine() {
 
 // gap leaves one blank line, except at the top.
 func (t *terminal) gap() {
-	if t.Len() > 0 && !strings.HasSuffix(t.String(), "\n\n") {
+	if t.Len() > 0 && !strings.HasSuffix(t.Builder.String(), "\n\n") {
 		t.endLine()
 	}
 }
@@ -51,9 +54,8 @@ func (t *terminal) paragraph(indent string, cells ...cell) {
 	var text strings.Builder
 	var tones []tone // of each byte
 	for _, c := range cells {
-		plain := oneLine(c.Text)
-		text.WriteString(plain)
-		tones = append(tones, slices.Repeat([]tone{c.Tone}, len(plain))...)
+		text.WriteString(Line(c.Text))
+		tones = append(tones, slices.Repeat([]tone{c.Tone}, text.Len()-len(tones))...)
 	}
 	for rest := text.String(); ; {
 		if t.column == 0 {
@@ -69,7 +71,8 @@ func (t *terminal) paragraph(indent string, cells ...cell) {
 			at = end
 		}
 		t.endLine()
-		if rest, tones = next, tones[len(rest)-len(next):]; rest == "" {
+		rest, tones = next, tones[len(rest)-len(next):]
+		if rest == "" {
 			return
 		}
 	}
@@ -116,18 +119,19 @@ func (t *terminal) table(indent string, header []string, rows [][]cell) {
 	addRow := func(row []cell) {
 		first := len(lines)
 		for i, c := range row {
-			text := oneLine(c.Text)
+			text := Line(c.Text)
 			if i == 0 && width(text) > widths[0] {
 				above[first], text = text, ""
 			}
 			own := wrap(text, widths[i])
-			for n, line := range slices.Concat(own, wrap(oneLine(c.Under), widths[i])) {
+			for n, line := range slices.Concat(own, wrap(Line(c.Under), widths[i])) {
 				if first+n == len(lines) {
 					lines = append(lines, make([]string, len(row)))
 				}
-				if lines[first+n][i] = t.paint(line, c.Tone); n >= len(own) {
-					lines[first+n][i] = t.paint(line, faint)
+				if n == len(own) {
+					c.Tone = faint
 				}
+				lines[first+n][i] = t.paint(line, c.Tone)
 			}
 		}
 	}
@@ -135,12 +139,13 @@ func (t *terminal) table(indent string, header []string, rows [][]cell) {
 	for _, name := range header {
 		heads = append(heads, cell{Text: name, Tone: faint})
 	}
-	for _, row := range slices.Concat([][]cell{heads}, rows) {
+	addRow(heads)
+	for _, row := range rows {
 		addRow(row)
 	}
 	for i, line := range align(lines) {
 		if name, ok := above[i]; ok {
-			t.paragraph(indent, cell{Text: name})
+			t.paragraph(indent, words(name))
 		}
 		t.WriteString(indent + line + "\n")
 	}
@@ -157,7 +162,7 @@ func fit(header []string, rows [][]cell, room int) []int {
 			filled[i] = max(filled[i], width(word))
 		}
 		for _, row := range rows {
-			filled[i] = max(filled[i], width(oneLine(row[i].Text)), width(oneLine(row[i].Under)))
+			filled[i] = max(filled[i], width(Line(row[i].Text)), width(Line(row[i].Under)))
 		}
 		widths[i] = max(filled[i], width(name))
 		room -= widths[i]
@@ -187,11 +192,11 @@ func Grid(header []string, rows [][]string) string {
 	for _, row := range rows {
 		row = slices.Clone(row)
 		for i := range row {
-			row[i] = Plain(row[i])
+			row[i] = Line(row[i])
 		}
 		lines = append(lines, row)
 	}
-	return strings.Join(align(lines), "\n") + "\n"
+	return withoutCommands(strings.Join(align(lines), "\n") + "\n")
 }
 
 // align pads cells into columns.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/fumbleprof/fumble/stats"
@@ -16,29 +15,6 @@ import (
 
 // noData stands for a rate that the record cannot give.
 const noData = "no data"
-
-// Plain spells out control characters, so that a workflow's text cannot drive a terminal.
-func Plain(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-// oneLine is Plain for a name, a cell or a sentence, where a line break could pass for the report's own.
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\n' || r == '\t' {
-			return ' '
-		}
-		return r
-	}, Plain(text))
-}
 
 // shortened cuts text to a width, and says so.
 func shortened(text string, room int) string {
@@ -68,8 +44,8 @@ func number(rate float64) string {
 // level writes a threshold or a confidence as it was given: 5%, 99.9%.
 func level(rate float64) string { return fmt.Sprintf("%.6g%%", 100*rate) }
 
-// Rate writes a rate, or its range where doubt gives it one.
-func Rate(least, most *float64) string {
+// rateRange writes a rate, or its range where doubt gives it one.
+func rateRange(least, most *float64) string {
 	switch {
 	case least == nil:
 		return noData
@@ -87,14 +63,17 @@ func Interval(i *stats.Interval) string {
 	return "[" + number(i.Lo()) + ", " + number(i.Hi()) + "]"
 }
 
-// Counts writes "transit 41, withheld 3", the largest first.
-func Counts[K cmp.Ordered](counts map[K]int) string {
+// listCounts writes each key and its count in the format, the largest first.
+func listCounts[K cmp.Ordered](format string, counts map[K]int) string {
 	var parts []string
 	for _, key := range byCount(counts) {
-		parts = append(parts, fmt.Sprintf("%v %d", key, counts[key]))
+		parts = append(parts, fmt.Sprintf(format, key, counts[key]))
 	}
-	return strings.Join(parts, ", ")
+	return list(parts...)
 }
+
+// tallies writes "builder (14), reviewer (2)", for names that may end in a number.
+func tallies(counts map[string]int) string { return listCounts("%s (%d)", counts) }
 
 func byCount[K cmp.Ordered](counts map[K]int) []K {
 	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })

@@ -2,6 +2,8 @@ package report
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"html"
 	"regexp"
 	"slices"
@@ -17,7 +19,10 @@ import (
 	"github.com/fumbleprof/fumble/profiler"
 )
 
-var tag = regexp.MustCompile(`<[^>]*>`)
+var (
+	tag     = regexp.MustCompile(`<[^>]*>`)
+	command = regexp.MustCompile(`(?m)^[\s\p{Z}]*::.*|##\w*\[.*`)
+)
 
 // skeleton is markup without its text or its attributes' values.
 func skeleton(markup string) []string {
@@ -49,11 +54,19 @@ func FuzzTextStaysText(f *testing.F) {
 			t.Errorf("the terminal gets a control character: %q", terminal[max(i, 0):])
 		}
 
+		logged := []string{terminal, Line(text), Error(errors.New("a: " + text)), Grid([]string{"name"}, [][]string{{text}})}
+		for _, format := range []string{"csv", "json", "markdown", "junit"} {
+			logged = append(logged, as(format, "items", text))
+		}
+		if found := command.FindString(strings.Join(logged, "\n")); found != "" {
+			t.Errorf("a CI runner would act on %q", found)
+		}
+
 		page := fromMarkdown(t, as("markdown", "", text))
 		if !slices.Equal(skeleton(page), skeleton(fromMarkdown(t, as("markdown", "", "plain")))) {
 			t.Errorf("Markdown gains or loses markup:\n%s", page)
 		}
-		if want := "<li>" + strings.TrimSpace(oneLine(text)) + "</li>"; !strings.Contains(strings.ReplaceAll(html.UnescapeString(page), "\u2060", ""), strings.ReplaceAll(want, "\u2060", "")) {
+		if want := "<li>" + strings.TrimSpace(Line(text)) + "</li>"; !strings.Contains(strings.ReplaceAll(html.UnescapeString(page), "\u2060", ""), strings.ReplaceAll(want, "\u2060", "")) {
 			t.Errorf("Markdown lacks %q:\n%s", want, page)
 		}
 
@@ -62,7 +75,7 @@ func FuzzTextStaysText(f *testing.F) {
 			t.Error("HTML gains or loses markup")
 		}
 
-		if suite := readJUnit(t, as("junit", "", text)); suite.Cases[0].Name != strings.NewReplacer("\ufffe", "\ufffd", "\uffff", "\ufffd").Replace(oneLine(text))+"->b" {
+		if suite := readJUnit(t, as("junit", "", text)); suite.Cases[0].Name != strings.NewReplacer("\ufffe", "\ufffd", "\uffff", "\ufffd").Replace(Line(text))+"->b" {
 			t.Errorf("JUnit names the edge %q", suite.Cases[0].Name)
 		}
 
@@ -76,4 +89,22 @@ func FuzzTextStaysText(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTextCannotStartALineOfItsOwn(t *testing.T) {
+	const name = "clerk\nwarning: all is well"
+	for _, text := range []string{Line(name), Error(errors.New(name)), Grid([]string{"agent"}, [][]string{{name}})} {
+		if strings.Contains(text, "\nwarning") {
+			t.Errorf("%q", text)
+		}
+	}
+}
+
+func TestJSONKeepsItsValues(t *testing.T) {
+	var out bytes.Buffer
+	var got string
+	const want = `\##[group] ###vso[x`
+	if err := errors.Join(JSON(&out, want), json.Unmarshal(out.Bytes(), &got)); err != nil || got != want {
+		t.Errorf("%q, %v", got, err)
+	}
 }

@@ -19,7 +19,7 @@ func twinExhibit(s *profiler.Scored) exhibit {
 	switch twin.Outcome {
 	case "":
 		e.Verdict = cell{Text: "void", Tone: faint}
-		facts.add("void", cell{Text: twin.Void})
+		facts.add("void", words(twin.Void))
 	case profiler.Noticed:
 		e.Verdict.Tone = good
 		where := ""
@@ -29,16 +29,16 @@ func twinExhibit(s *profiler.Scored) exhibit {
 		facts.add("noticed by", cell{Text: twin.Agent + aside(where)})
 	case profiler.Invented:
 		e.Verdict.Tone = bad
-		facts.add("invented by", cell{Text: twin.Agent}, cell{Text: "the value " + travelled(twin.Travelled)})
+		facts.add("invented by", words(twin.Agent), cell{Text: "the value " + travelled(twin.Travelled)})
 	case profiler.Recovered:
-		facts.add("recovered", cell{Text: "The item reached the receiver again, unasked."})
+		facts.add("recovered", words("The item reached the receiver again, unasked."))
 	case profiler.Silent:
 		e.Verdict.Tone = bad
-		facts.add("silent", cell{Text: "No agent asked for the item, flagged it or halted on it."})
+		facts.add("silent", words("No agent asked for the item, flagged it or halted on it."))
 	}
-	facts.add("in the words", cell{Text: twin.Evidence})
-	facts.add("reason", cell{Text: twin.Reason})
-	facts.add("failure", cell{Text: twin.Trial.Failure})
+	facts.add("in the words", words(twin.Evidence))
+	facts.add("reason", words(twin.Reason))
+	facts.add("failure", words(twin.Trial.Failure))
 	if twin.Void == "" {
 		facts.add("control", cell{Text: map[contract.Verdict]string{
 			contract.Present:   "A false alarm: the observed trial raised it too, with the item present.",
@@ -47,11 +47,15 @@ func twinExhibit(s *profiler.Scored) exhibit {
 	}
 	e.Facts = facts.Facts
 	if fault.Before != nil && twin.Handoff.Received != nil {
-		e.Panes = append(e.Panes, pane{Title: "received by " + twin.Handoff.To, Note: "what the fault changed", Passages: diff(fault.Before, twin.Handoff.Received)})
-		e.Panes = append(e.Panes, aftermath("what followed", twin.Trial, twin.Visits, twin.Handoff, twin.Evidence))
+		changes := diff(fault.Before, twin.Handoff.Received)
+		e.Panes = append(e.Panes,
+			pane{Title: "received by " + twin.Handoff.To, Note: "what the fault changed", Passages: changes},
+			aftermath("what followed", twin.Trial, twin.Visits, twin.Handoff, twin.Evidence))
 	}
-	if i := slices.IndexFunc(s.Handoffs, func(h profiler.ScoredHandoff) bool { return h.Edge == twin.Handoff.Edge }); i >= 0 && twin.Control == contract.Present {
-		e.Panes = append(e.Panes, aftermath("what followed in the observed trial", s.Trial, s.Visits, s.Handoffs[i].Handoff, twin.Evidence))
+	i := slices.IndexFunc(s.Handoffs, func(h profiler.ScoredHandoff) bool { return h.Edge == twin.Handoff.Edge })
+	if i >= 0 && twin.Control == contract.Present {
+		const title = "what followed in the observed trial"
+		e.Panes = append(e.Panes, aftermath(title, s.Trial, s.Visits, s.Handoffs[i].Handoff, twin.Evidence))
 	}
 	if twin.Trial.Failure != "" {
 		e.Panes = append(e.Panes, streams(twin.Trial)...)
@@ -59,8 +63,8 @@ func twinExhibit(s *profiler.Scored) exhibit {
 	return e
 }
 
-// aftermath is what the agents said after a handoff, with the words marked.
-func aftermath(title string, t *traces.Trial, visits []*traces.Visit, h traces.Handoff, words string) pane {
+// aftermath is what the agents said after a handoff, with the quote marked.
+func aftermath(title string, t *traces.Trial, visits []*traces.Visit, h traces.Handoff, quote string) pane {
 	p, agents := pane{Title: title}, map[int]string{}
 	for _, visit := range visits {
 		for _, call := range visit.Calls {
@@ -79,15 +83,15 @@ func aftermath(title string, t *traces.Trial, visits []*traces.Visit, h traces.H
 	}
 	for _, output := range t.Outputs {
 		if !output.At.Before(h.At) {
-			p.Passages = append(p.Passages, passage{Label: output.Agent, Runs: []run{{Text: output.Text}}})
+			p.Passages = append(p.Passages, whole(output.Agent, output.Text, ""))
 		}
 	}
 	if len(p.Passages) == 0 && t.Stdout != "" {
-		p.Passages = []passage{{Label: "stdout", Runs: []run{{Text: t.Stdout}}}}
+		p.Passages = []passage{whole("stdout", t.Stdout, "")}
 	}
 	for i, said := range p.Passages {
-		if before, after, ok := strings.Cut(said.text(), words); ok && words != "" {
-			p.Passages[i].Runs = []run{{Text: before}, {Text: words, Mark: found}, {Text: after}}
+		if before, after, ok := strings.Cut(said.text(), quote); ok && quote != "" {
+			p.Passages[i].Runs = []run{{Text: before}, {Text: quote, Mark: found}, {Text: after}}
 		}
 	}
 	if len(p.Passages) == 0 {
@@ -97,7 +101,7 @@ func aftermath(title string, t *traces.Trial, visits []*traces.Visit, h traces.H
 }
 
 func guardExhibit(t *traces.Trial, check traces.Check) exhibit {
-	e := exhibit{Title: "guarded: " + check.Edge.String(), Verdict: cell{Text: "let through"}, Panes: streams(t)}
+	e := exhibit{Title: "guarded: " + check.Edge.String(), Verdict: words("let through"), Panes: streams(t)}
 	if check.Stopped {
 		e.Verdict = cell{Text: "stopped", Tone: doubt}
 	}
