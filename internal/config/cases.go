@@ -36,8 +36,10 @@ func (c *Config) LoadCases() ([]Case, error) {
 	var wanted []string
 	for _, item := range c.Items {
 		_, names := item.Fill(nil)
-		if wanted = append(wanted, names...); len(names) > 0 && c.Workflow.Cases == "" {
-			return nil, fmt.Errorf("%s:%d: item %s uses {{%s}}, but there are no cases; add `workflow.cases: FILE`", c.Name, c.lines[item.Name], item.Name, names[0])
+		wanted = append(wanted, names...)
+		if len(names) > 0 && c.Workflow.Cases == "" {
+			return nil, fmt.Errorf("%s:%d: item %s uses {{%s}}, but there are no cases; add `workflow.cases: FILE`",
+				c.Name, c.lines[item.Name], item.Name, names[0])
 		}
 	}
 	name := c.Workflow.Cases
@@ -68,7 +70,8 @@ func (c *Config) LoadCases() ([]Case, error) {
 			compact.Write(encoded)
 		}
 		if compact.Len() > maxCaseBytes {
-			return nil, fmt.Errorf("%s:%d: the case is over the limit of %d KiB; put long text in a file, and its path in the case", name, row.Line, maxCaseBytes>>10)
+			return nil, fmt.Errorf("%s:%d: the case is over the limit of %d KiB; "+
+				"put long text in a file, and its path in the case", name, row.Line, maxCaseBytes>>10)
 		}
 		cases[i] = Case{Name: strconv.Itoa(i + 1), Values: row.Cells, JSON: compact.Bytes()}
 		if naming != "" {
@@ -90,7 +93,8 @@ func (c *Config) checkCases(rows []textfile.Row) error {
 		for _, name := range names {
 			if !columns[name] {
 				return fmt.Errorf("%s:%d: item %s uses {{%s}}, which is not a column of %s; %s",
-					c.Name, c.lines[item.Name], item.Name, name, c.Workflow.Cases, suggest.Fix(name, slices.Sorted(maps.Keys(columns))))
+					c.Name, c.lines[item.Name], item.Name, name, c.Workflow.Cases,
+					suggest.Fix(name, slices.Sorted(maps.Keys(columns))))
 			}
 		}
 		for _, row := range rows {
@@ -110,12 +114,14 @@ func strayRow(name string, rows []textfile.Row) error {
 		return nil
 	}
 	if column := namingColumn(rows[1:]); column != "" && rows[0].Cells[column] == "" {
-		return fmt.Errorf("%s:%d: this row alone has no %s; give it one, or delete it if it holds units or notes", name, rows[0].Line, column)
+		return fmt.Errorf("%s:%d: this row alone has no %s; give it one, or delete it if it holds units or notes",
+			name, rows[0].Line, column)
 	}
 	last := rows[len(rows)-1]
 	cells := slices.Collect(maps.Values(last.Cells))
 	total := slices.ContainsFunc(cells, func(cell string) bool {
-		return slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.TrimSuffix(strings.ToLower(cell), ":"))
+		word := strings.TrimSuffix(strings.ToLower(cell), ":")
+		return slices.Contains([]string{"total", "totals", "grand total", "sum"}, word)
 	})
 	if total && slices.Contains(cells, "") {
 		return fmt.Errorf("%s:%d: this looks like a row of totals; delete it, or rename it if it is a case", name, last.Line)
@@ -131,7 +137,8 @@ func serialDates(name string, rows []textfile.Row, columns []string) error {
 			return days < 36526 || days > 55153 // the years 2000 to 2050
 		})
 		if serial && regexp.MustCompile(`(?i)^due$|(^|[^a-z])(date|deadline)($|[^a-z])`).MatchString(column) {
-			return fmt.Errorf("%s:%d: %s holds %s, which looks like a spreadsheet's count of days; save dates as 2025-03-14, or rename the column if it is a number",
+			return fmt.Errorf("%s:%d: %s holds %s, which looks like a spreadsheet's count of days; "+
+				"save dates as 2025-03-14, or rename the column if it is a number",
 				name, rows[0].Line, column, rows[0].Cells[column])
 		}
 	}

@@ -107,7 +107,8 @@ var ErrNotFound = errors.New("no such file")
 func Load(path string) (*Config, error) {
 	text, err := textfile.Read(path, maxConfigBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w. Write one with `fumble init -- COMMAND`, name one with --config, or try `fumble profile --example pipeline`", path, ErrNotFound)
+		return nil, fmt.Errorf("%s: %w. Write one with `fumble init -- COMMAND`, "+
+			"name one with --config, or try `fumble profile --example pipeline`", path, ErrNotFound)
 	} else if err != nil {
 		return nil, err
 	}
@@ -176,14 +177,16 @@ func (c *Config) Path(path string) string {
 // ParseRate reads "5%" or "0.05". It refuses "5", which could be meant either way.
 func ParseRate(text string) (float64, error) {
 	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
-	if number = strings.TrimSpace(number); percent {
+	number = strings.TrimSpace(number)
+	if percent {
 		number += "e-2"
 	}
 	rate, err := strconv.ParseFloat(number, 64)
 	switch {
-	case err == nil && rate >= 0 && rate <= 1:
+	case err != nil:
+	case rate >= 0 && rate <= 1:
 		return rate, nil
-	case err == nil && !percent && rate > 1 && rate <= 100:
+	case !percent && rate > 1 && rate <= 100:
 		return 0, fmt.Errorf("%s is over 1; write %s%% or %.6g", text, text, rate/100)
 	}
 	return 0, fmt.Errorf("%q is not a rate; write it as 5%% or 0.05", text)

@@ -1,9 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -75,12 +77,14 @@ func (r *reader) workflow(c *Config, n *yaml.Node) {
 	f, w := r.fields(n, Keys["workflow"]), &c.Workflow
 	w.Command, w.Cases, w.Workspace = r.command(f["command"]), r.text(f["cases"]), r.text(f["workspace"])
 	w.Handover, w.Scripted = r.text(f["handover"]), r.flag(f["scripted"])
-	if w.ClusterByCase = r.choice(f["cluster"], "trial", "case") == "case"; w.ClusterByCase && w.Cases == "" {
+	w.ClusterByCase = r.choice(f["cluster"], "trial", "case") == "case"
+	if w.ClusterByCase && w.Cases == "" {
 		r.fail(f["cluster"], "there are no cases to cluster by; add `cases: FILE`")
 	}
 	if at := f["timeout"]; at != nil {
 		var err error
-		if w.Timeout, err = time.ParseDuration(strings.ReplaceAll(r.text(at), " ", "")); err != nil || w.Timeout <= 0 {
+		w.Timeout, err = time.ParseDuration(strings.ReplaceAll(r.text(at), " ", ""))
+		if err != nil || w.Timeout <= 0 {
 			r.fail(at, "%q is not a length of time; give a unit, as in 90s or 5m", at.Value)
 		}
 	}
@@ -129,17 +133,15 @@ func (r *reader) command(n *yaml.Node) Command {
 func (r *reader) judge(c *Config, n *yaml.Node) {
 	f := r.fields(n, Keys["judge"])
 	c.Judge = &Judge{
-		Provider: r.choice(f["provider"], "openai", "anthropic"), Model: r.text(f["model"]),
+		Provider: cmp.Or(r.choice(f["provider"], "openai", "anthropic"), "openai"), Model: r.text(f["model"]),
 		BaseURL: r.address(f["base_url"]), KeyEnv: r.variable(f["key_env"]),
-	}
-	if c.Judge.Provider == "" {
-		c.Judge.Provider = "openai"
 	}
 	if c.Judge.Model == "" {
 		r.fail(n, "name the judge's `model`, or remove `judge` to use the offline one")
 	}
 	if at := f["jobs"]; at != nil {
-		if c.Judge.Jobs, _ = strconv.Atoi(r.text(at)); c.Judge.Jobs < 1 {
+		c.Judge.Jobs, _ = strconv.Atoi(r.text(at))
+		if c.Judge.Jobs < 1 {
 			r.fail(at, "`jobs` must be a whole number, 1 or more")
 		}
 	}
@@ -182,7 +184,7 @@ func (r *reader) address(n *yaml.Node) string {
 	if n == nil {
 		return ""
 	}
-	if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if u, err := url.Parse(text); err != nil || u.Host == "" || !slices.Contains([]string{"http", "https"}, u.Scheme) {
 		r.fail(n, "this is not an address; write it as http://localhost:8080/v1")
 	} else if u.User != nil {
 		r.fail(n, "the config is stored with each run, so keep credentials out of it; set them in the environment")

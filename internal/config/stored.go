@@ -26,7 +26,7 @@ func Differences(a, b string) []string {
 }
 
 func (r *reader) differences(path string, a, b *yaml.Node) (paths []string) {
-	if a == nil || b == nil || a.Kind != yaml.MappingNode || b.Kind != yaml.MappingNode {
+	if !isMapping(a) || !isMapping(b) {
 		if !equal(a, b) {
 			return []string{path}
 		}
@@ -48,6 +48,8 @@ func (r *reader) differences(path string, a, b *yaml.Node) (paths []string) {
 	}
 	return paths
 }
+
+func isMapping(n *yaml.Node) bool { return n != nil && n.Kind == yaml.MappingNode }
 
 func equal(a, b *yaml.Node) bool {
 	if a == nil || b == nil {
@@ -116,12 +118,15 @@ func Redact(text string, clean, cleanSetting func(string) string) string {
 				walk(child, "", false)
 			default:
 				name := n.Content[i-1].Value
-				// An item can be written as its claim alone.
-				walk(child, name, free || slices.Contains(freeText, name) && key != "items" && key != "agents" || key == "items" && child.Kind == yaml.ScalarNode)
+				ownName := key == "items" || key == "agents" // the user chose it, so it is not one of the keys
+				bareClaim := key == "items" && child.Kind == yaml.ScalarNode
+				holdsText := bareClaim || !ownName && slices.Contains(freeText, name)
+				walk(child, name, free || holdsText)
 			}
 		}
 	}
-	if walk(&root, "", false); !changed {
+	walk(&root, "", false)
+	if !changed {
 		return text
 	}
 	out, err := yaml.Marshal(&root)

@@ -55,7 +55,8 @@ func (r *reader) document(text string) *yaml.Node {
 
 func (r *reader) expand(n *yaml.Node, depth int, budget *int) *yaml.Node {
 	if *budget--; *budget < 0 || depth > maxDepth {
-		r.fail(n, "with its aliases expanded the file passes the limit of %d values or %d levels; write the values out", maxNodes, maxDepth)
+		r.fail(n, "with its aliases expanded the file passes the limit of %d values or %d levels; "+
+			"write the values out", maxNodes, maxDepth)
 		return n
 	}
 	if n.Kind == yaml.AliasNode {
@@ -86,8 +87,10 @@ func syntaxError(name, text string, err error) error {
 		{`"[^"]*\\[^"\\nt/][^"]*"`, "put a pattern in single quotes, where a backslash stays a backslash"},
 		{`[:\[,-]\s*\{\{`, "put quotes around a value that starts with {{"},
 	} {
-		if i := slices.IndexFunc(lines, regexp.MustCompile(slip[0]).MatchString); i >= 0 && (i+1 >= line-1 || line == 1) && (i+1 <= line+2 || line == 1) {
-			line, fix = i+1, slip[1]
+		at := 1 + slices.IndexFunc(lines, regexp.MustCompile(slip[0]).MatchString)
+		near := line == 1 || line-1 <= at && at <= line+2 // the parser's line is rough, and 1 if it gives none
+		if at > 0 && near {
+			line, fix = at, slip[1]
 			break
 		}
 	}
@@ -181,16 +184,19 @@ func (r *reader) list(n *yaml.Node) []string {
 	texts := make([]string, len(n.Content))
 	for i, element := range n.Content {
 		texts[i] = r.text(element)
-		if i == 0 || element.Style != 0 || r.err != nil {
-			continue
-		}
-		last := n.Content[i-1]
-		if joined := last.Value + "," + element.Value; last.Line == element.Line && last.Column+len([]rune(last.Value))+1 == element.Column &&
-			strings.ContainsAny(last.Value[len(last.Value)-1:], "0123456789") && strings.ContainsAny(element.Value[:1], "0123456789") {
-			r.fail(last, "%s is read as two values; write \"%s\", or put a space after the comma", joined, joined)
+		if i > 0 && r.err == nil && splitsNumber(n.Content[i-1], element) {
+			joined := n.Content[i-1].Value + "," + element.Value
+			r.fail(n.Content[i-1], "%s is read as two values; write \"%[1]s\", or put a space after the comma", joined)
 		}
 	}
 	return texts
+}
+
+// splitsNumber reports whether two unquoted values are parted by only a comma between digits, as in [$4,200].
+func splitsNumber(a, b *yaml.Node) bool {
+	const digits = "0123456789"
+	touch := b.Style == 0 && a.Line == b.Line && a.Column+len([]rune(a.Value))+1 == b.Column
+	return touch && strings.TrimRight(a.Value, digits) != a.Value && strings.TrimLeft(b.Value, digits) != b.Value
 }
 
 func (r *reader) choice(n *yaml.Node, choices ...string) string {

@@ -89,7 +89,7 @@ func callOf(s *span) *traces.Call {
 func best(forms ...func() content) (found content) {
 	for _, form := range forms {
 		c := form()
-		if !pairResults(c.messages) {
+		if !linkResults(c.messages) {
 			c.doubt = cmp.Or(c.doubt, stripped)
 		}
 		switch {

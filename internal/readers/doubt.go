@@ -2,13 +2,12 @@ package readers
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -85,9 +84,8 @@ func onServer(a attrs) bool {
 	return previous != "" || inConversation || strings.HasPrefix(a["gen_ai.conversation.id"], "resp_")
 }
 
-var cutMarker = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:\.\.\.|…) ?[\[(<]?truncated|[\[(<][^\])>]{0,30}truncated[^\])>]{0,40}[\])>]\W{0,4}$`)
-})
+var cutMarker = lazy.Regexp(`(?i)(?:\.\.\.|…) ?[\[(<]?truncated` +
+	`|[\[(<][^\])>]{0,30}truncated[^\])>]{0,40}[\])>]\W{0,4}$`)
 
 // marked reports whether text says that it was cut.
 func marked(text string) bool {
@@ -135,7 +133,8 @@ func atLimit(a attrs, text string) bool {
 		shared = shared || n == length && value != text
 	}
 	round := func(n int) bool { return n&(n-1) == 0 || n%500 == 0 || n == 4095 }
-	return own && (shared || round(length) || round(len(text)))
+	looksSet := shared || round(length) || round(len(text))
+	return own && looksSet
 }
 
 // mostTokens is a generous bound on the tokens in what was recorded: prose takes about

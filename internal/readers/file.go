@@ -9,13 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text/textfile"
 )
 
@@ -150,9 +149,7 @@ func (f *file) readTable(r io.Reader, header textfile.Header) error {
 	return nil
 }
 
-var traceIDField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:traceId|traceID|trace_id)"\s*:\s*"?([\w+/=-]+)`)
-})
+var traceIDField = lazy.Regexp(`"(?:traceId|traceID|trace_id)"\s*:\s*"?([\w+/=-]+)`)
 
 // skip counts a bad record.
 func (f *file) skip(why, text string) {

@@ -65,7 +65,8 @@ func (f *file) turn(written fields, label string, around fields) bool {
 	hasText := slices.ContainsFunc(textKeys, func(key string) bool { return o[key].Exists() })
 	says := hasText || typed || o["tool_calls"].Exists()
 	blankReceiver := to == "" && o["from"].Exists() && o["to"].Exists()
-	if from == "" || !says || blankReceiver && !typed {
+	lacksReceiver := blankReceiver && !typed
+	if from == "" || !says || lacksReceiver {
 		return false
 	}
 	s := &span{kind: turnKind, name: from, trace: label, attrs: attrs{

@@ -2,13 +2,12 @@ package readers
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -179,9 +178,8 @@ func attachment(o fields, otherwise string) traces.Part {
 	return traces.Part{Kind: traces.Attachment, Media: media}
 }
 
-var printedCall = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)^ResponseFunctionToolCall\(arguments=['"](.*)['"], call_id='([^']*)', name='([^']*)'`)
-})
+var printedCall = lazy.Regexp(`(?s)^ResponseFunctionToolCall\(` +
+	`arguments=['"](.*)['"], call_id='([^']*)', name='([^']*)'`)
 
 // proseOrCall reads text, which one recorder fills with a tool call as Python prints it.
 func proseOrCall(value gjson.Result) traces.Part {

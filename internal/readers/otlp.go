@@ -96,18 +96,18 @@ func logRecord(o fields) *span {
 	return &span{kind: logKind, trace: trace, id: id, events: []event{e}}
 }
 
-// attributes reads OTLP's or Jaeger's list of pairs, or a plain object.
+// attributes reads OTLP's or Jaeger's list of keys and values, or a plain object.
 func attributes(list gjson.Result) attrs {
 	all := attrs{}
 	for key, value := range fieldsOf(list) {
 		all[key] = plain(value)
 	}
-	for pair := range elements(list) {
-		value := pair.Get("value.stringValue") // most of a trace is these, and one path spares a pass over them
+	for entry := range elements(list) {
+		value := entry.Get("value.stringValue") // most of a trace is these, and one path spares a pass over them
 		if !value.Exists() {
-			value = pair.Get("value")
+			value = entry.Get("value")
 		}
-		all[pair.Get("key").Str] = anyValue(value)
+		all[entry.Get("key").Str] = anyValue(value)
 	}
 	return all
 }
@@ -140,8 +140,8 @@ func typedValue(value gjson.Result, depth int) (text string, isString bool) {
 			}
 			text = "[" + strings.Join(members, ",") + "]"
 		case "kvlistValue", "kvlist_value":
-			for pair := range elements(inner.Get("values")) {
-				members = append(members, quote(pair.Get("key").Str)+":"+asJSON(pair.Get("value")))
+			for entry := range elements(inner.Get("values")) {
+				members = append(members, quote(entry.Get("key").Str)+":"+asJSON(entry.Get("value")))
 			}
 			text = "{" + strings.Join(members, ",") + "}"
 		case "intValue", "int_value":

@@ -7,10 +7,10 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// pairResults gives each tool result the name and id of the call that it answers, which recorders
+// linkResults gives each tool result the name and id of the call that it answers, which recorders
 // leave out or mix up. It reports whether every result has a call.
-func pairResults(messages []traces.Message) (paired bool) {
-	paired = true
+func linkResults(messages []traces.Message) (linked bool) {
+	linked = true
 	var waiting []*traces.Part
 	for _, m := range messages {
 		var call *traces.Part
@@ -25,7 +25,7 @@ func pairResults(messages []traces.Message) (paired bool) {
 					call = waiting[n]
 					waiting = slices.Delete(waiting, n, n+1)
 				} else if call == nil || p.CallID != "" && p.CallID != call.CallID {
-					paired = false
+					linked = false
 					continue
 				}
 				p.Tool = call.Tool
@@ -36,7 +36,7 @@ func pairResults(messages []traces.Message) (paired bool) {
 			}
 		}
 	}
-	return paired
+	return linked
 }
 
 // answered returns the index of the call that a result belongs to, or -1.

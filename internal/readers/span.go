@@ -153,8 +153,8 @@ func identity(id string) string {
 
 // instant reads a date, or a Unix time in the unit that its size implies. It returns 0 for anything else.
 func instant(value gjson.Result) int64 {
-	if pair := value.Array(); value.IsArray() && len(pair) == 2 { // JavaScript's seconds and nanoseconds
-		return pair[0].Int()*1e9 + pair[1].Int()
+	if halves := value.Array(); value.IsArray() && len(halves) == 2 { // JavaScript's seconds and nanoseconds
+		return halves[0].Int()*1e9 + halves[1].Int()
 	}
 	text := plain(value)
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {

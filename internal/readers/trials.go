@@ -52,7 +52,8 @@ func (s *Set) Trials() iter.Seq2[*traces.Trial, error] {
 	}
 }
 
-// runs groups the traces. Those with nothing to group by are each a run, unless their file looks like one run in pieces.
+// runs groups the traces. Those with nothing to group by are each a run,
+// unless their file looks like one run in pieces.
 func (s *Set) runs() ([]run, error) {
 	all := s.index.traces
 	loose := make([]run, len(s.files))

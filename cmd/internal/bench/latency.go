@@ -21,13 +21,18 @@ var latencyCases = []struct {
 	name      string
 	kilobytes int
 	stream    bool
-}{{"added latency, 4 KB request", 4, false}, {"added latency, 400 KB request", 400, false}, {"added time to the first streamed chunk", 4, true}}
+}{
+	{"added latency, 4 KB request", 4, false}, {"added latency, 400 KB request", 400, false},
+	{"added time to the first streamed chunk", 4, true},
+}
 
 // latency runs one trial whose workflow calls the model by each route in turn. Every proxy is a process of its own.
 func (b bench) latency() {
 	model := scriptedModel(0)
 	defer model.Close()
-	bare, stopBare := serve(func(address string) *exec.Cmd { return exec.Command(b.self, "as-bare-proxy", address, model.URL) })
+	bare, stopBare := serve(func(address string) *exec.Cmd {
+		return exec.Command(b.self, "as-bare-proxy", address, model.URL)
+	})
 	defer stopBare()
 	routes, names := []string{model.URL, bare}, []string{"fumble", "direct", "bare proxy"}
 	if mitmdump, err := exec.LookPath("mitmdump"); err == nil {
@@ -75,11 +80,12 @@ func serve(command func(address string) *exec.Cmd) (url string, stop func()) {
 
 func bareProxy(args []string) {
 	relay := httputil.NewSingleHostReverseProxy(must(url.Parse(args[1])))
-	server := http.Server{Addr: args[0], ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := http.Server{Addr: args[0], ReadHeaderTimeout: time.Minute}
+	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Otherwise the server may close the request's body under the transport, which now and then cuts a stream.
 		check(http.NewResponseController(w).EnableFullDuplex())
 		relay.ServeHTTP(w, r)
-	})}
+	})
 	check(server.ListenAndServe())
 }
 

@@ -26,7 +26,9 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	// The benchmark starts itself as the processes that it needs.
-	roles := map[string]func([]string){"as-bare-proxy": bareProxy, "as-latency-client": latencyClient, "as-long-trial": longTrial}
+	roles := map[string]func([]string){
+		"as-bare-proxy": bareProxy, "as-latency-client": latencyClient, "as-long-trial": longTrial,
+	}
 	if len(os.Args) > 1 && roles[os.Args[1]] != nil {
 		roles[os.Args[1]](os.Args[2:])
 		return

@@ -20,7 +20,8 @@ func scriptedModel(delay time.Duration) *httptest.Server {
 		time.Sleep(delay)
 		if r.Header.Get("Accept") != "text/event-stream" {
 			w.Header().Set("Content-Type", "application/json")
-			_, _ = io.WriteString(w, `{"choices":[{"message":{"role":"assistant","content":"Done."},"finish_reason":"stop"}]}`+"\n")
+			_, _ = io.WriteString(w,
+				`{"choices":[{"message":{"role":"assistant","content":"Done."},"finish_reason":"stop"}]}`+"\n")
 			return
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -54,7 +55,8 @@ func call(base string, body []byte, stream bool) time.Duration {
 	defer response.Body.Close()
 	must(bufio.NewReader(response.Body).ReadString('\n'))
 	took := time.Since(start)
-	if must(io.Copy(io.Discard, response.Body)); response.StatusCode != http.StatusOK {
+	must(io.Copy(io.Discard, response.Body))
+	if response.StatusCode != http.StatusOK {
 		log.Panic(response.Status)
 	}
 	return took

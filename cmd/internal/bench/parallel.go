@@ -44,7 +44,8 @@ func (b bench) parallel() {
 	text := fmt.Sprintf("%.2f s, %.2f times the ideal %.1f s", took, took/ideal, ideal)
 	if inspect, err := exec.LookPath("inspect"); err == nil {
 		check(os.WriteFile(filepath.Join(b.dir, "task.py"), inspectTask, 0o600))
-		cmd := exec.Command(inspect, "eval", "task.py", "--model", "mockllm/model", "--max-samples", strconv.Itoa(jobs), "--display", "none")
+		cmd := exec.Command(inspect, "eval", "task.py", "--model", "mockllm/model",
+			"--max-samples", strconv.Itoa(jobs), "--display", "none")
 		cmd.Dir = b.dir
 		text += fmt.Sprintf("; Inspect AI %.2f times", measure(cmd, 0).wall.Seconds()/ideal)
 	}
@@ -61,7 +62,8 @@ func (b bench) history() {
 		stored := must(os.Stat(filepath.Join(cmd.Dir, "run", "trials.jsonl"))).Size()
 		report := exec.Command(b.fumble, "report", "run")
 		report.Dir = cmd.Dir
-		row(fmt.Sprintf("a trial of %d calls that each add 4 KB", calls), "%d MB sent, %.1f MB stored, %.0f MiB peak, %.2f CPU s to score again",
+		row(fmt.Sprintf("a trial of %d calls that each add 4 KB", calls),
+			"%d MB sent, %.1f MB stored, %.0f MiB peak, %.2f CPU s to score again",
 			calls*(calls+1)/2*4/1000, float64(stored)/1e6, run.mib, measure(report, 0).cpu.Seconds())
 	}
 }

@@ -27,12 +27,11 @@ type settings struct {
 
 // setting returns a variable for traces, or else the one for all signals, with its name.
 func setting(suffix string) (value, name string) {
-	for _, name = range []string{"OTEL_EXPORTER_OTLP_TRACES_" + suffix, "OTEL_EXPORTER_OTLP_" + suffix} {
-		if value = strings.TrimSpace(os.Getenv(name)); value != "" {
-			break
-		}
+	name = "OTEL_EXPORTER_OTLP_TRACES_" + suffix
+	if strings.TrimSpace(os.Getenv(name)) == "" {
+		name = "OTEL_EXPORTER_OTLP_" + suffix
 	}
-	return value, name
+	return strings.TrimSpace(os.Getenv(name)), name
 }
 
 // readSettings refuses any variable that the exporters would pass over in silence.

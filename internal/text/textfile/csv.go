@@ -33,7 +33,8 @@ func FindHeader(start string, wanted ...string) Header {
 	for _, separator := range separators {
 		var sample []record
 		for r := range records(strings.NewReader(start), separator, skipped) {
-			if sample = append(sample, r); len(sample) == sampleRecords {
+			sample = append(sample, r)
+			if len(sample) == sampleRecords {
 				break
 			}
 		}

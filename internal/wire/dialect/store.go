@@ -56,7 +56,8 @@ func (s *store) conversation(id string) history {
 // isReference allows for the type being optional.
 func isReference(item gjson.Result) bool {
 	kind := item.Get("type").Str
-	return kind == "item_reference" || kind == "" && item.Get("id").Exists() && !item.Get("role").Exists()
+	bareID := kind == "" && item.Get("id").Exists() && !item.Get("role").Exists()
+	return kind == "item_reference" || bareID
 }
 
 // item returns what a reference stands for. Any other item, or an unknown reference, stands for itself.

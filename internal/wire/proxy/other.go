@@ -6,11 +6,10 @@ import (
 	"io"
 	"net/http"
 	"net/http/httputil"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 )
 
@@ -30,17 +29,16 @@ func (s *Session) pass(w http.ResponseWriter, r *http.Request, relay *httputil.R
 
 var (
 	// These take a prompt, but no agent speaks through them.
-	harmless = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)count_?tokens|input_tokens|tokenize|embed|moderations|rerank|/audio/|/images/|/videos|/compact$`)
-	})
+	harmless = lazy.Regexp(`(?i)count_?tokens|input_tokens|tokenize|embed|moderations|rerank` +
+		`|/audio/|/images/|/videos|/files|/compact$`)
 	// These run a model on input that is not in the request.
-	indirect  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/threads/(?:[^/]+/)?runs|/batches$`) })
-	promptKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:messages|contents|prompt|inputs?)"\s*:`) })
-	idStep    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[a-z]+_[0-9A-Za-z]*[0-9A-Z][0-9A-Za-z]*`) })
+	indirect  = lazy.Regexp(`/threads/(?:[^/]+/)?runs|/batches$`)
+	promptKey = lazy.Regexp(`"(?:messages|contents|prompt|inputs?)"\s*:`)
+	idStep    = lazy.Regexp(`/[a-z]+_[0-9A-Za-z]*[0-9A-Z][0-9A-Za-z]*`)
 )
 
 func mayCallModel(r *http.Request, path string) bool {
-	if harmless().MatchString(path) || strings.Contains(path, "/files") || strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+	if harmless().MatchString(path) || strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
 		return false
 	}
 	if indirect().MatchString(path) || r.Header.Get("Content-Encoding") != "" {
@@ -59,7 +57,8 @@ func mayCallModel(r *http.Request, path string) bool {
 func withoutIDs(path string) string { return idStep().ReplaceAllString(path, "/ID") }
 
 // mirror relays a request that reads or changes history on the server, and shows it to the dialect that mirrors that.
-func (s *Session) mirror(w http.ResponseWriter, r *http.Request, relay *httputil.ReverseProxy, keeper dialect.Keeper, path string, body []byte) {
+func (s *Session) mirror(w http.ResponseWriter, r *http.Request, relay *httputil.ReverseProxy,
+	keeper dialect.Keeper, path string, body []byte) {
 	method, encoding := r.Method, r.Header.Get("Content-Encoding")
 	SetBody(r, body)
 	relay.ModifyResponse = func(response *http.Response) error {

@@ -83,7 +83,7 @@ func routes(overrides map[string]string, getenv func(string) string) ([]route, e
 
 func parse(address string) *url.URL {
 	target, err := url.Parse(strings.TrimRight(strings.TrimSpace(address), "/"))
-	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
+	if err != nil || target.Host == "" || !slices.Contains([]string{"http", "https"}, target.Scheme) {
 		return nil
 	}
 	return target
@@ -104,5 +104,5 @@ func (r route) below(requested string) string {
 }
 
 func isVersion(step string) bool {
-	return len(step) > 1 && step[0] == 'v' && '0' <= step[1] && step[1] <= '9'
+	return strings.HasPrefix(step, "v") && strings.IndexAny(step, "0123456789") == 1
 }
