@@ -39,8 +39,9 @@ type Options struct {
 	// Survey is for a first look: it needs no contract, and applies none of the config's gates.
 	Survey bool
 
-	// Trial has Rescore score only the trial of that number.
-	Trial int
+	// Trial has Rescore score only the trial of that number, and Labels names a file from `fumble label` to correct its rates with.
+	Trial  int
+	Labels string
 
 	Jobs int // trials at once; chosen from the machine if zero
 	// RunDir is where to store the run. If it is empty, nothing is stored.

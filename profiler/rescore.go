@@ -1,9 +1,11 @@
 package profiler
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/fumbleprof/fumble/internal/labels"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/run"
 )
@@ -28,10 +30,40 @@ func Rescore(ctx context.Context, dirs []string, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.Labels != "" {
+		if s.sheet, err = labels.Read(o.Labels); err != nil || p.StopEarly {
+			return nil, plan.Usage(cmp.Or(err, labels.ErrStoppedEarly))
+		}
+	}
 	if err := shards.Rescore(ctx, s.scorer, o.Trial, o.jobs(), s); err != nil {
 		return nil, err
 	}
-	return s.finish(shards.Account()), nil
+	r := s.finish(shards.Account())
+	if s.sheet != nil {
+		err = plan.Usage(r.correct(s.sheet))
+	}
+	return r, err
+}
+
+// correct gives each labelled edge its corrected rate.
+func (r *Report) correct(sheet *labels.Sheet) error {
+	if err := sheet.Check(); err != nil {
+		return err
+	}
+	for i, e := range r.Edges {
+		corrected, warnings, err := sheet.Correct(e.Edge, e.Handoffs, e.EffectiveN, r.Confidence)
+		if err != nil {
+			return err
+		}
+		if corrected != nil && e.Gate != nil {
+			warnings = append(warnings, "the gate uses the rate as judged, not the corrected one")
+		}
+		r.Edges[i].Corrected = (*Corrected)(corrected)
+		for _, warning := range warnings {
+			r.Warnings = append(r.Warnings, e.Edge+": "+warning)
+		}
+	}
+	return nil
 }
 
 // planAgain returns the plan for scoring a stored run.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fumbleprof/fumble/internal/labels"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/run"
 	"github.com/fumbleprof/fumble/internal/score"
@@ -28,8 +29,9 @@ type summary struct {
 	signs      signs
 	structure  structureTally
 	survival   survivalTally
-	sequential *sequential // nil unless the gate stops early
-	audit      *auditTally // nil unless the trials are from elsewhere
+	sequential *sequential   // nil unless the gate stops early
+	sheet      *labels.Sheet // nil unless rates are to be corrected
+	audit      *auditTally   // nil unless the trials are from elsewhere
 }
 
 // summary returns the fold for a plan. It scores any baseline now, so that a bad one costs nothing.
@@ -114,6 +116,9 @@ func (s *summary) count(scored *Scored) {
 	}
 	if s.audit != nil {
 		s.audit.add(scored)
+	}
+	if s.sheet != nil {
+		s.sheet.Add(scored)
 	}
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"encoding/csv"
 	"fmt"
 	"os"
 	"strings"
@@ -10,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fumbleprof/fumble/cmd/internal/labels"
+	"github.com/fumbleprof/fumble/cmd/internal/report"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/labels"
 	"github.com/fumbleprof/fumble/profiler"
 )
 
@@ -60,11 +62,18 @@ func (f *labelFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return failure(err)
 	}
-	sheet, rows, err := f.sample.CSV(r)
+	if r.Runs[0].Settings.StopEarly {
+		return labels.ErrStoppedEarly
+	}
+	var edges []string
+	for _, e := range r.Edges {
+		edges = append(edges, e.Edge)
+	}
+	rows, err := f.sample.Rows(edges)
 	if err != nil {
 		return err
 	}
-	if err := f.write(cmd, sheet); err != nil {
+	if err := f.write(cmd, rows); err != nil {
 		return fmt.Errorf("cannot write the sample: %w", err)
 	}
 	next := append([]string{"fumble", "report", "--labels", cmp.Or(f.output, "FILE")}, dirs...)
@@ -74,12 +83,20 @@ func (f *labelFlags) run(cmd *cobra.Command, args []string) error {
 	for i, word := range next {
 		next[i] = shellQuote(word)
 	}
-	note(cmd, "handoffs drawn: %d. Under `lost`, write yes if any required item is missing from what was received, no if all are there, or unsure.", rows)
+	note(cmd, "handoffs drawn: %d. Under `lost`, write yes if any required item is missing from what was received, no if all are there, or unsure.", len(rows)-1)
 	note(cmd, "then: %s", strings.Join(next, " "))
 	return nil
 }
 
-func (f *labelFlags) write(cmd *cobra.Command, sheet []byte) error {
+func (f *labelFlags) write(cmd *cobra.Command, rows [][]string) error {
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = report.Cell(cell)
+		}
+	}
+	var out bytes.Buffer
+	_ = csv.NewWriter(&out).WriteAll(rows) // a buffer takes all
+	sheet := out.Bytes()
 	if f.output == "" {
 		_, err := cmd.OutOrStdout().Write(sheet)
 		return err

@@ -97,11 +97,11 @@ func (f *profileFlags) run(cmd *cobra.Command) (err error) {
 
 	r, err := profiler.Profile(ctx, f.Options)
 	display.close()
-	exported := f.otel.finish(cmd)
 	if r == nil {
-		return failure(err)
+		return cmp.Or(failure(err), f.otel.finish(cmd))
 	}
 	written := f.outputs.write(cmd, r)
+	exported := f.otel.finish(cmd)
 	note(cmd, "run stored in %s", f.RunDir)
 	if err != nil || r.Stopped != "" && r.Stopped != plan.StoppedDecided {
 		note(cmd, "to go on: fumble profile --resume %s%s", shellQuote(f.RunDir), resumeFlags(r))

@@ -47,6 +47,10 @@ func (p *progress) close() {
 	}
 }
 
+// lastWords is how long a killed command has to write its report, whatever it is waiting for.
+// Schedulers such as Docker send SIGKILL after ten seconds.
+const lastWords = 7 * time.Second
+
 // catchInterrupts closes drain on the first Ctrl-C, and ends the context on the
 // second. A scheduler's SIGTERM, or a closed terminal, does both at once.
 func catchInterrupts(parent context.Context, say func(string)) (ctx context.Context, drain <-chan struct{}, release func()) {
@@ -65,6 +69,7 @@ func catchInterrupts(parent context.Context, say func(string)) (ctx context.Cont
 				return
 			case s := <-signals:
 				if !first || s != os.Interrupt {
+					time.AfterFunc(lastWords, func() { os.Exit(exitInterrupted) })
 					return
 				}
 				close(drained)

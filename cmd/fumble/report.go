@@ -2,13 +2,11 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fumbleprof/fumble/cmd/internal/labels"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/profiler"
@@ -18,7 +16,6 @@ func reportCommand() *cobra.Command {
 	var o profiler.Options
 	var out outputs
 	var otel otelFlags
-	var labelsFile string
 	cmd := &cobra.Command{
 		Use:   "report [RUN...]",
 		Short: "Score a stored run again, in another format, or merged from its shards",
@@ -34,7 +31,7 @@ func reportCommand() *cobra.Command {
 				return err
 			}
 			for _, file := range out.files {
-				if sameFile(file, labelsFile) {
+				if sameFile(file, o.Labels) {
 					return fmt.Errorf("--output would overwrite the labels in %s; name another file", file)
 				}
 			}
@@ -45,42 +42,20 @@ func reportCommand() *cobra.Command {
 			if err := otel.attach(&o); err != nil {
 				return err
 			}
-			r, err := rescore(cmd.Context(), dirs, o, labelsFile)
+			r, err := profiler.Rescore(cmd.Context(), dirs, o)
 			exported := otel.finish(cmd)
 			if err != nil {
-				return err
+				return failure(err)
 			}
 			return cmp.Or(out.write(cmd, r), exported, verdict(r))
 		},
 	}
 	addScoringFlags(cmd, &o)
 	addRunGateFlags(cmd, &o)
-	cmd.Flags().StringVar(&labelsFile, "labels", "", "correct the loss rates with this `file`, drawn by fumble label and filled in")
+	cmd.Flags().StringVar(&o.Labels, "labels", "", "correct the loss rates with this `file`, drawn by fumble label and filled in")
 	out.addFlags(cmd)
 	otel.addFlags(cmd)
 	return cmd
-}
-
-// rescore reports on stored runs, with corrected rates if a file of labels is named.
-func rescore(ctx context.Context, dirs []string, o profiler.Options, labelsFile string) (*profiler.Report, error) {
-	if labelsFile == "" {
-		r, err := profiler.Rescore(ctx, dirs, o)
-		return r, failure(err)
-	}
-	sheet, err := labels.Read(labelsFile)
-	if err != nil {
-		return nil, err
-	}
-	each := o.Each
-	o.Each = func(scored *profiler.Scored) error {
-		sheet.Add(scored)
-		return each(scored)
-	}
-	r, err := profiler.Rescore(ctx, dirs, o)
-	if err != nil {
-		return nil, failure(err)
-	}
-	return r, sheet.Correct(r)
 }
 
 // runConfig returns the config that a stored run is scored under.

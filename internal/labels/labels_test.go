@@ -1,8 +1,6 @@
 package labels
 
 import (
-	"bytes"
-	"encoding/csv"
 	"math"
 	"strings"
 	"testing"
@@ -11,36 +9,31 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
-	"github.com/fumbleprof/fumble/profiler"
+	"github.com/fumbleprof/fumble/internal/score"
 	"github.com/fumbleprof/fumble/traces"
 )
 
-func trialWith(number int, verdict contract.Verdict, claim, text string) *profiler.Scored {
-	return &profiler.Scored{Trial: &traces.Trial{Number: number}, Handoffs: []profiler.ScoredHandoff{{
+func trialWith(number int, verdict contract.Verdict, claim, text string) *score.Scored {
+	return &score.Scored{Trial: &traces.Trial{Number: number}, Handoffs: []score.ScoredHandoff{{
 		Handoff: traces.Handoff{Edge: traces.Edge{From: "@a", To: "b"}, Received: []traces.Message{traces.Say(traces.User, text)}},
-		Chosen:  true, Verdict: verdict, Items: []profiler.ScoredItem{{Item: contract.Item{Name: "=x", Claim: claim}}},
+		Chosen:  true, Verdict: verdict, Items: []score.ScoredItem{{Item: contract.Item{Name: "=x", Claim: claim}}},
 	}}}
 }
 
-func reportOf(handoffs int) *profiler.Report {
-	return &profiler.Report{Confidence: 0.95, Edges: []profiler.EdgeReport{{Edge: "@a->b", Loss: profiler.Loss{Handoffs: handoffs, EffectiveN: float64(handoffs)}}}}
-}
-
-func draw(t *testing.T, trials []*profiler.Scored, size int, seed int64) [][]string {
+func draw(t *testing.T, trials []*score.Scored, size int, seed int64) [][]string {
 	sample := Sample{Config: &config.Config{}, Size: size, Seed: seed}
 	for _, scored := range trials {
 		_ = sample.Add(scored)
 	}
-	text, _, err := sample.CSV(reportOf(len(trials)))
+	rows, err := sample.Rows([]string{"@a->b"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows, _ := csv.NewReader(bytes.NewReader(text)).ReadAll()
 	return rows
 }
 
 func TestCorrectionIsUnbiased(t *testing.T) {
-	var trials, rejudged []*profiler.Scored
+	var trials, rejudged []*score.Scored
 	for i := range 200 {
 		// The first 40 are truly lost. The judge flags half of those and 20 others, and cannot tell about 50.
 		verdict := contract.Present
@@ -66,25 +59,28 @@ func TestCorrectionIsUnbiased(t *testing.T) {
 		for _, scored := range rejudged { // the strata are those of the draw, whatever the judge says now
 			sheet.Add(scored)
 		}
-		if sheet.Correct(reportOf(201)) == nil {
-			t.Fatal("a run that has grown was corrected")
-		}
-		report := reportOf(200)
-		if err := sheet.Correct(report); err != nil {
+		if err := sheet.Check(); err != nil {
 			t.Fatal(err)
 		}
-		sum += report.Edges[0].Corrected.LossRate
+		if _, _, err := sheet.Correct("@a->b", 201, 201, .95); err == nil {
+			t.Fatal("a run that has grown was corrected")
+		}
+		corrected, _, err := sheet.Correct("@a->b", 200, 200, .95)
+		if err != nil {
+			t.Fatal(err)
+		}
+		sum += corrected.LossRate
 	}
 	if mean := sum / draws; math.Abs(mean-0.2) > 0.015 {
 		t.Errorf("the mean corrected rate is %v, want 0.2", mean)
 	}
 }
 
-func TestCellsSuitASpreadsheet(t *testing.T) {
-	row := draw(t, []*profiler.Scored{trialWith(1, contract.Missing, "+1", "=1+1"+strings.Repeat("é", cellBytes))}, 1, 0)[1]
+func TestACellFitsInASpreadsheet(t *testing.T) {
+	row := draw(t, []*score.Scored{trialWith(1, contract.Missing, "+1", "=1+1"+strings.Repeat("é", cellBytes))}, 1, 0)[1]
 	for _, cell := range row {
-		if strings.IndexAny(cell, "=+-@") == 0 || len(cell) > 32767 {
-			t.Errorf("unsafe cell %.40q", cell)
+		if len(cell) > 32767 {
+			t.Errorf("long cell %.40q", cell)
 		}
 	}
 	if !strings.Contains(row[6], "Too long") {
@@ -109,7 +105,7 @@ func FuzzSheet(f *testing.F) {
 	f.Add("id,lost\nh0123456789ab-1-2-3-01234567,yes\n")
 	f.Add(`{"id":"h0123456789ab-1--2-3-01234567","lost":false}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if sheet, err := parse("labels.csv", text); err == nil && sheet.Correct(reportOf(6)) == nil {
+		if sheet, err := parse("labels.csv", text); err == nil && sheet.Check() == nil {
 			t.Error("labels for handoffs that were never seen were accepted")
 		}
 	})

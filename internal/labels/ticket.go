@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/profiler"
+	"github.com/fumbleprof/fumble/internal/score"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -48,7 +48,7 @@ func parseTicket(text string) (t ticket, ok bool) {
 }
 
 // stratum returns the stratum that h was drawn from, or -1 if that was under another contract.
-func (t ticket) stratum(h profiler.ScoredHandoff) int {
+func (t ticket) stratum(h score.ScoredHandoff) int {
 	for i := range strata {
 		if newTicket(t.handoff, contractOf(h), i, t.sizes) == t {
 			return i
@@ -58,7 +58,7 @@ func (t ticket) stratum(h profiler.ScoredHandoff) int {
 }
 
 // contractOf returns a digest of what the handoff had to carry.
-func contractOf(h profiler.ScoredHandoff) string {
+func contractOf(h score.ScoredHandoff) string {
 	var items []contract.Item
 	for _, si := range h.Items {
 		si.Item.Noticed = "" // it has no bearing on loss
@@ -69,8 +69,8 @@ func contractOf(h profiler.ScoredHandoff) string {
 }
 
 // handoffs yields a trial's handoffs, each with a name that no other run's handoff has.
-func handoffs(s *profiler.Scored) iter.Seq2[string, profiler.ScoredHandoff] {
-	return func(yield func(string, profiler.ScoredHandoff) bool) {
+func handoffs(s *score.Scored) iter.Seq2[string, score.ScoredHandoff] {
+	return func(yield func(string, score.ScoredHandoff) bool) {
 		crossings := map[traces.Edge]int{}
 		for _, h := range s.Handoffs {
 			crossings[h.Edge]++
@@ -86,9 +86,6 @@ func digest(values ...any) string {
 	return fmt.Sprintf("%x", sha256.Sum256(data))
 }
 
-func fixedSize(r *profiler.Report) error {
-	if slices.ContainsFunc(r.Runs, func(m profiler.Manifest) bool { return m.Settings.StopEarly }) {
-		return errors.New("labels cannot correct a run made with --stop-early, whose length depends on the verdicts; label a run made without it")
-	}
-	return nil
-}
+// ErrStoppedEarly refuses a run that labels cannot correct.
+var ErrStoppedEarly = errors.New("labels cannot correct a run made with --stop-early, " +
+	"whose length depends on the verdicts; label a run made without it")

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/score"
 	"github.com/fumbleprof/fumble/internal/text/textfile"
-	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/stats"
 )
 
@@ -17,11 +17,12 @@ const (
 	maxSheetBytes = 256 << 20
 )
 
-// A Sheet is a sample that a person has filled in. Show it every trial of the run, then call Correct.
+// A Sheet is a sample that a person has filled in. Show it every trial of the run, then call Check, and Correct for each edge.
 type Sheet struct {
 	name      string
 	rows      []*row
 	byHandoff map[string]*row
+	byEdge    map[string][]*row
 }
 
 type row struct {
@@ -96,7 +97,7 @@ func parseRow(record textfile.Row) (*row, error) {
 }
 
 // Add takes one trial.
-func (s *Sheet) Add(scored *profiler.Scored) {
+func (s *Sheet) Add(scored *score.Scored) {
 	for name, h := range handoffs(scored) {
 		if r := s.byHandoff[name]; r != nil {
 			r.edge, r.chosen, r.stratum = h.Edge.String(), h.Chosen, r.ticket.stratum(h)
@@ -104,12 +105,9 @@ func (s *Sheet) Add(scored *profiler.Scored) {
 	}
 }
 
-// Correct fills in each labelled edge's corrected rate, and adds warnings. It refuses labels from another run or contract.
-func (s *Sheet) Correct(report *profiler.Report) error {
-	if err := fixedSize(report); err != nil {
-		return err
-	}
-	byEdge := map[string][]*row{}
+// Check refuses labels from another run or contract.
+func (s *Sheet) Check() error {
+	s.byEdge = map[string][]*row{}
 	for _, r := range s.rows {
 		switch {
 		case r.edge == "":
@@ -117,25 +115,35 @@ func (s *Sheet) Correct(report *profiler.Report) error {
 		case r.chosen && r.stratum < 0:
 			return fmt.Errorf("%s:%d: this label was drawn under another contract for %s, or its id was changed; give the --config that it was drawn with, or draw again with `fumble label`", s.name, r.line, r.edge)
 		case r.chosen:
-			byEdge[r.edge] = append(byEdge[r.edge], r)
+			s.byEdge[r.edge] = append(s.byEdge[r.edge], r)
 		}
 	}
-	if len(byEdge) == 0 {
+	if len(s.byEdge) == 0 {
 		return fmt.Errorf("%s has no label on the edges of this report; it has some on %s", s.name, s.rows[0].edge)
 	}
-	for i := range report.Edges {
-		if e := &report.Edges[i]; byEdge[e.Edge] != nil {
-			t, err := s.tally(e, byEdge[e.Edge])
-			if err != nil {
-				return err
-			}
-			e.Corrected = t.corrected(e.EffectiveN, report.Confidence)
-			for _, warning := range t.warnings(e) {
-				report.Warnings = append(report.Warnings, e.Edge+": "+warning)
-			}
-		}
-	}
 	return nil
+}
+
+// Corrected is an edge's loss rate once the labels have corrected the judge's error.
+type Corrected struct {
+	Labels   int
+	LossRate float64
+	Interval stats.Interval
+}
+
+// Correct returns the corrected rate of an edge with that many handoffs, or nil if it has no labels that can give one.
+func (s *Sheet) Correct(edge string, handoffs int, effectiveN, confidence float64) (_ *Corrected, warnings []string, err error) {
+	if s.byEdge[edge] == nil {
+		return nil, nil, nil
+	}
+	t, err := s.tally(edge, handoffs)
+	if err != nil {
+		return nil, nil, err
+	}
+	if t.answered == t.unsure {
+		return nil, []string{"no row is labelled yes or no, so there is no corrected rate"}, nil
+	}
+	return t.corrected(effectiveN, confidence), t.warnings(effectiveN), nil
 }
 
 // A tally counts one edge's answers in each stratum.
@@ -144,11 +152,12 @@ type tally struct {
 	blank                             int
 }
 
-func (s *Sheet) tally(e *profiler.EdgeReport, rows []*row) (tally, error) {
+func (s *Sheet) tally(edge string, handoffs int) (tally, error) {
+	rows := s.byEdge[edge]
 	t := tally{drawnFrom: rows[0].sizes}
-	if t.drawnFrom.total() != e.Handoffs {
+	if t.drawnFrom.total() != handoffs {
 		return t, fmt.Errorf("%s: the labels on %s were drawn from %d handoffs, and this run has %d; name the same runs as then, or draw again with `fumble label`",
-			s.name, e.Edge, t.drawnFrom.total(), e.Handoffs)
+			s.name, edge, t.drawnFrom.total(), handoffs)
 	}
 	for _, r := range rows {
 		if r.sizes != t.drawnFrom {
@@ -169,10 +178,7 @@ func (s *Sheet) tally(e *profiler.EdgeReport, rows []*row) (tally, error) {
 }
 
 // corrected counts unsure answers in the upper end alone, as reports do with the undecided.
-func (t tally) corrected(effectiveN, confidence float64) *profiler.Corrected {
-	if t.answered == t.unsure {
-		return nil
-	}
+func (t tally) corrected(effectiveN, confidence float64) *Corrected {
 	weight := effectiveN / float64(t.drawnFrom.total())
 	var least, most []stats.Stratum
 	for i, size := range t.drawnFrom {
@@ -186,13 +192,10 @@ func (t tally) corrected(effectiveN, confidence float64) *profiler.Corrected {
 	}
 	rate, low := stats.Stratified(least, confidence)
 	_, high := stats.Stratified(most, confidence)
-	return &profiler.Corrected{Labels: t.answered.total(), LossRate: rate, Interval: stats.Interval{low.Lo(), max(low.Hi(), high.Hi())}}
+	return &Corrected{Labels: t.answered.total(), LossRate: rate, Interval: stats.Interval{low.Lo(), max(low.Hi(), high.Hi())}}
 }
 
-func (t tally) warnings(e *profiler.EdgeReport) []string {
-	if e.Corrected == nil {
-		return []string{"no row is labelled yes or no, so there is no corrected rate"}
-	}
+func (t tally) warnings(effectiveN float64) []string {
 	var all []string
 	add := func(holds bool, format string, args ...any) {
 		if holds {
@@ -205,7 +208,6 @@ func (t tally) warnings(e *profiler.EdgeReport) []string {
 		add(t.drawnFrom[i] > 0 && t.answered[i] == 0,
 			"none of the %d handoffs judged %s has a label, so the corrected rate guesses that half of them are lost; label more rows", t.drawnFrom[i], name)
 	}
-	add(e.EffectiveN < float64(e.Handoffs)-0.5, "handoffs share trials or cases, so the corrected interval is widened to the effective n, and is approximate")
-	add(e.Gate != nil, "the gate uses the rate as judged, not the corrected one")
+	add(effectiveN < float64(t.drawnFrom.total())-0.5, "handoffs share trials or cases, so the corrected interval is widened to the effective n, and is approximate")
 	return all
 }

@@ -1,9 +1,7 @@
 package labels
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"math"
@@ -11,10 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fumbleprof/fumble/cmd/internal/report"
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
-	"github.com/fumbleprof/fumble/profiler"
+	"github.com/fumbleprof/fumble/internal/score"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -41,7 +38,7 @@ type candidate struct {
 }
 
 // Add takes one trial.
-func (s *Sample) Add(scored *profiler.Scored) error {
+func (s *Sample) Add(scored *score.Scored) error {
 	if s.edges == nil {
 		s.edges = map[string]*pool{}
 	}
@@ -62,14 +59,11 @@ func (s *Sample) Add(scored *profiler.Scored) error {
 	return nil
 }
 
-// CSV returns the sheet and its number of rows. Each edge's rows are shuffled, so that any first few are a fair sample too.
-func (s *Sample) CSV(r *profiler.Report) ([]byte, int, error) {
-	if err := fixedSize(r); err != nil {
-		return nil, 0, err
-	}
+// Rows returns the sheet for those edges, with its header. Each edge's rows are shuffled, so that any first few are a fair sample too.
+func (s *Sample) Rows(edges []string) ([][]string, error) {
 	var rows [][]string
-	for _, e := range r.Edges {
-		p, first := cmp.Or(s.edges[e.Edge], &pool{}), len(rows)
+	for _, edge := range edges {
+		p, first := cmp.Or(s.edges[edge], &pool{}), len(rows)
 		for stratum, n := range share(s.Size, p.sizes) {
 			for _, c := range p.best[stratum][:n] {
 				rows = append(rows, append([]string{newTicket(c.handoff, c.contract, stratum, p.sizes).String(), ""}, c.cells...))
@@ -78,11 +72,9 @@ func (s *Sample) CSV(r *profiler.Report) ([]byte, int, error) {
 		slices.SortFunc(rows[first:], slices.Compare)
 	}
 	if len(rows) == 0 {
-		return nil, 0, errors.New("the run has no handoff on an edge that requires an item, so there is nothing to label; see `fumble report`")
+		return nil, errors.New("the run has no handoff on an edge that requires an item, so there is nothing to label; see `fumble report`")
 	}
-	var out bytes.Buffer
-	err := csv.NewWriter(&out).WriteAll(append([][]string{{idColumn, lostColumn, "required", "received", "edge", "trial", "note"}}, rows...))
-	return out.Bytes(), len(rows), err
+	return slices.Insert(rows, 0, []string{idColumn, lostColumn, "required", "received", "edge", "trial", "note"}), nil
 }
 
 // share divides the labels by the root of each stratum's size, which favours the small ones.
@@ -102,7 +94,7 @@ func share(labels int, of sizes) (taken sizes) {
 	return taken
 }
 
-func (s *Sample) cells(trial int, h profiler.ScoredHandoff) []string {
+func (s *Sample) cells(trial int, h score.ScoredHandoff) []string {
 	var required, notes []string
 	for _, si := range h.Items {
 		required = append(required, describe(si.Item))
@@ -119,11 +111,7 @@ func (s *Sample) cells(trial int, h profiler.ScoredHandoff) []string {
 	if h.Incomplete != "" {
 		notes = append(notes, "The record is incomplete ("+h.Incomplete+"): if an item is not shown, answer unsure.")
 	}
-	cells := []string{strings.Join(required, "\n"), received, h.Edge.String(), strconv.Itoa(trial), strings.Join(notes, "\n")}
-	for i, text := range cells {
-		cells[i] = report.Cell(text)
-	}
-	return cells
+	return []string{strings.Join(required, "\n"), received, h.Edge.String(), strconv.Itoa(trial), strings.Join(notes, "\n")}
 }
 
 // describe gives the claim, or the rules of an item that has none.
