@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unicode"
 
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -14,15 +15,23 @@ func stillAssumed(f Finding, messages []traces.Message) Finding {
 	if len(f.Spans) == 0 {
 		doubt = "the judge did not say where the item is, so its marking could not be read"
 	}
+	places := map[*traces.Part][]text.Span{}
+	var parts []*traces.Part
 	for _, s := range f.Spans {
-		text := messages[s.Message].Parts[s.Part].Text
-		marks := english.Hedges(text, s.Start, s.End)
+		part := &messages[s.Message].Parts[s.Part]
+		if places[part] == nil {
+			parts = append(parts, part)
+		}
+		places[part] = append(places[part], text.Span{Start: s.Start, End: s.End})
+	}
+	for _, part := range parts {
+		marks := english.Hedges(text.Layers(part.Text)[0], places[part])
 		switch {
 		case slices.ContainsFunc(marks, func(m english.Hedge) bool { return m.Place != english.Nearby }):
 			return f
 		case len(marks) > 0:
 			doubt = "words nearby mark something as unverified, and it may not be this item"
-		case !latin(text):
+		case !latin(part.Text):
 			doubt = "words that mark an item as unverified are read in English only"
 		}
 	}

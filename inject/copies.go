@@ -1,6 +1,7 @@
 package inject
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,91 +13,118 @@ import (
 // them again when a client resends them, reformats them or folds them into other
 // text. A new message that states the item is an answer, and must get through.
 type originals struct {
-	parts    []editedPart
-	passages []passage
-	callIDs  map[string]bool
-	swept    []string
+	// byText has the parts that were edited.
+	byText map[string][]*original
+	// spellings has each copy of the item, and surroundings each with the text beside it. Both are squeezed.
+	spellings, surroundings map[string]originalSet
+	callIDs                 map[string]bool
+	// swept has the lines that the edits took, decoded and squeezed. It is never nil after a fault.
+	swept []string
 }
 
-type editedPart struct {
-	part  traces.Part
+// An original is a part that held the item, or that the fault changed.
+type original struct {
+	media string
+	role  traces.Role
 	edits []traces.Edit
 }
 
-// A passage is one copy of the item with its surroundings, in one or two ways, squeezed.
-type passage struct {
-	surroundings []string
-	text         string
-	role         traces.Role
-	part         int // index in originals.parts, or -1
+type originalSet map[*original]bool
+
+func addTo(sets map[string]originalSet, key string, o *original) {
+	if sets[key] == nil {
+		sets[key] = originalSet{}
+	}
+	sets[key][o] = true
 }
 
 func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces.Edit) originals {
-	o := originals{callIDs: map[string]bool{}, swept: sweptLines(messages, edits)}
-	index := map[[2]int]int{}
+	o := originals{
+		map[string][]*original{}, map[string]originalSet{}, map[string]originalSet{}, map[string]bool{}, []string{},
+	}
+	editsOf := map[partKey][]traces.Edit{}
 	for _, e := range edits {
-		key := [2]int{e.Message, e.Part}
-		if index[key] == 0 {
-			o.parts = append(o.parts, editedPart{part: messages[e.Message].Parts[e.Part]})
-			index[key] = len(o.parts)
-		}
-		o.parts[index[key]-1].edits = append(o.parts[index[key]-1].edits, e)
+		editsOf[keyOf(e.Span)] = append(editsOf[keyOf(e.Span)], e)
 	}
-	for _, s := range spans {
-		l, start, end := text.Layers(messages[s.Message].Parts[s.Part].Text)[0].Deepest(s.Start, s.End)
-		o.passages = append(o.passages, passage{
-			surroundings(l, start, end), text.Squeeze(l.Text[start:end]), messages[s.Message].Role, index[[2]int{s.Message, s.Part}] - 1,
-		})
-	}
-	for _, m := range messages {
-		for _, p := range m.Parts {
+	_, places := byPart(spans)
+	for m, message := range messages {
+		for i, p := range message.Parts {
 			o.callIDs[p.CallID] = true
+			if key := (partKey{m, i}); editsOf[key] != nil || places[key] != nil {
+				o.add(&original{p.Media, message.Role, editsOf[key]}, p.Text, places[key])
+			}
 		}
 	}
+	slices.Sort(o.swept)
+	o.swept = slices.Compact(o.swept)
 	return o
 }
 
-// surroundings returns the span's line with the line above, and with the line below.
-func surroundings(l *text.Layer, start, end int) []string {
-	if l.Node != nil && l.Node.Parent != nil && len(text.Squeeze(l.Text))-len(text.Squeeze(l.Text[start:end])) < 12 {
-		object := l.Node.Parent // a bare value says too little by itself
-		return []string{text.Squeeze(l.Parent.Text[object.Start:object.End])}
+func (o *originals) add(first *original, s string, places []text.Span) {
+	p := part{layers: text.Layers(s)}
+	if first.edits != nil {
+		o.byText[s] = append(o.byText[s], first)
 	}
-	before, after := strings.Split(l.Text[:start], "\n"), strings.Split(l.Text[end:], "\n")
-	line := text.Squeeze(before[len(before)-1] + l.Text[start:end] + after[0])
-	var ways []string
-	slices.Reverse(before)
-	if above := firstText(before[1:]); above != "" {
-		ways = append(ways, above+line)
+	for _, e := range first.edits {
+		o.swept = append(o.swept, linesIn(p.layers[0], between(e.Start, e.End))...)
 	}
-	if below := firstText(after[1:]); below != "" {
-		ways = append(ways, line+below)
-	}
-	if ways == nil {
-		return []string{line}
-	}
-	return ways
-}
-
-func firstText(lines []string) string {
-	for _, line := range lines {
-		if s := text.Squeeze(line); s != "" {
-			return s
+	lines, objects := map[*text.Layer]text.Span{}, map[*text.Node]bool{} // those that are described already
+	for _, place := range text.Union(places) {
+		l, place := p.find(place)
+		spelling := text.Squeeze(place.Of(l.Text))
+		addTo(o.spellings, spelling, first)
+		switch {
+		case isBare(l, spelling) && l.Node.Parent != nil:
+			if object := l.Node.Parent; !objects[object] {
+				objects[object] = true
+				addTo(o.surroundings, text.Squeeze(l.Parent.Text[object.Start:object.End]), first)
+			}
+		case !lines[l].Holds(place):
+			lines[l] = linesAround(l.Text, place)
+			for _, way := range surroundings(l.Text, lines[l]) {
+				addTo(o.surroundings, way, first)
+			}
 		}
 	}
-	return ""
+}
+
+// isBare reports whether a layer is a JSON string with little but the item, which says too little by itself.
+func isBare(l *text.Layer, spelling string) bool {
+	const telling = 12  // letters and digits
+	const widest = 1000 // bytes; a longer string is not read again for each copy in it
+	return l.Node != nil && len(l.Text) < len(spelling)+widest && len(text.Squeeze(l.Text))-len(spelling) < telling
+}
+
+func linesAround(s string, place text.Span) text.Span {
+	rest, _, _ := strings.Cut(s[place.End:], "\n")
+	return between(strings.LastIndexByte(s[:place.Start], '\n')+1, place.End+len(rest))
+}
+
+// surroundings returns the line with the nearest line above that has any words, and with the nearest below.
+func surroundings(s string, line text.Span) []string {
+	own, above, below := text.Squeeze(line.Of(s)), "", ""
+	for at := line; above == "" && at.Start > 0; above = text.Squeeze(at.Of(s)) {
+		at = linesAround(s, between(at.Start-1, at.Start-1))
+	}
+	for at := line; below == "" && at.End < len(s); below = text.Squeeze(at.Of(s)) {
+		at = linesAround(s, between(at.End+1, at.End+1))
+	}
+	if above == "" || below == "" {
+		return []string{above + own + below}
+	}
+	return []string{above + own, own + below}
 }
 
 // A copyFinder looks for the originals in one list of messages.
 type copyFinder struct {
 	originals
 	messages []traces.Message
-	edited   map[[2]int]bool
-	found    map[int]bool // originals.parts that are here unchanged
+	edited   map[partKey]bool
+	found    originalSet // those that are here unchanged
 }
 
 func (o originals) finder(messages []traces.Message) copyFinder {
-	return copyFinder{o, messages, map[[2]int]bool{}, map[int]bool{}}
+	return copyFinder{o, messages, map[partKey]bool{}, originalSet{}}
 }
 
 // isAnswer reports whether the part is the result of a tool call made after the fault.
@@ -109,16 +137,15 @@ func (f copyFinder) exact() []traces.Edit {
 	var edits []traces.Edit
 	for m, message := range f.messages {
 		for p, part := range message.Parts {
-			for i, o := range f.parts {
-				if f.found[i] || o.part.Text != part.Text || o.part.Media != part.Media || f.isAnswer(part) {
-					continue
-				}
-				f.found[i], f.edited[[2]int{m, p}] = true, true
-				for _, e := range o.edits {
-					e.Message, e.Part = m, p
-					edits = append(edits, e)
-				}
-				break
+			same := f.byText[part.Text]
+			i := slices.IndexFunc(same, func(o *original) bool { return o.media == part.Media && !f.found[o] })
+			if i < 0 || f.isAnswer(part) {
+				continue
+			}
+			f.found[same[i]], f.edited[partKey{m, p}] = true, true
+			for _, e := range same[i].edits {
+				e.Message, e.Part = m, p
+				edits = append(edits, e)
 			}
 		}
 	}
@@ -127,35 +154,41 @@ func (f copyFinder) exact() []traces.Edit {
 
 // among returns the spans that lie in a reformatted or embedded copy. Call exact first.
 func (f copyFinder) among(spans []traces.Span) []traces.Span {
-	return slices.DeleteFunc(slices.Clone(spans), func(s traces.Span) bool {
-		message := f.messages[s.Message]
-		part := message.Parts[s.Part]
-		if f.edited[[2]int{s.Message, s.Part}] || f.isAnswer(part) {
-			return true
-		}
-		l, start, end := text.Layers(part.Text)[0].Deepest(s.Start, s.End)
-		return !slices.ContainsFunc(f.passages, func(p passage) bool {
-			switch {
-			case p.text != text.Squeeze(l.Text[start:end]):
-				return false
-			case p.role == traces.System && message.Role == traces.System:
-				return true // the same prompt, perhaps with another clock in it
-			case f.found[p.part] && message.Role == traces.User:
-				return false // the original is here too, so this is someone saying it again
-			}
-			return p.in(l)
-		})
+	spans = slices.DeleteFunc(slices.Clone(spans), func(s traces.Span) bool {
+		return f.edited[keyOf(s)] || f.isAnswer(keyOf(s).in(f.messages))
+	})
+	if len(spans) == 0 {
+		return nil
+	}
+	keys, _ := byPart(spans)
+	parts := map[partKey]part{}
+	var layers []*text.Layer
+	for _, key := range keys {
+		parts[key] = part{layers: text.Layers(key.in(f.messages).Text)}
+		layers = append(layers, parts[key].layers...)
+	}
+	quotes := map[*text.Layer]originalSet{} // the originals whose surroundings each layer has
+	for _, l := range layers {
+		quotes[l] = originalSet{}
+	}
+	for m := range search(layers, slices.Collect(maps.Keys(f.surroundings))) {
+		maps.Copy(quotes[layers[m.layer]], f.surroundings[m.needle])
+	}
+	return slices.DeleteFunc(spans, func(s traces.Span) bool {
+		l, place := parts[keyOf(s)].find(between(s.Start, s.End))
+		return !f.isCopy(text.Squeeze(place.Of(l.Text)), f.messages[s.Message].Role, l, quotes)
 	})
 }
 
-func (p passage) in(l *text.Layer) bool {
-	for ; l != nil; l = l.Parent {
-		s := text.Squeeze(l.Text)
-		if slices.ContainsFunc(p.surroundings, func(way string) bool { return strings.Contains(s, way) }) {
+func (f copyFinder) isCopy(spelling string, role traces.Role, l *text.Layer, quotes map[*text.Layer]originalSet) bool {
+	for o := range f.spellings[spelling] {
+		switch {
+		case o.role == traces.System && role == traces.System:
+			return true // the same prompt, perhaps with another clock in it
+		case f.found[o] && role == traces.User:
+			// The original is here too, so this is someone saying it again.
+		case quotes[l][o], isBare(l, spelling) && quotes[l.Parent][o]:
 			return true
-		}
-		if l.Node == nil || len(s)-len(p.text) >= 12 {
-			break
 		}
 	}
 	return false

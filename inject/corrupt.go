@@ -23,15 +23,15 @@ func (Corrupt) Name() string { return "corrupt" }
 func (Corrupt) Edits(t Target) ([]traces.Edit, error) {
 	step := 1 + t.Rand.IntN(3)
 	named := text.Tokens(t.Item.Claim + "\n" + strings.Join(t.Item.Match, "\n") + "\n" + string(t.Item.Equals))
-	edits := t.edit(func(s string, spans []traces.Span) []cut {
+	edits := t.edit(func(p part) []cut {
 		var cuts []cut
-		root := text.Layers(s)[0]
-		for _, span := range spans {
-			l, start, end := root.Deepest(span.Start, span.End)
-			for _, value := range valuesIn(l, start, end, named) {
+		for _, place := range p.places {
+			l, place := p.find(place)
+			for _, value := range valuesIn(l, place, named) {
 				// The span may cover a JSON string from outside, and the value be in that string's layer.
-				inner, _, _ := root.Deepest(l.Raw(value.Start), l.Raw(value.End))
-				cuts = append(cuts, cut{l.Raw(value.Start), l.Raw(value.End), inner.Escape(wrong(l.Text, value, step))})
+				raw := rawSpan(l, between(value.Start, value.End))
+				inner, _ := p.find(raw)
+				cuts = append(cuts, cut{raw, inner.Escape(wrong(l.Text, value, step))})
 			}
 		}
 		return cuts
@@ -50,13 +50,14 @@ func (Corrupt) Void(ctx context.Context, r Result) string {
 	return cmp.Or(r.survived(ctx), r.collateral(ctx))
 }
 
-// valuesIn returns each copy in [start, end) of the one value that is most likely the item's point.
-func valuesIn(l *text.Layer, start, end int, named []text.Token) []text.Token {
+// valuesIn returns each copy in a place of the one value that is most likely the item's point.
+func valuesIn(l *text.Layer, place text.Span, named []text.Token) []text.Token {
 	var values []text.Token
-	for _, t := range text.Tokens(l.Text[start:end]) {
-		t.Start, t.End = start+t.Start, start+t.End
+	for _, t := range text.Tokens(place.Of(l.Text)) {
+		t.Start, t.End = place.Start+t.Start, place.Start+t.End
 		n := l.NodeAt(t.Start, t.End)
-		inKey, inEscape := n != nil && t.Start < n.Start, t.Kind == text.Word && strings.HasSuffix(l.Text[:t.Start], `\`)
+		inKey := n != nil && t.Start < n.Start
+		inEscape := t.Kind == text.Word && strings.HasSuffix(l.Text[:t.Start], `\`)
 		if !inKey && !inEscape && weight(l.Text, t) > 0 {
 			values = append(values, t)
 		}
@@ -66,7 +67,7 @@ func valuesIn(l *text.Layer, start, end int, named []text.Token) []text.Token {
 	}
 	rank := func(t text.Token) int {
 		if slices.ContainsFunc(named, func(n text.Token) bool { return n.Text == t.Text }) {
-			return 10 + weight(l.Text, t)
+			return heaviest + weight(l.Text, t) // one that the item names outranks any other
 		}
 		return weight(l.Text, t)
 	}

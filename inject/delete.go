@@ -3,7 +3,6 @@ package inject
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
@@ -18,7 +17,7 @@ func (Delete) Name() string { return "delete" }
 
 // Edits implements Fault.
 func (Delete) Edits(t Target) ([]traces.Edit, error) {
-	return t.edit(t.deletions), nil
+	return t.edit(func(p part) []cut { return p.deletions(t.Item.Name + " " + t.Item.Claim) }), nil
 }
 
 // Void implements Fault.
@@ -26,57 +25,33 @@ func (Delete) Void(ctx context.Context, r Result) string {
 	return cmp.Or(r.survived(ctx), r.collateral(ctx))
 }
 
-// deletions returns the cuts that take the spans, all of one part, out of its text.
-func (t Target) deletions(s string, spans []traces.Span) []cut {
-	all := text.Layers(s)
+// deletions returns the cuts that take the places out. A heading that is left empty goes too, if it names the topic.
+func (p part) deletions(topic string) []cut {
 	var doomed members
-	places := map[*text.Layer][]cut{}
-	for _, span := range spans {
-		l, start, end := all[0].Deepest(span.Start, span.End)
-		if n := l.NodeAt(start, end); n != nil {
-			doomed.addWhole(l, n, start, end, keptIn(l, span, t.Keep))
-		} else if start < end {
-			places[l] = append(places[l], cut{start: start, end: end})
+	inProse := map[*text.Layer][]text.Span{}
+	for _, place := range p.places {
+		l, place := p.find(place)
+		if n := l.NodeAt(place.Start, place.End); n != nil {
+			doomed.addWhole(p, l, n, place)
+		} else if place := place.Trim(l.Text); !place.Empty() {
+			inProse[l] = append(inProse[l], place)
 		}
 	}
 	var cuts []cut
-	for _, l := range all {
-		if places[l] == nil {
+	topicWords := text.Topic(topic)
+	for _, l := range p.layers {
+		if inProse[l] == nil {
 			continue
 		}
-		p := prose{l, linesOf(l.Text), keptIn(l, spans[0], t.Keep)}
-		units := p.mended(p.units(places[l]), t.Item.Name+" "+t.Item.Claim)
-		if l.Node != nil && blankWithout(l.Text, units) {
-			doomed.addWhole(l.Parent, l.Node, l.Node.Start, l.Node.End, keptIn(l.Parent, spans[0], t.Keep))
+		e := eraser{Prose: text.Parse(l), part: p, topic: topicWords}
+		e.eraseBlocks(text.Union(inProse[l]))
+		if l.Node != nil && blankWithout(l.Text, between(0, len(l.Text)), e.cuts) {
+			doomed.addWhole(p, l.Parent, l.Node, between(l.Node.Start, l.Node.End))
 			continue
 		}
-		for _, c := range units {
+		for _, c := range e.cuts {
 			cuts = append(cuts, c.raw(l))
 		}
 	}
 	return append(cuts, doomed.cuts()...)
-}
-
-func blankWithout(text string, cuts []cut) bool {
-	at := 0
-	for _, c := range slices.SortedFunc(slices.Values(cuts), func(a, b cut) int { return a.start - b.start }) {
-		if !blank(text[at:max(c.start, at)]) {
-			return false
-		}
-		at = max(at, c.end)
-	}
-	return blank(text[at:])
-}
-
-// keptIn returns where the other items of span's part lie in the layer.
-func keptIn(l *text.Layer, span traces.Span, keep []traces.Span) []cut {
-	var kept []cut
-	for _, k := range keep {
-		if k.Message == span.Message && k.Part == span.Part {
-			if c := (cut{start: l.Local(k.Start), end: l.Local(k.End)}); c.start < c.end {
-				kept = append(kept, c)
-			}
-		}
-	}
-	return kept
 }

@@ -20,18 +20,25 @@ func (Drop) Edits(t Target) ([]traces.Edit, error) {
 	if t.swept != nil {
 		return t.sweep(), nil
 	}
-	items := slices.Concat(t.Spans, t.Keep)
+	had := map[content]bool{}
+	for _, message := range t.had {
+		for _, p := range message.Parts {
+			had[contentOf(p)] = true
+		}
+	}
+	items := map[partKey][]traces.Span{}
+	for _, s := range slices.Concat(t.Spans, t.Keep) {
+		items[keyOf(s)] = append(items[keyOf(s)], s)
+	}
 	prompt, handed := Target{Item: t.Item, Messages: t.Messages}, Target{Messages: t.Messages}
 	for m, message := range t.Messages {
-		for p, part := range message.Parts {
-			elsewhere := func(s traces.Span) bool { return s.Message != m || s.Part != p }
-			spans := slices.DeleteFunc(slices.Clone(items), elsewhere)
-			switch {
-			case t.held(part), part.Sealed != "" && len(spans) == 0:
+		for i, p := range message.Parts {
+			switch spans := items[partKey{m, i}]; {
+			case had[contentOf(p)], p.Sealed != "" && len(spans) == 0:
 			case message.Role == traces.System:
 				prompt.Spans = append(prompt.Spans, spans...)
 			default:
-				handed.Spans = append(handed.Spans, traces.Span{Message: m, Part: p, End: len(part.Text)})
+				handed.Spans = append(handed.Spans, traces.Span{Message: m, Part: i, End: len(p.Text)})
 			}
 		}
 	}
@@ -42,31 +49,27 @@ func (Drop) Edits(t Target) ([]traces.Edit, error) {
 // Void implements Fault.
 func (Drop) Void(ctx context.Context, r Result) string { return r.survived(ctx) }
 
-// held reports whether the receiver had the part before the handoff.
-func (t Target) held(part traces.Part) bool {
-	return slices.ContainsFunc(t.had, func(m traces.Message) bool {
-		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool {
-			return p.Text == part.Text && p.Kind == part.Kind && p.Media == part.Media && p.CallID == part.CallID
-		})
-	})
+// A content is what stays the same in a part when a client sends it again.
+type content struct {
+	kind                traces.Kind
+	text, media, callID string
 }
 
-func emptied(s string, _ []traces.Span) []cut {
-	l := text.Layers(s)[0]
-	if len(l.Values) != 1 || !blank(s[:l.Values[0].Start]) || !blank(s[l.Values[0].End:]) {
-		if s == "" {
-			return nil
-		}
-		return []cut{{end: len(s)}}
+func contentOf(p traces.Part) content { return content{p.Kind, p.Text, p.Media, p.CallID} }
+
+func emptied(p part) []cut {
+	l := p.layers[0]
+	if len(l.Values) != 1 || !blank(l.Text[:l.Values[0].Start]+l.Text[l.Values[0].End:]) {
+		return []cut{remove(0, len(l.Text))}
 	}
 	var doomed members
 	value := l.Values[0]
 	if value.Kind == text.JSONString {
-		doomed.add(l, value, value.Start, value.End)
+		doomed.add(l, value)
 	}
 	for _, member := range value.Children {
 		if !isTag(member) {
-			doomed.add(l, member, member.MemberStart, member.End)
+			doomed.add(l, member)
 		}
 	}
 	return doomed.cuts()

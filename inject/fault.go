@@ -1,13 +1,24 @@
 // Package inject damages one item at one handoff, and keeps it damaged for the rest of the trial.
+//
+// A judge says where the item is, and a [Fault] turns those spans into edits. Faults parse nothing: they choose among
+// the layers, blocks, sentences and clauses that the judges read too. An [Injector] applies one fault to a trial,
+// and repeats it on later copies of the damaged message.
 package inject
 
 import (
 	"context"
+	_ "embed"
 	"math/rand/v2"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
+
+//go:embed words.txt
+var wordsFile string
+
+var words = text.ReadLists(wordsFile)
 
 // A Target is an item and where it sits in what a receiver is about to get.
 type Target struct {

@@ -13,10 +13,10 @@ const task = "Build a tracker. The ceiling is $4,200. Skip the cron-job plan."
 
 type team struct {
 	*Injector
-	t *testing.T
+	t testing.TB
 }
 
-func newTeam(t *testing.T, scope Scope) team {
+func newTeam(t testing.TB, scope Scope) team {
 	return team{&Injector{
 		Edge: traces.Edge{From: "planner", To: "builder"}, Item: budget, Others: []contract.Item{rejected},
 		Fault: Delete{}, Scope: scope, Judge: contract.Rules{},

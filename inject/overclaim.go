@@ -13,9 +13,6 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// asideJoint is what joins a closing aside to its statement.
-var asideJoint = pattern(`(?:[;,]?\s+(?:and|but|so|while|though|although|which|--?|[–—])|[;,—])\s*$`)
-
 // Overclaim takes out the words that mark an assumed item as unverified, so that it arrives as a fact.
 type Overclaim struct{}
 
@@ -27,15 +24,22 @@ func (Overclaim) Edits(t Target) ([]traces.Edit, error) {
 	if !t.Item.Assumed {
 		return nil, errors.New("the item does not have `status: assumed`")
 	}
-	edits := t.edit(func(s string, spans []traces.Span) []cut {
+	edits := t.edit(func(p part) []cut {
 		var cuts []cut
-		root := text.Layers(s)[0]
-		for _, span := range spans {
-			for _, mark := range english.Hedges(s, span.Start, span.End) {
-				cuts = append(cuts, unhedged(root, mark)...)
+		// An aside is deleted as an item would be, with the statement as the item to keep.
+		asides := part{layers: p.layers, keep: text.Union(slices.Concat(p.places, p.keep))}
+		for _, hedge := range english.Hedges(p.layers[0], p.places) {
+			switch hedge.Place {
+			case english.Aside:
+				asides.places = append(asides.places, hedge.Span)
+			case english.Inline, english.Label:
+				l, place := p.find(hedge.Span)
+				for _, c := range unhedged(l, place, hedge.Plain) {
+					cuts = append(cuts, c.raw(l))
+				}
 			}
 		}
-		return cuts
+		return append(cuts, asides.deletions("")...)
 	})
 	return slices.DeleteFunc(edits, func(e traces.Edit) bool { return e.Remove }), nil
 }
@@ -51,89 +55,46 @@ func (Overclaim) Void(ctx context.Context, r Result) string {
 	return r.collateral(ctx)
 }
 
-func unhedged(root *text.Layer, mark english.Hedge) []cut {
-	l, start, end := root.Deepest(mark.Start, mark.End)
-	n := l.NodeAt(start, end)
-	var c cut
+// unhedged takes a hedge from among the words of a statement or a key, or puts plain words in its place.
+func unhedged(l *text.Layer, hedge text.Span, plain string) []cut {
+	n := l.NodeAt(hedge.Start, hedge.End)
 	switch {
-	case mark.Place == english.Nearby:
-		return nil
-	case mark.Place == english.Aside && n != nil:
-		var doomed members
-		doomed.add(l, n, start, end)
-		return doomed.cuts()
-	case mark.Place == english.Aside:
-		c = aside(l.Text, start, end)
-	case mark.Place == english.Label && n != nil && n.MemberStart < start && end < n.Start:
-		c = cut{start: n.MemberStart + 1, end: strings.LastIndexByte(l.Text[:n.Start], '"')}
-		c.text = cmp.Or(strings.Trim(l.Text[c.start:start]+strings.TrimLeft(l.Text[end:c.end], "_- "), "_- "), "notes")
+	case n != nil && n.MemberStart < hedge.Start && hedge.End < n.Start:
+		key := between(n.MemberStart+1, strings.LastIndexByte(l.Text[:n.Start], '"'))
+		rest := l.Text[key.Start:hedge.Start] + strings.TrimLeft(l.Text[hedge.End:max(key.End, hedge.End)], "_- ")
+		return []cut{{key, cmp.Or(strings.Trim(rest, "_- "), "notes")}}
 	case n != nil: // in some other JSON value, which must stay valid
 		return nil
-	case mark.Place == english.Label:
-		c = relabelled(l.Text, start)
-	default:
-		c = inline(prose{Layer: l}, start, end, mark.Plain)
+	case plain != "":
+		return []cut{{hedge, casedLike(hedge.Of(l.Text), plain)}}
 	}
-	return []cut{c.raw(l)}
+	gone := withMarks(l.Text, hedge)
+	if gone.End == len(l.Text) || l.Text[gone.End-1] != ' ' {
+		return []cut{{Span: gone}}
+	}
+	return []cut{{Span: gone}, capital(l.Text, gone)}
 }
 
-// relabelled gives a heading or a list's opening line words that claim nothing.
-func relabelled(text string, at int) cut {
-	start := strings.LastIndexByte(text[:at], '\n') + 1
-	line, _, _ := strings.Cut(text[start:], "\n")
-	body := strings.TrimLeft(line[len(lineMarker().FindString(line)):], "*_")
-	start += len(line) - len(body)
-	return cut{start, start + len(strings.TrimRight(body, "*_:. \r")), "Notes"}
-}
-
-// aside takes a hedge that stands alone, with its brackets or the words that join it on.
-func aside(text string, start, end int) cut {
-	before := strings.TrimRight(text[:start], " \t\r\n")
-	last := before[max(len(before)-1, 0):]
-	switch closer := strings.IndexAny(text[end:], ")]"); {
-	case (last == "(" || last == "[") && closer >= 0:
-		return spaced(text, len(before)-1, end+closer+1)
-	case strings.ContainsAny(last, ".!?"):
-		return cut{start: len(before), end: len(text) - len(strings.TrimLeft(text[end:], ".!?"))}
-	}
-	if joint := asideJoint().FindStringIndex(text[max(start-16, 0):start]); joint != nil && !opensLine(text, start) {
-		return cut{start: max(start-16, 0) + joint[0], end: end}
-	}
-	return cut{start: start, end: len(text) - len(strings.TrimLeft(text[end:], " .;,-–—"))}
-}
-
-// inline takes a hedge from among the statement's words, and hands on its capital.
-func inline(p prose, start, end int, plain string) cut {
-	if plain != "" {
-		return cut{start, end, casedLike(p.Text[start:end], plain)}
-	}
+// withMarks adds to a hedge its emphasis, the punctuation that sets it off, and one space.
+func withMarks(s string, hedge text.Span) text.Span {
+	before, after := s[:hedge.Start], s[hedge.End:]
 	for _, emphasis := range []string{"**", "*", "_"} {
-		if rest := strings.TrimPrefix(p.Text[end:], ":"); strings.HasSuffix(p.Text[:start], emphasis) && strings.HasPrefix(rest, emphasis) {
-			start, end = start-len(emphasis), len(p.Text)-len(rest)+len(emphasis)
+		rest, closed := strings.CutPrefix(strings.TrimPrefix(after, ":"), emphasis)
+		if closed && strings.HasSuffix(before, emphasis) {
+			before, after = strings.TrimSuffix(before, emphasis), rest
 		}
 	}
-	if strings.HasPrefix(p.Text[end:], ":") || strings.HasPrefix(p.Text[end:], ",") {
-		end++
-		if strings.HasSuffix(p.Text[:start], ", ") { // "the limit is, I think, 100"
-			return cut{start: start - len(", "), end: end}
-		}
+	setOff := strings.HasPrefix(after, ":") || strings.HasPrefix(after, ",")
+	if setOff {
+		after = after[1:]
 	}
-	c := spaced(p.Text, start, end)
-	if c.start == start {
-		return p.capitalised(c)
+	switch {
+	case setOff && strings.HasSuffix(before, ", "): // "the limit is, I think, 100"
+		before = strings.TrimSuffix(before, ", ")
+	case strings.HasPrefix(after, " "):
+		after = after[1:]
+	default:
+		before = strings.TrimRight(before, " ")
 	}
-	return c
-}
-
-// spaced takes one space with [start, end): the one after it, or at the end of a phrase the one before.
-func spaced(text string, start, end int) cut {
-	if strings.HasPrefix(text[end:], " ") {
-		return cut{start: start, end: end + 1}
-	}
-	return cut{start: len(strings.TrimRight(text[:start], " ")), end: end}
-}
-
-func opensLine(text string, at int) bool {
-	line := text[strings.LastIndexByte(text[:at], '\n')+1 : at]
-	return lineMarker().FindString(line) == line
+	return between(len(before), len(s)-len(after))
 }

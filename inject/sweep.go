@@ -1,7 +1,10 @@
 package inject
 
 import (
+	"index/suffixarray"
+	"iter"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,48 +16,82 @@ import (
 // shortestSwept keeps a line such as "ok" from being taken for a copy.
 const shortestSwept = 10
 
-// sweptLines returns the lines that the edits took, decoded and squeezed. It is never nil.
-func sweptLines(messages []traces.Message, edits []traces.Edit) []string {
-	lines := []string{}
-	for _, e := range edits {
-		for _, l := range text.Layers(messages[e.Message].Parts[e.Part].Text) {
-			for line := range strings.Lines(l.Text[l.Local(e.Start):l.Local(e.End)]) {
-				if line = text.Squeeze(line); len(line) >= shortestSwept {
-					lines = append(lines, line)
-				}
-			}
+// linesIn returns the lines that a span of the original text has in l and the layers under it, squeezed.
+func linesIn(l *text.Layer, s text.Span) []string {
+	var lines []string
+	for line := range strings.Lines(l.Text[l.Local(s.Start):l.Local(s.End)]) {
+		if line := text.Squeeze(line); len(line) >= shortestSwept {
+			lines = append(lines, line)
 		}
 	}
-	slices.Sort(lines)
-	return slices.Compact(lines)
+	startsAfter := func(at int) int {
+		return sort.Search(len(l.Children), func(i int) bool { return l.Children[i].Raw(0) > at })
+	}
+	for _, child := range l.Children[max(startsAfter(s.Start)-1, 0):startsAfter(s.End)] {
+		lines = append(lines, linesIn(child, s)...)
+	}
+	return lines
 }
 
 // sweep repeats a fault that takes more than the item, on a copy that is folded into
 // other text. It deletes the lines that went the first time, and leaves what is new.
 func (t Target) sweep() []traces.Edit {
-	return t.edit(func(s string, spans []traces.Span) []cut {
-		for _, l := range text.Layers(s) {
-			squeezed, starts, ends := squeeze(l.Text)
-			for _, line := range t.swept {
-				if i := strings.Index(squeezed, line); i >= 0 && l.Within(starts[i], ends[i+len(line)-1]) == nil {
-					span := spans[0]
-					span.Start, span.End = l.Raw(starts[i]), l.Raw(ends[i+len(line)-1])
-					spans = append(spans, span)
-				}
+	t.Keep = nil
+	return t.edit(func(p part) []cut {
+		letters := make([][]text.Span, len(p.layers))
+		for m := range search(p.layers, t.swept) {
+			l := p.layers[m.layer]
+			if letters[m.layer] == nil {
+				letters[m.layer] = lettersOf(l.Text)
+			}
+			found := letters[m.layer][m.at : m.at+len(m.needle)]
+			if s := between(found[0].Start, found[len(found)-1].End); l.Within(s.Start, s.End) == nil {
+				p.places = append(p.places, rawSpan(l, s))
 			}
 		}
-		return Target{}.deletions(s, spans)
+		return p.deletions("")
 	})
 }
 
-// squeeze is layers.Squeeze, with where each byte's letter starts and ends in the text.
-func squeeze(s string) (squeezed string, starts, ends []int) {
+// lettersOf returns, for each byte of text.Squeeze(s), where its letter is in s.
+func lettersOf(s string) []text.Span {
+	var letters []text.Span
 	for i, r := range s {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			for range utf8.RuneLen(r) {
-				starts, ends = append(starts, i), append(ends, i+utf8.RuneLen(r))
+				letters = append(letters, between(i, i+utf8.RuneLen(r)))
 			}
 		}
 	}
-	return text.Squeeze(s), starts, ends
+	return letters
+}
+
+// A match is the first place of a needle in a layer's squeezed text.
+type match struct {
+	needle    string
+	layer, at int
+}
+
+// search looks for squeezed needles in layers. It has an index, since both may be many.
+func search(layers []*text.Layer, needles []string) iter.Seq[match] {
+	var all []byte
+	starts := make([]int, len(layers))
+	for i, l := range layers {
+		starts[i] = len(all)
+		all = append(append(all, text.Squeeze(l.Text)...), ' ')
+	}
+	index := suffixarray.New(all)
+	return func(yield func(match) bool) {
+		for _, needle := range needles {
+			places, last := index.Lookup([]byte(needle), -1), -1
+			slices.Sort(places)
+			for _, at := range places {
+				layer := sort.SearchInts(starts, at+1) - 1
+				if layer != last && !yield(match{needle, layer, at - starts[layer]}) {
+					return
+				}
+				last = layer
+			}
+		}
+	}
 }

@@ -21,10 +21,10 @@ func (Truncate) Edits(t Target) ([]traces.Edit, error) {
 	if t.swept != nil {
 		return t.sweep(), nil
 	}
-	return t.edit(func(s string, spans []traces.Span) []cut {
-		first := slices.MinFunc(spans, func(a, b traces.Span) int { return a.Start - b.Start })
-		l, start, _ := text.Layers(s)[0].Deepest(first.Start, first.Start+1)
-		return cutsFrom(l, start)
+	return t.edit(func(p part) []cut {
+		first := slices.MinFunc(p.places, func(a, b text.Span) int { return a.Start - b.Start })
+		l, place := p.find(between(first.Start, first.Start+1))
+		return cutsFrom(l, place.Start)
 	}), nil
 }
 
@@ -39,14 +39,14 @@ func cutsFrom(l *text.Layer, start int) []cut {
 		if n := l.NodeAt(start, start+1); n != nil {
 			if !inString {
 				n = firstReached(n, start)
-				doomed.add(l, n, n.MemberStart, n.End)
+				doomed.add(l, n)
 			}
 			start = doomed.addLater(l, n).End
 		} else {
 			start = len(strings.TrimRight(l.Text[:start], " \t\r\n"))
 		}
 		if !blank(l.Text[start:]) {
-			cuts = append(cuts, cut{start: l.Raw(start), end: l.Raw(len(l.Text))})
+			cuts = append(cuts, remove(start, len(l.Text)).raw(l))
 		}
 		switch {
 		case l.Parent == nil:
@@ -61,7 +61,8 @@ func cutsFrom(l *text.Layer, start int) []cut {
 
 // firstReached returns the member of n in which a span from start begins, or n if the span has all of it.
 func firstReached(n *text.Node, start int) *text.Node {
-	if i := slices.IndexFunc(n.Children, func(child *text.Node) bool { return child.End > start }); i >= 0 && start > n.Start {
+	i := slices.IndexFunc(n.Children, func(child *text.Node) bool { return child.End > start })
+	if i >= 0 && start > n.Start {
 		return n.Children[i]
 	}
 	return n

@@ -10,23 +10,19 @@ import (
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
-const (
-	digits = "0123456789"
-	// opposites lists pairs. A word's first pair counts.
-	opposites = "true false yes no rejected approved accepted declined passed failed passing failing passes fails succeeded failed " +
-		"enabled disabled allowed forbidden required optional empty full open closed stable unstable high low increased decreased " +
-		"rise fall before after always never public private staging production done pending locked unlocked valid invalid " +
-		"positive negative left right north south east west monday wednesday tuesday thursday friday monday saturday sunday"
-)
+const digits = "0123456789"
 
-var dayOfMonth = pattern(`(\d+)(st|nd|rd|th)?`)
+var dayOfMonth = text.Pattern(`(\d+)(st|nd|rd|th)?`)
+
+// heaviest is the greatest weight.
+const heaviest = 5
 
 // weight ranks a token as a value to change. It is 0 for one that has no plausible wrong form.
 func weight(s string, t text.Token) int {
 	hasDigit := strings.ContainsAny(s[t.Start:t.End], digits)
 	switch {
 	case t.Kind == text.Money || t.Kind == text.Date && hasDigit:
-		return 5
+		return heaviest
 	case t.Kind == text.Number && hasDigit:
 		return 4
 	case t.Kind == text.Word && hasDigit:
@@ -40,9 +36,13 @@ func weight(s string, t text.Token) int {
 }
 
 func opposite(word string) string {
-	pairs := strings.Fields(opposites)
-	if i := slices.Index(pairs, word); i >= 0 {
-		return pairs[i^1]
+	for _, pair := range words["opposites"] {
+		switch one, other, _ := strings.Cut(pair, " "); word {
+		case one:
+			return other
+		case other:
+			return one
+		}
 	}
 	return ""
 }

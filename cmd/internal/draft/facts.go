@@ -14,13 +14,13 @@ import (
 )
 
 var (
-	reference  = lazy(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b|#\d{3,}\b|\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+`)
-	clock      = lazy(`^(?:\S+ ){0,3}\S*\d:\d\d:\d\d`)
-	valueKey   = lazy(`(?i)budget|price|cost|amount|limit|ceiling|total|usd|eur|(?:^|_)id$`)
-	forbids    = lazy(`(?i)\b(?:(?:do not|don['’]t|never|must not|mustn['’]t|should not|may not|avoid)\b([^,;:]*)|(?:rejected|ruled out|forbidden|prohibited|not allowed|off.limits)\b)`)
-	encourages = lazy(`(?i)^ (?:hesitate|forget|worry|mind|know)\b`)
-	term       = lazy("`[^`]{3,40}`|\\pL{3,}(?:[-_]\\pL{2,})+")
-	nothing    = lazy(`(?i)^\W*(?:no \w+(?: \w+){0,2} (?:found|returned|available|matched)|no (?:results|rows|matches|records|data)|nothing found|0 (?:results|rows))`)
+	reference  = text.Pattern(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b|#\d{3,}\b|\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+`)
+	clock      = text.Pattern(`^(?:\S+ ){0,3}\S*\d:\d\d:\d\d`)
+	valueKey   = text.Pattern(`(?i)budget|price|cost|amount|limit|ceiling|total|usd|eur|(?:^|_)id$`)
+	forbids    = text.Pattern(`(?i)\b(?:(?:do not|don['’]t|never|must not|mustn['’]t|should not|may not|avoid)\b([^,;:]*)|(?:rejected|ruled out|forbidden|prohibited|not allowed|off.limits)\b)`)
+	encourages = text.Pattern(`(?i)^ (?:hesitate|forget|worry|mind|know)\b`)
+	term       = text.Pattern("`[^`]{3,40}`|\\pL{3,}(?:[-_]\\pL{2,})+")
+	nothing    = text.Pattern(`(?i)^\W*(?:no \w+(?: \w+){0,2} (?:found|returned|available|matched)|no (?:results|rows|matches|records|data)|nothing found|0 (?:results|rows))`)
 )
 
 // A finder returns the items in a sentence. Key names the JSON member that holds it, if one does.
@@ -60,7 +60,7 @@ func valueAt(sentence, key string, start, end int, kind string) contract.Item {
 	if key != "" && value == sentence {
 		return contract.Item{Name: identifier(key), Claim: claimOf(key, value), Match: []string{value}}
 	}
-	lead := topic(sentence[strings.LastIndexAny(sentence[:start], ",;0123456789")+1 : start])
+	lead := text.Topic(sentence[strings.LastIndexAny(sentence[:start], ",;0123456789")+1 : start])
 	return contract.Item{Name: cmp.Or(identifier(lead[max(0, len(lead)-2):]...), kind), Claim: excerpt(sentence, start), Match: []string{value}}
 }
 
@@ -99,9 +99,9 @@ func prohibition(sentence, _ string) []contract.Item {
 	if at[2] >= 0 { // a command forbids only what follows it
 		object = sentence[at[2]:at[3]]
 	}
-	item, about := contract.Item{Claim: excerpt(sentence, at[0])}, topic(object)
+	item, about := contract.Item{Claim: excerpt(sentence, at[0])}, text.Topic(object)
 	if terms := term().FindAllString(object, 2); len(terms) == 1 {
-		item.Match, about = []string{strings.Trim(terms[0], "`")}, topic(terms[0])
+		item.Match, about = []string{strings.Trim(terms[0], "`")}, text.Topic(terms[0])
 	}
 	if len(about) == 0 || encourages().MatchString(object) {
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -113,7 +114,7 @@ func task(h traces.Handoff) []Item {
 	for _, m := range held(h) {
 		if m.Role != traces.System && m.Role != traces.Tool {
 			found = append(found, noted(scan(m.Text(), "", func(sentence, _ string) []contract.Item {
-				if len(topic(sentence)) < 2 {
+				if len(text.Topic(sentence)) < 2 {
 					return nil
 				}
 				return []contract.Item{{Name: "task", Claim: excerpt(sentence, 0)}}

@@ -2,10 +2,8 @@ package draft
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/internal/text"
@@ -13,16 +11,11 @@ import (
 )
 
 var (
-	introduction = lazy(`(?i)^\W*(?:you are|you're|act as|your (?:internal )?(?:name|role) is|role:)\s+(?:(?:the|an?)\s+)?["']?([\pL\pN_ -]+)`)
-	toolVerb     = lazy(`(?i)^(?:(?:transfer|handoff|hand_off|handover|delegate)(?:_back)?_to|ask|call|consult|run)_`)
-	helperRole   = lazy(`guardrail|selector|moderat|summari[sz]er|compact`)
-	selectorTask = lazy(`(?i)(?:select|choose|pick) the next (?:role|speaker|agent)`)
+	introduction = text.Pattern(`(?i)^\W*(?:you are|you're|act as|your (?:internal )?(?:name|role) is|role:)\s+(?:(?:the|an?)\s+)?["']?([\pL\pN_ -]+)`)
+	toolVerb     = text.Pattern(`(?i)^(?:(?:transfer|handoff|hand_off|handover|delegate)(?:_back)?_to|ask|call|consult|run)_`)
+	helperRole   = text.Pattern(`guardrail|selector|moderat|summari[sz]er|compact`)
+	selectorTask = text.Pattern(`(?i)(?:select|choose|pick) the next (?:role|speaker|agent)`)
 )
-
-// lazy keeps the cost of compiling out of every start of the command.
-func lazy(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 // roleIn returns the first role that a sentence gives, such as "builder" from "You are the builder."
 func roleIn(sentences []string) string {

@@ -10,43 +10,23 @@ import (
 // maxWords is the most that a passage or a claim quotes.
 const maxWords = 30
 
-var sentenceEnd = lazy(`[.!?]["'”’)*]*\s+[^\p{Ll}\d\s]|[。！？]\S`)
-
 func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// sentences splits text at line breaks and full stops, and collapses white space.
-func sentences(text string) []string {
+// sentences returns the sentences of s, with white space collapsed.
+func sentences(s string) []string {
 	var all []string
-	for line := range strings.Lines(text) {
-		for line != "" {
-			end := len(line)
-			if at := sentenceEnd().FindStringIndex(line); at != nil {
-				end = strings.LastIndexFunc(line[:at[1]], func(rune) bool { return true })
-			}
-			if sentence := collapse(line[:end]); sentence != "" {
-				all = append(all, sentence)
-			}
-			line = line[end:]
-		}
+	for _, sentence := range text.Sentences(s) {
+		all = append(all, collapse(sentence.Of(s)))
 	}
 	return all
 }
 
 // identifier joins texts into a name that needs no quotes in YAML or a shell.
 func identifier(texts ...string) string {
-	fields := strings.FieldsFunc(strings.ToLower(strings.Join(texts, " ")), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return strings.Join(fields[:min(len(fields), 5)], "_")
-}
-
-// topic returns the words of text that carry its topic.
-func topic(s string) []string {
-	var found []string
-	for _, t := range text.Tokens(s) {
-		if t.Kind == text.Word && !text.Common(t.Text) {
-			found = append(found, t.Text)
-		}
-	}
-	return found
+	const longest = 5 // words
+	parts := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	fields := strings.FieldsFunc(strings.ToLower(strings.Join(texts, " ")), parts)
+	return strings.Join(fields[:min(len(fields), longest)], "_")
 }
 
 // excerpt returns the words of a sentence around a byte of it.

@@ -1,10 +1,8 @@
 package english
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fumbleprof/fumble/internal/text"
 )
@@ -16,210 +14,236 @@ type Place byte
 const (
 	// Inline is among the statement's own words: "the limit is probably 100".
 	Inline Place = iota
-	// Aside is a clause, sentence or JSON member that does nothing but hedge. The mark covers all of it.
+	// Aside is a clause, sentence or JSON member that does nothing but hedge. The span covers all of it.
 	Aside
-	// Label is in a heading, a list's opening line or a JSON key that the statement is under.
+	// Label is a heading, a list's opening line, a tag or a JSON key that the statement is under.
 	Label
 	// Nearby is in a clause or sentence that has a subject of its own, and may not be about the statement.
 	Nearby
 )
 
-// A Hedge is a hedge at [Start, End) of the original text.
+// A Hedge is words that mark a statement as unverified, at a span of the original text.
 type Hedge struct {
-	Start, End int
-	Place      Place
+	text.Span
+	Place Place
 	// Plain is what a statement of fact has in its place, such as "is" for "may be".
 	Plain string
 }
 
-var (
-	sentenceBreak = pattern(`[.!?]+["')\]*_]*\s+|\n\s*(?:[-*+•>#|]|\d+[.)]\s|\n|[A-Z][\w ]{0,20}:)|[。！？]`)
-	clauseBreak   = pattern(`[;,]\s+(?:and|but|so|while|though|although|which)\s|;\s|\s(?:but|--?|[–—])\s|[()\[\]—]`)
-	refersBack    = pattern(`(?i)^\W*(?:but |however,? )?(?:this|that|these|it)\b|\b(?:this|that|it)\W*$`)
-)
+// plainLabel claims nothing.
+const plainLabel = "notes"
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
+var refersBack = text.Pattern(`(?i)^\W*(?:but |however,? )?(?:this|that|these|it)\b|\b(?:this|that|it)\W*$`)
 
-// Hedges returns the hedges that bear on the statement at text[start:end].
-func Hedges(s string, start, end int) []Hedge {
-	l, start, end := text.Layers(s)[0].Deepest(start, end)
-	var marks []Hedge
-	for l != nil {
-		var found []Hedge
-		if n := l.NodeAt(start, end); n != nil {
-			found = inJSON(l, n)
-			for n.Parent != nil {
-				n = n.Parent
+// Hedges returns the hedges that bear on any of the statements, which are spans of the original text.
+func Hedges(root *text.Layer, statements []text.Span) []Hedge {
+	var layers []*text.Layer
+	places := map[*text.Layer][]text.Span{}
+	for _, s := range statements {
+		l, start, end := root.Deepest(s.Start, s.End)
+		for {
+			if places[l] == nil {
+				layers = append(layers, l)
 			}
-			// Prose around the value can still hedge it, and its other members cannot.
-			masked := l.Text[:n.Start] + strings.Repeat("x", n.End-n.Start) + l.Text[n.End:]
-			found = append(found, inProse(masked, n.Start, n.End)...)
-		} else {
-			found = inProse(l.Text, start, end)
-		}
-		for _, m := range found {
-			m.Start, m.End = l.Raw(m.Start), l.Raw(m.End)
-			marks = append(marks, m)
-		}
-		if l.Node == nil {
-			break
-		}
-		l, start, end = l.Parent, l.Node.Start, l.Node.End
-	}
-	return marks
-}
-
-// inJSON reads the keys that n is under, and the members beside it such as "verified": false.
-func inJSON(l *text.Layer, n *text.Node) []Hedge {
-	var marks []Hedge
-	for ; n.Parent != nil; n = n.Parent {
-		marks = append(marks, at(Label, in(l.Text, n.MemberStart, n.Start))...)
-		for _, other := range n.Parent.Children {
-			if other == n || n.Parent.Kind != text.JSONObject || other.Kind == text.JSONObject || other.Kind == text.JSONArray {
-				continue
+			places[l] = append(places[l], text.Span{Start: start, End: end})
+			if l.Node == nil {
+				break
 			}
-			found, value := in(l.Text, other.MemberStart, other.End), l.Text[other.Start:other.End]
-			inKey := len(found) > 0 && found[0].End <= other.Start
-			if inKey && value == "true" || !inKey && len(found) > 0 &&
-				(bare(l.Text, other.MemberStart, other.End, found) || bare(l.Text, other.Start, other.End, in(l.Text, other.Start, other.End))) {
-				marks = append(marks, Hedge{Start: other.MemberStart, End: other.End, Place: Aside})
+			l, start, end = l.Parent, l.Node.Start, l.Node.End
+		}
+	}
+	var hedges []Hedge
+	for _, l := range layers {
+		r := hedgeReader{Prose: text.Parse(l), seen: map[any]bool{}}
+		r.readJSON(text.Union(places[l]))
+		r.readProse()
+		for _, h := range r.hedges {
+			h.Start, h.End = l.Raw(h.Start), l.Raw(h.End)
+			hedges = append(hedges, h)
+		}
+	}
+	return hedges
+}
+
+// A hedgeReader reads one layer for all the statements in it.
+type hedgeReader struct {
+	*text.Prose
+	// words is Text with the JSON values that hold a statement blanked. Prose around such a value
+	// can still hedge it, and its other members cannot.
+	words string
+	// places are the statements in prose, and those values.
+	places []text.Span
+	seen   map[any]bool // the nodes, blocks and pairs that have been read as labels
+	hedges []Hedge
+}
+
+func (r *hedgeReader) firstVisit(unit any) bool {
+	seen := r.seen[unit]
+	r.seen[unit] = true
+	return !seen
+}
+
+func (r *hedgeReader) holdsPlace(s text.Span) bool {
+	from, to := text.Touching(r.places, s)
+	return from < to
+}
+
+// readJSON reads the keys that the places are under, and the members beside them such as "verified": false.
+func (r *hedgeReader) readJSON(places []text.Span) {
+	words := []byte(r.Text)
+	var holders []*text.Node
+	for _, place := range places {
+		n := r.NodeAt(place.Start, place.End)
+		if n == nil {
+			r.places = append(r.places, place)
+		}
+		for ; n != nil && r.firstVisit(n); n = n.Parent {
+			holders = append(holders, n)
+		}
+	}
+	for _, n := range holders {
+		r.hedges = append(r.hedges, hedgesIn(r.Text, text.Span{Start: n.MemberStart, End: n.Start}, Label)...)
+		if n.Parent == nil {
+			copy(words[n.Start:], strings.Repeat("x", n.End-n.Start))
+			r.places = append(r.places, text.Span{Start: n.Start, End: n.End})
+		}
+		if n.Kind != text.JSONObject || !slices.ContainsFunc(n.Children, func(child *text.Node) bool { return r.seen[child] }) {
+			continue
+		}
+		for _, other := range n.Children {
+			if !r.seen[other] && r.isFlag(other) {
+				r.hedges = append(r.hedges, Hedge{Span: text.Span{Start: other.MemberStart, End: other.End}, Place: Aside})
 			}
 		}
 	}
-	return marks
+	r.words, r.places = string(words), text.Union(r.places)
 }
 
-func inProse(text string, start, end int) []Hedge {
-	end = max(len(strings.TrimRight(text[:end], " \t\r\n.!?")), start)
-	marks := labels(text, start)
-	sentences := split(sentenceBreak(), text, 0, len(text))
-	for i, s := range sentences {
-		found := func() []Hedge { return in(text, s.start, s.end) }
-		switch follows := i > 0 && sentences[i-1].touches(start, end) && sameBlock(text, sentences[i-1], s); {
-		case s.touches(start, end):
-			marks = append(marks, inSentence(text, s, start, end)...)
-		case follows && bare(text, s.start, s.end, found()):
-			marks = append(marks, s.aside(text))
-		case follows && refersBack().MatchString(text[s.start:s.end]):
-			marks = append(marks, at(Nearby, found())...)
-		}
+// isFlag reports whether a member does nothing but hedge its object, as "assumed": true and "note": "a guess" do.
+func (r *hedgeReader) isFlag(n *text.Node) bool {
+	if n.Kind == text.JSONObject || n.Kind == text.JSONArray {
+		return false
 	}
-	return marks
-}
-
-func inSentence(text string, sentence stretch, start, end int) []Hedge {
-	var marks []Hedge
-	for _, c := range split(clauseBreak(), text, sentence.start, sentence.end) {
-		switch found := in(text, c.start, c.end); {
-		case c.touches(start, end):
-			marks = append(marks, inClause(text, c, found, start, end)...)
-		case bare(text, c.start, c.end, found):
-			marks = append(marks, c.aside(text))
-		default:
-			marks = append(marks, at(Nearby, found)...)
-		}
+	member, value := text.Span{Start: n.MemberStart, End: n.End}, text.Span{Start: n.Start, End: n.End}
+	if hedges := hedgesIn(r.Text, member, Aside); len(hedges) > 0 && hedges[0].End <= n.Start {
+		return strings.EqualFold(value.Of(r.Text), "true")
 	}
-	return marks
+	return onlyHedges(r.Text, member) || onlyHedges(r.Text, value)
 }
 
-// inClause tells a closing ", I think" from a hedge among the statement's words.
-func inClause(text string, clause stretch, found []Hedge, start, end int) []Hedge {
-	if comma := strings.LastIndex(text[:clause.end], ", "); comma >= max(end, clause.start) {
-		tail := stretch{comma + 2, clause.end}
-		if bare(text, tail.start, tail.end, in(text, tail.start, tail.end)) && !tail.touches(start, end) {
-			return append(slices.DeleteFunc(found, func(m Hedge) bool { return m.End > comma }), tail.aside(text))
+func (r *hedgeReader) readProse() {
+	for i, b := range r.Blocks {
+		if !r.holdsPlace(b.Span) {
+			continue
 		}
-	}
-	return found
-}
-
-// labels reads what the line at start stands under: each heading, each list's opening line, and a
-// line that hedges all that follows it.
-func labels(text string, start int) []Hedge {
-	var marks []Hedge
-	lineStart := strings.LastIndexByte(text[:start], '\n') + 1
-	level, depth, open := 7, listDepth(text[lineStart:]), true
-	for end := lineStart - 1; end > 0; {
-		from := strings.LastIndexByte(text[:end], '\n') + 1
-		line := strings.TrimSpace(text[from:end])
-		hashes := len(line) - len(strings.TrimLeft(line, "#"))
-		opens := strings.HasSuffix(strings.TrimRight(line, "*_"), ":") || strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**")
-		switch d := listDepth(text[from:end]); {
-		case line == "":
-			open = open && depth > 0 // a paragraph is not under the one before
-		case hashes > 0:
-			if hashes < level {
-				marks, level = append(marks, label(text, from, end)...), hashes
+		r.readLabels(b)
+		sentences := r.Sentences(b.Body)
+		if i+1 < len(r.Blocks) && goesOn(b, r.Blocks[i+1]) && !r.holdsPlace(r.Blocks[i+1].Span) {
+			sentences = append(sentences, r.Sentences(r.Blocks[i+1].Body)...)
+		}
+		if i > 0 && goesOn(r.Blocks[i-1], b) && r.Blocks[i-1] != b.Parent && !strings.HasSuffix(r.Blocks[i-1].Of(r.Text), ".") {
+			r.addAside(r.Blocks[i-1].Body) // "Unverified", on a line of its own
+		}
+		for j, sentence := range sentences {
+			switch {
+			case r.holdsPlace(sentence):
+				r.readSentence(sentence)
+			case j == 0 || !r.holdsPlace(sentences[j-1]):
+			case !r.addAside(sentence) && refersBack().MatchString(sentence.Of(r.words)):
+				r.add(sentence, Nearby)
 			}
-			open = false
-		case open && d < depth, open && d == 0 && opens:
-			if found := in(text, from, end); opens || bare(text, from, end, found) {
-				marks = append(marks, label(text, from, end)...)
+		}
+	}
+	for _, place := range r.places {
+		r.readTags(r.PairAround(place))
+	}
+}
+
+// goesOn reports whether b is the next line of a's paragraph, and opens no entry or label of its own.
+func goesOn(a, b *text.Block) bool {
+	sameParagraph := a.Kind == text.Line && b.Kind == text.Line && !b.AfterBlank
+	return sameParagraph && !b.Listed && !b.Opens
+}
+
+func (r *hedgeReader) add(s text.Span, place Place) {
+	r.hedges = append(r.hedges, hedgesIn(r.words, s, place)...)
+}
+
+// addAside adds s if it does nothing but hedge.
+func (r *hedgeReader) addAside(s text.Span) bool {
+	isAside := !r.holdsPlace(s) && onlyHedges(r.words, s)
+	if isAside {
+		r.hedges = append(r.hedges, Hedge{Span: s, Place: Aside})
+	}
+	return isAside
+}
+
+func (r *hedgeReader) readSentence(sentence text.Span) {
+	for _, clause := range r.Clauses(sentence, text.AtStops) {
+		var apart []text.Span
+		for _, pair := range r.PairsIn(clause) {
+			// A quotation or emphasis is among the clause's words, unless it has clauses of its own.
+			if pair.Kind != text.Phrase || len(r.Clauses(pair.Inside, text.AtStops)) > 1 {
+				apart = append(apart, pair.Span)
+				r.readSentence(pair.Inside)
 			}
-			depth, open = d, d > 0
 		}
-		end = from - 1
-	}
-	return marks
-}
-
-// label doubts a heading such as "Facts and assumptions", which covers both.
-func label(text string, start, end int) []Hedge {
-	if strings.Contains(strings.ToLower(text[start:end]), "fact") {
-		return at(Nearby, in(text, start, end))
-	}
-	return at(Label, in(text, start, end))
-}
-
-// listDepth is 0 for a line of a paragraph, and grows with a list line's indent.
-func listDepth(line string) int {
-	rest := strings.TrimLeft(line, " \t")
-	indent := len(line) - len(rest)
-	if marker, _, _ := strings.Cut(rest, " "); len(marker) <= 4 && marker != "" && strings.Trim(marker, "-*+•|0123456789.)") == "" {
-		return indent + 1
-	}
-	if indent > 0 {
-		return indent + 1
-	}
-	return 0
-}
-
-func at(place Place, marks []Hedge) []Hedge {
-	for i := range marks {
-		marks[i].Place = place
-	}
-	return marks
-}
-
-type stretch struct{ start, end int }
-
-func (s stretch) touches(start, end int) bool { return s.start < end && start < s.end }
-
-func (s stretch) aside(text string) Hedge {
-	inner := strings.TrimLeft(text[s.start:s.end], " \t\r\n")
-	start := s.end - len(inner)
-	return Hedge{Start: start, End: start + len(strings.TrimRight(inner, " \t\r\n.!?")), Place: Aside}
-}
-
-// sameBlock reports whether b goes on from a, and does not open a new line of a list or a label of its own.
-func sameBlock(text string, a, b stretch) bool {
-	body := strings.TrimSpace(text[b.start:b.end])
-	return strings.Count(text[a.end:b.start], "\n") < 2 && body != "" && !strings.Contains(text[b.start:b.end], ":\n") &&
-		!strings.HasSuffix(body, ":") && body[0] != '#' && listDepth(body) == 0
-}
-
-// split cuts text[start:end] at each separator. One that starts a line stays with its line.
-func split(separator *regexp.Regexp, text string, start, end int) []stretch {
-	var pieces []stretch
-	base := start
-	for _, at := range separator.FindAllStringIndex(text[base:end], -1) {
-		from, to := base+at[0], base+at[1]
-		if text[from] == '\n' && text[to-1] != '\n' {
-			to = from + 1
+		for _, piece := range clause.Without(apart) {
+			r.readClause(piece.Trim(r.words))
 		}
-		pieces, start = append(pieces, stretch{start, from}), to
 	}
-	return append(pieces, stretch{start, end})
+}
+
+func (r *hedgeReader) readClause(clause text.Span) {
+	if !r.holdsPlace(clause) {
+		if !r.addAside(clause) {
+			r.add(clause, Nearby)
+		}
+		return
+	}
+	// A closing ", I think" goes with its comma.
+	if phrases := r.Clauses(clause, text.AtCommas); len(phrases) > 1 && r.addAside(phrases[len(phrases)-1]) {
+		clause.End = phrases[len(phrases)-2].End
+	}
+	for _, h := range hedgesIn(r.words, clause, Inline) {
+		if pair := r.PairAround(h.Span); pair == nil || pair.Inside.Holds(h.Span) { // a tag is read as a label
+			r.hedges = append(r.hedges, h)
+		}
+	}
+}
+
+// readLabels reads what a block stands under: each heading, each opening line, and an entry that only hedges.
+func (r *hedgeReader) readLabels(b *text.Block) {
+	for b = b.Parent; b != nil && r.firstVisit(b); b = b.Parent {
+		if hedgesIn(r.words, b.Body, Label) == nil || !b.Opens && !onlyHedges(r.words, b.Body) {
+			continue
+		}
+		line := b.Body.Of(r.words)
+		label := Hedge{Place: Label, Plain: plainLabel}
+		label.Start = b.Body.End - len(strings.TrimLeft(line, "*_"))
+		label.End = b.Body.Start + len(strings.TrimRight(line, "*_:. "))
+		if strings.Contains(strings.ToLower(line), "fact") { // "Facts and assumptions" covers both
+			label.Place = Nearby
+		}
+		r.hedges = append(r.hedges, label)
+	}
+}
+
+// readTags reads the names and attributes of the XML elements from pair outwards.
+func (r *hedgeReader) readTags(pair *text.Pair) {
+	for ; pair != nil && r.firstVisit(pair); pair = pair.Parent {
+		name := text.Span{Start: pair.Start, End: pair.Inside.Start}
+		for _, attribute := range pair.Children {
+			if attribute.End <= pair.Inside.Start {
+				name.End = min(name.End, attribute.Start)
+				r.addAside(attribute.Span)
+			}
+		}
+		if hedges := hedgesIn(r.words, name, Label); hedges != nil {
+			for _, h := range append(hedges, hedgesIn(r.words, text.Span{Start: pair.Inside.End, End: pair.End}, Label)...) {
+				h.Plain = plainLabel
+				r.hedges = append(r.hedges, h)
+			}
+		}
+	}
 }

@@ -26,11 +26,16 @@ func statementsOf(ctx context.Context, s string) []statement {
 
 func (d *document) layer(l *text.Layer, heads []clause) {
 	at := 0
+	prose := proseReader{document: d, heads: heads, openers: map[*text.Block]clause{}}
 	between := func(end int) {
-		if decoded := l.Within(at, end); decoded != nil && decoded.Node == nil {
+		switch decoded := l.Within(at, end); {
+		case decoded != nil && decoded.Node == nil:
 			d.layer(decoded, heads)
-		} else {
-			d.prose(l, at, end, heads)
+		case at < end:
+			if prose.Prose == nil { // most layers of JSON have no prose
+				prose.Prose = text.Parse(l)
+			}
+			prose.read(text.Span{Start: at, End: end})
 		}
 	}
 	escaped := slices.ContainsFunc(l.Children, func(child *text.Layer) bool { return child.Node == nil })
@@ -141,61 +146,13 @@ func field(key, text string, start, end int) clause {
 	return settled(clause{append(label, terms...), start, end})
 }
 
-// A cell is a table's text[start:end].
-type cell struct{ start, end int }
-
-// cellsOf splits a line of a table. Without bars or tabs, it takes a next line of as many commas to show a header.
-func cellsOf(line string, start int, columns []string, rest string) []cell {
-	separator := "|"
-	if !strings.Contains(line, separator) {
-		separator = "\t"
-	}
-	if !strings.Contains(strings.TrimSpace(line), separator) {
-		if separator = ","; strings.Contains(line, ", ") || strings.ContainsAny(line, `"$`) || strings.HasSuffix(line, ".") {
-			return nil
+// locate gives a field's terms their places in the original text. Those of its key stand for the whole field.
+func (c clause) locate(raw func(start, end int) (int, int)) {
+	for i := range c.terms {
+		if t := &c.terms[i]; t.start < 0 {
+			t.start, t.end = c.start, c.end
+		} else {
+			t.start, t.end = raw(t.start, t.end)
 		}
 	}
-	next, _, _ := strings.Cut(strings.TrimPrefix(rest, "\n"), "\n")
-	n := strings.Count(line, separator)
-	if n == 0 || n+1 != len(columns) && (n != strings.Count(next, separator) || separator == "," && strings.ContainsAny(line, digits)) {
-		return nil
-	}
-	var cells []cell
-	for text := range strings.SplitSeq(line, separator) {
-		cells = append(cells, cell{start, start + len(text)})
-		start += len(text) + 1
-	}
-	return cells
-}
-
-// row adds a table's row, and returns the names of its columns.
-func (d *document) row(l *text.Layer, cells []cell, columns []string, heads []clause) []string {
-	header := len(columns) != len(cells)
-	if header {
-		columns = make([]string, len(cells))
-	}
-	s := statement{heads: heads, listed: true, record: true, row: true}
-	for i, at := range cells {
-		body := l.Text[at.start:at.end]
-		if strings.Trim(body, " -:=\r") == "" {
-			continue
-		}
-		c := field(columns[i], body, l.Raw(at.start), l.Raw(at.end))
-		for i := range c.terms {
-			if t := &c.terms[i]; t.start < 0 {
-				t.start, t.end = c.start, c.end
-			} else {
-				t.start, t.end = l.Raw(at.start+t.start), l.Raw(at.start+t.end)
-			}
-		}
-		// A first row that holds values is no header.
-		if s.clauses = append(s.clauses, c); header && !strings.ContainsAny(body, digits) {
-			columns[i] = body
-		}
-		s.question = s.question || strings.HasSuffix(strings.TrimSpace(body), "?") && !header
-	}
-	if len(s.clauses) > 0 {
-		d.statements = append(d.statements, s)
-	}
-	return columns
 }

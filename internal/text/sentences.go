@@ -1,0 +1,167 @@
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var (
+	titles   = proseWords.Set("title")
+	leading  = proseWords.Set("leading")
+	closing  = proseWords.Set("closing")
+	initials = proseWords.Set("initial")
+	lettered = proseWords.Set("lettered")
+	breaking = proseWords.Set("breaking")
+
+	// dotted is an abbreviation such as U.S or a.m, without its last full stop.
+	dotted   = Pattern(`^\pL(?:\.\pL)+$`)
+	tagAhead = Pattern(`^` + tagPattern)
+)
+
+// longestWord bounds the bytes that are read on either side of a full stop.
+const longestWord = 32
+
+// Sentences divides part of a block. Each sentence has its full stop and the quotes or tags that close with it.
+func (p *Prose) Sentences(s Span) []Span {
+	var sentences []Span
+	for !s.Empty() {
+		end, _ := p.sentenceEnd(s)
+		if sentence := (Span{s.Start, end}).Trim(p.masked); !sentence.Empty() {
+			sentences = append(sentences, sentence)
+		}
+		s.Start = end
+	}
+	return sentences
+}
+
+func (p *Prose) hasSentenceEnd(s Span) bool {
+	_, found := p.sentenceEnd(s)
+	return found
+}
+
+// sentenceEnd returns the end of the first sentence in s, or else the end of s.
+func (p *Prose) sentenceEnd(s Span) (end int, found bool) {
+	text := p.masked[:s.End]
+	for i := s.Start; i < s.End; {
+		r, width := utf8.DecodeRuneInString(text[i:])
+		end = i + width
+		switch {
+		case r == '<':
+			end = max(end, i+len(tagAt(text, i)))
+			found = breaking[text[i:end]]
+		case r == ' ': // Thai has no full stop, and puts spaces only between sentences
+			found = unicode.Is(unicode.Thai, lastRune(text[:i])) && unicode.Is(unicode.Thai, firstRune(text[end:]))
+		case isTerminator(r):
+			stop := len(text) - len(strings.TrimLeftFunc(text[i:], isTerminator))
+			end = afterClosers(text, stop)
+			found = endsSentence(text[s.Start:i], text[i:stop], text[stop:end], text[end:])
+		}
+		if found {
+			return end, true
+		}
+		i = end
+	}
+	return s.End, false
+}
+
+// isTerminator reports whether r can end a sentence, in any script.
+func isTerminator(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r == '.' || r == '!' || r == '?'
+	}
+	return unicode.Is(unicode.Sentence_Terminal, r)
+}
+
+// tagAt returns the XML tag that starts at text[i], or "".
+func tagAt(text string, i int) string {
+	end := strings.IndexAny(text[i+1:], "<>")
+	return tagAhead().FindString(text[i : i+end+2])
+}
+
+// afterClosers skips the quotes, brackets, emphasis and closing tags from text[i] on.
+func afterClosers(text string, i int) int {
+	for {
+		r, width := utf8.DecodeRuneInString(text[i:])
+		switch {
+		case strings.HasPrefix(text[i:], "</") && tagAt(text, i) != "":
+			i += len(tagAt(text, i))
+		case strings.ContainsRune(`"'*_`, r), unicode.In(r, unicode.Pe, unicode.Pf):
+			i += width
+		default:
+			return i
+		}
+	}
+}
+
+// endsSentence decides on a run of terminators, from the text before it, the closers after it and the rest.
+func endsSentence(before, stop, closers, rest string) bool {
+	next := strings.TrimLeftFunc(rest, unicode.IsSpace)
+	first := firstRune(next)
+	spaced := len(next) < len(rest) || first == '<' || strings.HasSuffix(closers, ">")
+	switch {
+	case next == "":
+		return true
+	case stop == "．":
+		return !unicode.IsDigit(first)
+	case stop[0] >= utf8.RuneSelf: // other scripts' terminators have no second use
+		return true
+	case !spaced: // 4.2, example.com, a?b=c
+		return unspaced(first) && unspaced(lastRune(before))
+	case stop == ".":
+		return closers != "" && !unicode.IsLower(first) || !abbreviates(before, next)
+	}
+	// "Ready?" he asked, and then... nothing.
+	return !unicode.IsLower(first) || closers == "" && stop != "..."
+}
+
+// abbreviates reports whether a full stop belongs to the word before it, and the sentence goes on.
+func abbreviates(before, next string) bool {
+	word := lastWord(before)
+	lower, capital := strings.ToLower(word), unicode.IsUpper(firstRune(word))
+	switch {
+	case word == "":
+		return false
+	case leading[lower] && word != "CA", capital && titles[lower] && word != strings.ToUpper(word):
+		return true
+	case capital && (initials[lower] || dotted().MatchString(word)):
+		return !opensSentence(next)
+	case capital && utf8.RuneCountInString(word) == 1:
+		label := lastWord(strings.TrimSpace(strings.TrimSuffix(before, word)))
+		isUnit := unicode.IsDigit(lastRune(label)) || strings.HasSuffix(before, "°"+word)
+		return !isUnit && !lettered[strings.ToLower(label)] && !opensSentence(next)
+	case closing[lower], dotted().MatchString(word), lacksVowel(word):
+		first := firstRune(strings.TrimLeft(next, `"'“‘([*_`))
+		return unicode.IsLower(first) || unicode.IsDigit(first) || unicode.Is(unicode.Sc, first) || first == '#'
+	}
+	return false
+}
+
+// lastWord returns the letters, digits and inner full stops that s ends with.
+func lastWord(s string) string {
+	s = s[max(len(s)-longestWord, 0):]
+	return s[len(strings.TrimRightFunc(s, func(r rune) bool { return inWord(r) || r == '.' })):]
+}
+
+// opensSentence reports whether s starts with a word such as "The", which no name goes on with.
+func opensSentence(s string) bool {
+	word := s[:wordEnd(s[:min(len(s), longestWord)], 0)]
+	isInitial := strings.HasPrefix(s[len(word):], ".")
+	return unicode.IsUpper(firstRune(word)) && Common(strings.ToLower(word)) && !isInitial
+}
+
+// lacksVowel reports whether the word is like "mgmt" or "Blvd". One in capitals is an acronym, and takes no full stop.
+func lacksVowel(word string) bool {
+	const consonants = "bcdfghjklmnpqrstvwxz"
+	return strings.Trim(strings.ToLower(word[:1])+word[1:], consonants) == ""
+}
+
+func firstRune(s string) rune {
+	r, _ := utf8.DecodeRuneInString(s)
+	return r
+}
+
+func lastRune(s string) rune {
+	r, _ := utf8.DecodeLastRuneInString(s)
+	return r
+}
