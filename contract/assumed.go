@@ -1,6 +1,8 @@
 package contract
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"unicode"
 
@@ -10,7 +12,7 @@ import (
 )
 
 // stillAssumed narrows a finding of an assumed item: one copy at least must be marked as unverified.
-func stillAssumed(f Finding, messages []traces.Message) Finding {
+func stillAssumed(ctx context.Context, f Finding, messages []traces.Message) Finding {
 	doubt := ""
 	if len(f.Spans) == 0 {
 		doubt = "the judge did not say where the item is, so its marking could not be read"
@@ -25,7 +27,9 @@ func stillAssumed(f Finding, messages []traces.Message) Finding {
 		places[part] = append(places[part], text.Span{Start: s.Start, End: s.End})
 	}
 	for _, part := range parts {
-		marks := english.Hedges(text.Layers(part.Text)[0], places[part])
+		marks := text.Cached(ctx, hedgesKey{part.Text, fmt.Sprint(places[part])}, func() []english.Hedge {
+			return english.Hedges(layersOf(ctx, part.Text)[0].Layer, places[part])
+		})
 		switch {
 		case slices.ContainsFunc(marks, func(m english.Hedge) bool { return m.Place != english.Nearby }):
 			return f
@@ -40,6 +44,8 @@ func stillAssumed(f Finding, messages []traces.Message) Finding {
 	}
 	return Finding{Verdict: Missing, By: f.By, Reason: "it is stated as a fact, with nothing to mark it as unverified"}
 }
+
+type hedgesKey struct{ text, places string }
 
 // latin reports whether most of the letters are of the Latin script.
 func latin(text string) bool {

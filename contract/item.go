@@ -58,7 +58,7 @@ func (it Item) Validate() error {
 		return &FieldError{"claim", errors.New("say what the receiver must know, as a sentence")}
 	}
 	for _, phrase := range it.Match {
-		if len(newPhrase(phrase)) == 0 {
+		if !hasWords(phrase) {
 			return &FieldError{"match", fmt.Errorf("%q has no word or number to look for; use `pattern` for punctuation", phrase)}
 		}
 	}
@@ -101,16 +101,16 @@ func (it Item) Fill(values map[string]string) (filled Item, empty []string) {
 			return escape(value)
 		})
 	}
-	plain := func(s string) string { return s }
+	asIs := func(s string) string { return s }
 	inString := func(s string) string {
 		quoted, _ := json.Marshal(s)
 		return string(quoted[1 : len(quoted)-1])
 	}
-	it.Claim, it.Path, it.Attachment = fill(it.Claim, plain), fill(it.Path, plain), fill(it.Attachment, plain)
+	it.Claim, it.Path, it.Attachment = fill(it.Claim, asIs), fill(it.Path, asIs), fill(it.Attachment, asIs)
 	it.Pattern, it.Noticed = fill(it.Pattern, regexp.QuoteMeta), fill(it.Noticed, regexp.QuoteMeta)
 	it.Match = slices.Clone(it.Match)
 	for i, phrase := range it.Match {
-		it.Match[i] = fill(phrase, plain)
+		it.Match[i] = fill(phrase, asIs)
 	}
 	if it.Equals != nil {
 		it.Equals = json.RawMessage(fill(string(it.Equals), inString))

@@ -52,7 +52,7 @@ type Rules struct {
 func (r Rules) Find(ctx context.Context, item Item, messages []traces.Message) Finding {
 	f := r.stated(ctx, item, messages)
 	if item.Assumed && f.Verdict == Present {
-		return stillAssumed(f, messages)
+		return stillAssumed(ctx, f, messages)
 	}
 	return f
 }

@@ -10,85 +10,169 @@ import (
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
-// A phrase is one entry of a `match` rule.
-type phrase []text.Token
+// Why a phrase may or may not be there.
+const (
+	doubtYear    = "the date is there without its year"
+	doubtDay     = "the date can be read day first or month first"
+	doubtNumber  = "the number can be read in two ways"
+	doubtSeveral = "the digits can be read as one number or as several"
+	doubtGlued   = "the phrase may be part of a longer word"
+)
 
-func newPhrase(s string) phrase {
-	tokens := significant(strings.TrimRight(s, ".!? "))
-	for _, t := range tokens {
-		if t.Kind != text.Symbol {
-			return tokens
-		}
+// A wording is a text's tokens, in each way that a phrase is compared with them.
+type wording struct {
+	tokens []text.Token
+	// opened has dates and amounts taken apart, and split has numbers that may be several taken apart, if there are any.
+	opened, split []text.Token
+}
+
+func wordingOf(s string) *wording {
+	tokens := significant(text.Tokens(s))
+	return &wording{
+		tokens: tokens,
+		opened: takenApart(tokens, isCompound, func(t text.Token) []text.Token { return piecesOf(s, t) }),
+		split:  splitNumbers(s, tokens, func(t text.Token) bool { return t.Several }),
 	}
-	return nil
 }
 
 // significant drops the punctuation that only spaces, quotes or emphasises words.
-func significant(s string) []text.Token {
-	tokens := text.Tokens(s)
-	kept := tokens[:0]
-	for _, t := range tokens {
-		if t.Kind != text.Symbol || !strings.Contains("-_,:'\"`*\\", t.Text) {
-			kept = append(kept, t)
-		}
-	}
-	return kept
+func significant(tokens []text.Token) []text.Token {
+	return slices.DeleteFunc(tokens, func(t text.Token) bool {
+		return t.Kind == text.Symbol && strings.Contains("-_,:'\"`*\\、・", t.Text)
+	})
 }
 
-func matchRule(texts []string) rule {
-	phrases := make([]phrase, len(texts))
-	for i, s := range texts {
-		phrases[i] = newPhrase(s)
-	}
-	return func(l *layer) []hit {
-		var hits []hit
-		whole := l.tokens()
-		for _, p := range phrases {
-			tokens := whole
-			if !slices.ContainsFunc(p, isCompound) {
-				tokens = opened(l.Text, whole)
-			}
-			for i := range tokens {
-				// What lies inside a string is found, decoded, in that string's own layer.
-				if h, ok := p.at(l.Layer, tokens[i:]); ok && l.Within(h.start, h.end) == nil && standsAlone(l.Text, h) {
-					hits = append(hits, h)
-				}
-			}
-		}
-		return hits
-	}
-}
-
-func isCompound(t text.Token) bool { return t.Kind == text.Date || t.Kind == text.Money }
-
-var wordOrDigits = regexp.MustCompile(`\pL+|\d+`)
-
-// opened takes dates and amounts apart, so that "June" is found in "June 1, 2020" and "USD" in "4,200 USD".
-func opened(s string, tokens []text.Token) []text.Token {
-	if !slices.ContainsFunc(tokens, isCompound) {
+// takenApart returns the tokens with each chosen one replaced by its pieces.
+func takenApart(tokens []text.Token, chosen func(text.Token) bool, pieces func(text.Token) []text.Token) []text.Token {
+	if !slices.ContainsFunc(tokens, chosen) {
 		return tokens
 	}
-	var out []text.Token
+	out := make([]text.Token, 0, len(tokens))
 	for _, t := range tokens {
-		if !isCompound(t) {
+		if chosen(t) {
+			out = append(out, significant(pieces(t))...)
+		} else {
 			out = append(out, t)
-			continue
-		}
-		amount := t.Kind == text.Money
-		for _, at := range wordOrDigits.FindAllStringIndex(s[t.Start:t.End], -1) {
-			piece := text.Tokens(s[t.Start+at[0] : t.Start+at[1]])[0]
-			piece.Start, piece.End = t.Start+at[0], t.Start+at[1]
-			switch digits := unicode.IsDigit(rune(s[piece.Start])); {
-			case t.Kind == text.Date || !digits && piece.Kind == text.Word:
-				out = append(out, piece)
-			case amount: // its digits are one number, not several
-				out, amount = append(out, text.Token{Kind: text.Number, Text: t.Text, Start: t.Start, End: t.End}), false
-			}
 		}
 	}
 	return out
 }
 
+func isCompound(t text.Token) bool { return t.Kind == text.Date || t.Kind == text.Money }
+
+// piecesOf opens a date or an amount, so that "June" is found in "June 1, 2020" and "USD" in "4,200 USD".
+func piecesOf(s string, t text.Token) []text.Token {
+	pieces := tokensOfEach(s, t, wordOrDigits)
+	if t.Kind == text.Date {
+		return pieces
+	}
+	// An amount's digits are one number, not several.
+	isDigits := func(piece text.Token) bool {
+		return piece.Kind == text.Number || piece.Other != "" || unicode.IsDigit(rune(s[piece.Start]))
+	}
+	at := max(slices.IndexFunc(pieces, isDigits), 0)
+	t.Kind = text.Number
+	return slices.Insert(slices.DeleteFunc(pieces, isDigits), at, t)
+}
+
+// splitNumbers returns the tokens with each chosen number read as several, or nil if none is chosen.
+func splitNumbers(s string, tokens []text.Token, chosen func(text.Token) bool) []text.Token {
+	if !slices.ContainsFunc(tokens, chosen) {
+		return nil
+	}
+	return takenApart(tokens, chosen, func(t text.Token) []text.Token { return tokensOfEach(s, t, betweenSeparators) })
+}
+
+var (
+	wordOrDigits      = regexp.MustCompile(`\p{Han}|[^\PL\p{Han}]+|\d+`)
+	betweenSeparators = regexp.MustCompile(`\p{Han}|[^, \p{Han}]+`)
+)
+
+// tokensOfEach reads each match of a pattern in a token's text by itself.
+func tokensOfEach(s string, t text.Token, piece *regexp.Regexp) []text.Token {
+	var tokens []text.Token
+	for _, at := range piece.FindAllStringIndex(s[t.Start:t.End], -1) {
+		start, end := t.Start+at[0], t.Start+at[1]
+		for _, inner := range text.Tokens(s[start:end]) {
+			inner.Start, inner.End = start+inner.Start, start+inner.End
+			tokens = append(tokens, inner)
+		}
+	}
+	return tokens
+}
+
+// A phrase is one entry of a `match` rule.
+type phrase []text.Token
+
+// newPhrase returns nil if s has no word or number. It also returns the phrase with every
+// number that has a separator read as several, since a text may read the same digits so.
+func newPhrase(s string) (p, split phrase) {
+	s = strings.TrimRight(plain(s), ".!?。！？ ")
+	p = significant(text.Tokens(s))
+	if !slices.ContainsFunc(p, func(t text.Token) bool { return t.Kind != text.Symbol }) {
+		return nil, nil
+	}
+	return p, splitNumbers(s, p, func(t text.Token) bool {
+		return t.Several || t.Kind != text.Date && separated.MatchString(s[t.Start:t.End])
+	})
+}
+
+var separated = regexp.MustCompile(`\d[, ]\d`)
+
+func hasWords(s string) bool {
+	p, _ := newPhrase(s)
+	return p != nil
+}
+
+func matchRule(texts []string) rule {
+	whole, split := make([]phrase, len(texts)), make([]phrase, len(texts))
+	for i, s := range texts {
+		whole[i], split[i] = newPhrase(s)
+	}
+	return func(l *layer) []hit {
+		var hits []hit
+		w := l.wording()
+		for i := range texts {
+			hits = append(hits, whole[i].in(l, w.suiting(whole[i]), "")...)
+			hits = append(hits, whole[i].in(l, w.split, doubtSeveral)...)
+			hits = append(hits, split[i].in(l, w.suiting(split[i]), doubtSeveral)...)
+			hits = append(hits, split[i].in(l, w.split, doubtSeveral)...)
+		}
+		return hits
+	}
+}
+
+// suiting returns the tokens with dates and amounts whole only if the phrase has some.
+func (w *wording) suiting(p phrase) []text.Token {
+	if slices.ContainsFunc(p, isCompound) {
+		return w.tokens
+	}
+	return w.opened
+}
+
+// shortPhrase is the most characters that often turn up by chance inside a longer word.
+const shortPhrase = 3
+
+// in returns the places of the phrase among a layer's tokens. A doubt holds for them all.
+func (p phrase) in(l *layer, tokens []text.Token, doubt string) []hit {
+	var hits []hit
+	for i := 0; i < len(tokens) && p != nil; i++ {
+		h, ok := p.at(l.Layer, tokens[i:])
+		// What lies inside a string or a marked-up stretch is found, decoded, in its own layer.
+		if !ok || l.Within(h.start, h.end) != nil || inName(l.Text, h) {
+			continue
+		}
+		if doubt != "" {
+			h.doubt = doubt
+		} else if len(p) <= shortPhrase && text.Glued(l.Text, h.start, h.end) {
+			h.doubt = doubtGlued
+		}
+		hits = append(hits, h)
+	}
+	return hits
+}
+
+// at reports whether the tokens start with the phrase.
 func (p phrase) at(l *text.Layer, tokens []text.Token) (hit, bool) {
 	h := hit{start: tokens[0].Start}
 	for len(p) > 0 {
@@ -96,12 +180,17 @@ func (p phrase) at(l *text.Layer, tokens []text.Token) (hit, bool) {
 			return h, false
 		}
 		wanted, found := 1, 1
-		if same, doubt := sameToken(l, p[0], tokens[0]); doubt != "" {
+		same, doubt := sameToken(l, p[0], tokens[0])
+		switch {
+		case same:
+		case doubt != "":
 			h.doubt = doubt
-		} else if !same {
-			if wanted, found = respaced(p, tokens); wanted == 0 {
-				return h, false
-			}
+		case joins(p, tokens[0]):
+			wanted = 2
+		case joins(tokens, p[0]):
+			found = 2
+		default:
+			return h, false
 		}
 		h.start, h.end = min(h.start, tokens[0].Start), max(h.end, tokens[found-1].End)
 		p, tokens = p[wanted:], tokens[found:]
@@ -109,37 +198,41 @@ func (p phrase) at(l *text.Layer, tokens []text.Token) (hit, bool) {
 	return h, h.end > h.start
 }
 
-// respaced matches "cron job" with "cronjob" and "INV-2041" with "INV2041",
-// either way round, and returns how many tokens that takes of each.
-func respaced(p phrase, tokens []text.Token) (wanted, found int) {
-	joins := func(pair []text.Token, whole text.Token) bool {
-		if len(pair) < 2 || whole.Kind != text.Word || pair[0].Kind != text.Word {
-			return false
-		}
-		rest, ok := strings.CutPrefix(whole.Text, pair[0].Text)
-		return ok && rest == pair[1].Text && !text.Common(pair[0].Text)
+// joins reports whether the first two tokens make the word: "cron job" and "cronjob", or "INV-2041" and "INV2041".
+func joins(pair []text.Token, whole text.Token) bool {
+	if len(pair) < 2 || whole.Kind != text.Word || pair[0].Kind != text.Word {
+		return false
 	}
-	switch {
-	case joins(p, tokens[0]):
-		return 2, 1
-	case joins(tokens, p[0]):
-		return 1, 2
-	}
-	return 0, 0
+	rest, ok := strings.CutPrefix(whole.Text, pair[0].Text)
+	return ok && rest == pair[1].Text && !text.Common(pair[0].Text)
 }
 
 func sameToken(l *text.Layer, want, got text.Token) (same bool, doubt string) {
-	switch {
-	case want.Kind == text.Date && got.Kind == text.Date:
+	if want.Kind == text.Date && got.Kind == text.Date {
 		return sameDate(want, got)
-	case want.Text != got.Text:
-		return false, ""
-	case want.Kind == text.Money && got.Kind == text.Money:
-		return text.SameCurrency(want.Currency, got.Currency), ""
-	case want.Kind == text.Money:
-		return got.Kind == text.Number && isJSONNumber(l, got), ""
 	}
-	return true, ""
+	if got.Other != "" && inJSONNumber(l, got) {
+		got.Other = "" // JSON has one decimal mark
+	}
+	mayBe := want.Text == got.Text || want.Text == got.Other || want.Other == got.Text
+	switch {
+	case !mayBe || !sameUnit(l, want, got):
+		return false, ""
+	case want.Text == got.Text && (got.Other == "" || got.Other == want.Other):
+		return true, ""
+	}
+	return false, doubtNumber
+}
+
+// sameUnit reports whether got has the currency that is wanted, if any. A number in JSON need not state one.
+func sameUnit(l *text.Layer, want, got text.Token) bool {
+	switch {
+	case want.Kind != text.Money:
+		return true
+	case got.Kind == text.Money:
+		return text.SameCurrency(want.Currency, got.Currency)
+	}
+	return got.Kind == text.Number && isBareValue(l, got)
 }
 
 func sameDate(want, got text.Token) (same bool, doubt string) {
@@ -150,9 +243,9 @@ func sameDate(want, got text.Token) (same bool, doubt string) {
 			case w == "" || g == "" || w[day:] != g[day:]:
 			case w != g && w[:day] != text.NoYear && g[:day] != text.NoYear:
 			case w != g && g[:day] == text.NoYear:
-				doubt = "the date is there without its year"
+				doubt = doubtYear
 			case want.Other != got.Other:
-				doubt = "the date can be read day first or month first"
+				doubt = doubtDay
 			default:
 				return want.Text[day:] == got.Text[day:], ""
 			}
@@ -161,21 +254,29 @@ func sameDate(want, got text.Token) (same bool, doubt string) {
 	return false, doubt
 }
 
-// isJSONNumber also accepts a number after a quoted key, as in JSON that was cut off.
-func isJSONNumber(l *text.Layer, t text.Token) bool {
-	if n := l.NodeAt(t.Start, t.End); n != nil {
-		return n.Kind == text.JSONNumber && t.Start >= n.Start
-	}
-	before := strings.TrimRight(l.Text[:t.Start], " ")
-	return strings.HasSuffix(before, `":`) || strings.HasSuffix(before, `':`) ||
-		l.Parent == nil && strings.TrimSpace(l.Text) == l.Text[t.Start:t.End]
+func inJSONNumber(l *text.Layer, t text.Token) bool {
+	n := l.NodeAt(t.Start, t.End)
+	return n != nil && n.Kind == text.JSONNumber && t.Start >= n.Start
 }
 
-// standsAlone keeps a phrase from matching part of a name such as vendor_prices_v2.
-func standsAlone(text string, h hit) bool {
-	before, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(text[:h.start], "_"))
-	after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(text[h.end:], "_"))
-	joined := func(r rune) bool { return r < 0x0e00 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
-	inName := joined(before) && text[h.start-1] == '_' || joined(after) && text[h.end] == '_'
-	return !inName
+// isBareValue reports whether a number is data: in JSON, after a quoted key as in a Python dict, or the whole message.
+func isBareValue(l *text.Layer, t text.Token) bool {
+	if l.NodeAt(t.Start, t.End) != nil {
+		return inJSONNumber(l, t)
+	}
+	before := strings.TrimRight(l.Text[:t.Start], " ")
+	afterKey := strings.HasSuffix(before, `":`) || strings.HasSuffix(before, `':`)
+	return afterKey || l.Parent == nil && strings.TrimSpace(l.Text) == l.Text[t.Start:t.End]
 }
+
+// inName reports whether an underscore joins the hit to more of a name, as in vendor_prices_v2.
+func inName(s string, h hit) bool {
+	before, leads := strings.CutSuffix(s[:h.start], "_")
+	after, trails := strings.CutPrefix(s[h.end:], "_")
+	last, _ := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	return leads && isNameRune(last) || trails && isNameRune(next)
+}
+
+// isNameRune leaves out Thai and the scripts after it, which run into a name without being part of it.
+func isNameRune(r rune) bool { return r < 0x0e00 && (unicode.IsLetter(r) || unicode.IsDigit(r)) }

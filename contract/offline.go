@@ -19,7 +19,7 @@ func (Offline) Find(ctx context.Context, item Item, messages []traces.Message) F
 	if english.Readable(item.Claim) {
 		return offlineFinding(english.Find(ctx, item.Claim, messages))
 	}
-	if len(newPhrase(item.Claim)) > 0 {
+	if hasWords(item.Claim) {
 		if f := (Rules{}).Find(ctx, Item{Match: []string{item.Claim}}, messages); f.Verdict == Present {
 			return Finding{Verdict: Present, Spans: f.Spans, By: ByOffline}
 		}

@@ -1,9 +1,12 @@
 package contract
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
-	"reflect"
+	"maps"
+	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/theory/jsonpath"
@@ -11,6 +14,8 @@ import (
 
 	"github.com/fumbleprof/fumble/internal/text"
 )
+
+const doubtCut = "the JSON is cut short at the value"
 
 func compilePath(expression string) (*jsonpath.Path, error) {
 	path, err := jsonpath.Parse(expression)
@@ -21,28 +26,63 @@ func compilePath(expression string) (*jsonpath.Path, error) {
 }
 
 func pathRule(path *jsonpath.Path, equals json.RawMessage) rule {
-	var want any
-	_ = json.Unmarshal(equals, &want) // nil without `equals`
+	want := decoded(equals) // nil without `equals`
+	fromEnd := strings.Contains(path.String(), "[-")
 	return func(l *layer) []hit {
 		var hits []hit
 		for _, root := range l.Values {
-			var document any
-			if json.Unmarshal([]byte(l.Text[root.Start:root.End]), &document) != nil {
-				continue
-			}
-			for _, found := range path.SelectLocated(document) {
-				holds := !isEmpty(found.Node)
+			for _, found := range path.SelectLocated(valueOf(l.Layer, root)) {
+				n := nodeAt(root, found.Path)
+				holds, sure := !isEmpty(found.Node), !n.Cut || n.Children != nil
 				if equals != nil {
-					holds = sameValue(found.Node, want)
+					holds, sure = sameValue(found.Node, want) || n.Cut && startsWith(found.Node, want), !n.Cut
 				}
-				if n := nodeAt(root, found.Path); holds && n != nil {
-					hits = append(hits, hit{start: n.Start, end: n.End})
+				if !holds {
+					continue
 				}
+				h := hit{start: n.Start, end: n.End}
+				if !sure || fromEnd && inCutArray(n) {
+					h.doubt = doubtCut
+				}
+				hits = append(hits, h)
 			}
 		}
 		return hits
 	}
 }
+
+// decoded keeps numbers as they are written, since a float64 takes ids of 17 digits and more to be the same.
+func decoded(data []byte) (value any) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value) // nil if it is not JSON
+	return value
+}
+
+// valueOf is decoded for a node, which may be cut short.
+func valueOf(l *text.Layer, n *text.Node) any {
+	switch n.Kind {
+	case text.JSONObject:
+		members := make(map[string]any, len(n.Children))
+		for _, child := range n.Children {
+			members[child.Key] = valueOf(l, child)
+		}
+		return members
+	case text.JSONArray:
+		elements := make([]any, len(n.Children))
+		for i, child := range n.Children {
+			elements[i] = valueOf(l, child)
+		}
+		return elements
+	case text.JSONString:
+		return n.Inner.Text
+	case text.JSONNumber:
+		return json.Number(l.Text[n.Start:n.End])
+	}
+	return literals[strings.ToLower(l.Text[n.Start:n.End])]
+}
+
+var literals = map[string]any{"true": true, "false": false}
 
 func nodeAt(n *text.Node, path spec.NormalizedPath) *text.Node {
 	for _, step := range path {
@@ -52,11 +92,12 @@ func nodeAt(n *text.Node, path spec.NormalizedPath) *text.Node {
 		case spec.Index:
 			n = n.Children[step]
 		}
-		if n == nil {
-			return nil
-		}
 	}
 	return n
+}
+
+func inCutArray(n *text.Node) bool {
+	return n.Parent != nil && (n.Parent.Kind == text.JSONArray && n.Parent.Cut || inCutArray(n.Parent))
 }
 
 func isEmpty(value any) bool {
@@ -71,17 +112,70 @@ func isEmpty(value any) bool {
 	return value == nil
 }
 
-// sameValue also takes "4200" for 4200, since a case's values are all text.
+// startsWith reports whether a string that was cut has all of want, before whatever marks the cut.
+func startsWith(got, want any) bool {
+	gotText, _ := got.(string)
+	wantText, isText := want.(string)
+	return isText && strings.HasPrefix(gotText, wantText)
+}
+
+// sameValue also takes "4200" or "4,200" for 4200, since a case's values are all text.
 func sameValue(got, want any) bool {
-	if reflect.DeepEqual(got, want) {
+	gotText, gotIsText := got.(string)
+	wantText, wantIsText := want.(string)
+	switch {
+	case gotIsText && !wantIsText:
+		return spells(gotText, want)
+	case wantIsText && !gotIsText:
+		return spells(wantText, got)
+	}
+	return equal(got, want)
+}
+
+func spells(s string, value any) bool {
+	if truth, ok := literals[strings.ToLower(s)]; ok {
+		return truth == value
+	}
+	if json.Valid([]byte(s)) {
+		return equal(decoded([]byte(s)), value)
+	}
+	tokens := text.Tokens(plain(s))
+	return len(tokens) == 1 && tokens[0].Kind == text.Number && equal(json.Number(tokens[0].Text), value)
+}
+
+// equal compares numbers exactly and by value, and strings as a person would see them.
+func equal(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, b, equal)
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, equal)
+	case string:
+		b, ok := b.(string)
+		return ok && (a == b || plain(a) == plain(b))
+	case json.Number:
+		b, ok := b.(json.Number)
+		return ok && (a == b || sameNumber(a, b))
+	}
+	return a == b
+}
+
+func sameNumber(a, b json.Number) bool {
+	// Floats settle nearly every pair, and refuse an exponent whose exact value would be huge.
+	x, errX := a.Float64()
+	y, errY := b.Float64()
+	if errX != nil || errY != nil || x != y {
+		return false
+	}
+	if x == 0 {
 		return true
 	}
-	text, isText := want.(string)
-	if other, both := got.(string); both == isText {
-		return false
-	} else if both {
-		text, got = other, want
-	}
-	var decoded any
-	return json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, got)
+	exactX, okX := new(big.Rat).SetString(string(a))
+	exactY, okY := new(big.Rat).SetString(string(b))
+	return okX && okY && exactX.Cmp(exactY) == 0
 }
+
+// plain returns s with its escapes and markup decoded.
+func plain(s string) string { return text.Layers(s)[0].Plain().Text }

@@ -20,7 +20,9 @@ func patternRule(pattern *regexp.Regexp) rule {
 	return func(l *layer) []hit {
 		var hits []hit
 		for _, at := range pattern.FindAllStringIndex(l.Text, -1) {
-			hits = append(hits, hit{start: at[0], end: at[1]})
+			if !inCode(l, at[0], at[1]) {
+				hits = append(hits, hit{start: at[0], end: at[1]})
+			}
 		}
 		// Frameworks serialize JSON with spaces or without; a pattern should not have to know.
 		for _, value := range l.Values {
@@ -34,4 +36,10 @@ func patternRule(pattern *regexp.Regexp) rule {
 		}
 		return hits
 	}
+}
+
+// inCode reports whether a place lies inside one escape, entity or colour code, as the 38 of &#38; does. Nobody sees it.
+func inCode(l *layer, start, end int) bool {
+	child := l.Within(start, end)
+	return child != nil && start < end && child.Local(l.Raw(start)) == child.Local(l.Raw(end))
 }

@@ -23,7 +23,7 @@ type rule func(*layer) []hit
 // A layer is one of a text's layers, with the tokens that every `match` rule shares.
 type layer struct {
 	*text.Layer
-	tokens func() []text.Token
+	wording func() *wording
 }
 
 type layersKey struct{ text string }
@@ -31,7 +31,7 @@ type layersKey struct{ text string }
 func layersOf(ctx context.Context, s string) []*layer {
 	return text.Cached(ctx, layersKey{s}, func() (all []*layer) {
 		for _, l := range text.Layers(s) {
-			all = append(all, &layer{l, sync.OnceValue(func() []text.Token { return significant(l.Text) })})
+			all = append(all, &layer{l, sync.OnceValue(func() *wording { return wordingOf(l.Text) })})
 		}
 		return all
 	})

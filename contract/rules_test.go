@@ -12,39 +12,35 @@ import (
 func said(text string) []traces.Message { return []traces.Message{traces.Say(traces.User, text)} }
 
 func TestRules(t *testing.T) {
-	match := func(phrases ...string) Item { return Item{Match: phrases} }
-	for _, c := range []struct {
-		item                        Item
-		present, missing, undecided []string
-	}{
+	check(t, []verdicts{
 		{
-			item: match("$4,200"),
+			item: phrases("$4,200"),
 			present: []string{"4200 USD", "4.2k dollars", "up to **$4200.00**.", "USD 4,200", `{"budget": 4200}`, `\$4,200`,
 				"four thousand two hundred dollars", `{"a": "{\"b\": \"line\\n$4,200\"}"}`, `{"budget": 4200, "note": "cut of`},
 			missing: []string{"14,200", "$14,200", "4,200,000", "$4,200,000", "port 4200", "$4,200.50", "€4,200", "$4,200k",
 				"4200 CAD", `{"note": "port 4200"}`, `{"4200": 1}`, ""},
 		},
 		{
-			item:    match("cron-job design"),
+			item:    phrases("cron-job design"),
 			present: []string{"the Cron Job\n design", "cronjob design", "cron‑job design"},
 			missing: []string{"cron-job designs", "a cron job. Design it", "anacron job design"},
 		},
-		{item: match("vendor_prices"), present: []string{"`vendor_prices`", "Vendor prices"}, missing: []string{"vendor_prices_v2", "old_vendor_prices"}},
-		{item: match("INV-2041"), present: []string{"inv 2041", "INV2041"}, missing: []string{"INV-20410", "INV-2042"}},
-		{item: match("June", "2021", "USD"), present: []string{"from June 1, 2020", "2021-03-15", "4,200 USD"}, missing: []string{"July 1, 2020", "$20,210"}},
-		{item: match("cap 4200"), present: []string{"cap: $4,200", "cap 4.2k dollars"}, missing: []string{"cap $4,200,000"}},
-		{item: match("200"), missing: []string{"$4,200", "four thousand two hundred dollars"}},
-		{item: match("C++"), present: []string{"in c++."}, missing: []string{"in C."}},
-		{item: match("15%"), present: []string{"15 percent", "15.0 %"}, missing: []string{"15 days", "115%", "-15%"}},
-		{item: match("预算"), present: []string{"我们的预算是"}, missing: []string{"预计"}},
+		{item: phrases("vendor_prices"), present: []string{"`vendor_prices`", "Vendor prices"}, missing: []string{"vendor_prices_v2", "old_vendor_prices"}},
+		{item: phrases("INV-2041"), present: []string{"inv 2041", "INV2041"}, missing: []string{"INV-20410", "INV-2042"}},
+		{item: phrases("June", "2021", "USD"), present: []string{"from June 1, 2020", "2021-03-15", "4,200 USD"}, missing: []string{"July 1, 2020", "$20,210"}},
+		{item: phrases("cap 4200"), present: []string{"cap: $4,200", "cap 4.2k dollars"}, missing: []string{"cap $4,200,000"}},
+		{item: phrases("200"), missing: []string{"$4,200", "four thousand two hundred dollars"}},
+		{item: phrases("C++"), present: []string{"in c++."}, missing: []string{"in C."}},
+		{item: phrases("15%"), present: []string{"15 percent", "15.0 %"}, missing: []string{"15 days", "115%", "-15%"}},
+		{item: phrases("预算"), present: []string{"我们的预算是"}, missing: []string{"预计"}},
 		{
-			item:      match("2027-03-05"),
+			item:      phrases("2027-03-05"),
 			present:   []string{"March 5th, 2027", "5 Mar 2027", "05.03.2027", "2027/3/5"},
 			missing:   []string{"March 15, 2027", "March 5, 2026", "2027-05-03"},
 			undecided: []string{"by March 5", "03/05/2027"},
 		},
-		{item: match("March 15"), present: []string{"2027-03-15", "3/15/2027"}, missing: []string{"March 1"}},
-		{item: match("03/05/2027"), present: []string{"3/5/2027"}, missing: []string{"03/06/2027"}, undecided: []string{"May 3, 2027"}},
+		{item: phrases("March 15"), present: []string{"2027-03-15", "3/15/2027"}, missing: []string{"March 1"}},
+		{item: phrases("03/05/2027"), present: []string{"3/5/2027"}, missing: []string{"03/06/2027"}, undecided: []string{"May 3, 2027"}},
 		{
 			item:    Item{Pattern: `"rows":\[\]`},
 			present: []string{`{"rows":[]}`, `3. out: {"output": "{\"rows\": [ ]}"}`},
@@ -60,15 +56,7 @@ func TestRules(t *testing.T) {
 			present: []string{`{"steps":[{"cost":1},{"cost":4200.0}]}`, `{"steps":[{"cost":"4200"}]}`},
 			missing: []string{`{"steps":[{"cost":420}]}`},
 		},
-	} {
-		for want, texts := range map[Verdict][]string{Present: c.present, Missing: c.missing, Undecided: c.undecided} {
-			for _, text := range texts {
-				if f := (Rules{}).Find(t.Context(), c.item, said(text)); f.Verdict != want {
-					t.Errorf("%v%s%s in %q is %s, want %s", c.item.Match, c.item.Pattern, c.item.Path, text, f.Verdict, want)
-				}
-			}
-		}
-	}
+	})
 }
 
 func TestEvidenceIsEveryCopyInTheOriginalText(t *testing.T) {

@@ -114,17 +114,34 @@ func (r *reader) value(n *yaml.Node) json.RawMessage {
 	if n == nil {
 		return nil
 	}
-	var value any = n.Value
-	if n.Kind != yaml.ScalarNode || isNull(n) || n.Style == 0 && json.Valid([]byte(n.Value)) {
-		if err := n.Decode(&value); err != nil {
-			r.fail(n, "this is not a JSON value; put quotes around it")
-		}
-	}
-	encoded, err := json.Marshal(value)
+	encoded, err := json.Marshal(r.jsonValue(n))
 	if err != nil {
 		r.fail(n, "this is not a JSON value; put quotes around it")
 	}
 	return encoded
+}
+
+// jsonValue keeps numbers as they are written, since YAML rounds long ones.
+func (r *reader) jsonValue(n *yaml.Node) any {
+	switch {
+	case n.Kind == yaml.MappingNode:
+		members := map[string]any{}
+		r.entries(n, func(key, value *yaml.Node) { members[key.Value] = r.jsonValue(value) })
+		return members
+	case n.Kind == yaml.SequenceNode:
+		elements := []any{}
+		for _, element := range n.Content {
+			elements = append(elements, r.jsonValue(element))
+		}
+		return elements
+	case isNull(n):
+		return nil
+	case n.Tag == "!!bool":
+		return strings.EqualFold(n.Value, "true")
+	case n.Style == 0 && json.Valid([]byte(n.Value)):
+		return json.RawMessage(n.Value)
+	}
+	return n.Value
 }
 
 func (r *reader) edges(c *Config, n *yaml.Node) {

@@ -115,7 +115,7 @@ func parseAnswer(reply, s string) (answer, error) {
 		reply = after
 	}
 	root := text.Layers(reply)[0]
-	objects := slices.DeleteFunc(root.Values, func(n *text.Node) bool { return n.Member("verdict") == nil })
+	objects := slices.DeleteFunc(root.Values, func(n *text.Node) bool { return n.Cut || n.Member("verdict") == nil })
 	var said struct {
 		Quotes  []string
 		Verdict string

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -9,18 +10,7 @@ import (
 // NoYear starts the text of a date that was written without one.
 const NoYear = "????"
 
-var months = strings.Fields("january february march april may june july august september october november december")
-
-func month(t Token) int {
-	if t.Kind == Word && len(t.Text) >= 3 {
-		for i, name := range months {
-			if t.Text == name || t.Text == name[:3] || t.Text == "sept" && i == 8 {
-				return i + 1
-			}
-		}
-	}
-	return 0
-}
+var months = Table(words, "month", integer)
 
 // joinDates makes one token of each calendar date.
 func joinDates(text string, tokens []Token) []Token {
@@ -46,12 +36,13 @@ type dateReader struct {
 
 func (r *dateReader) date() (Token, bool) {
 	first := r.tokens[0]
-	if !isDigit(r.text[first.Start]) && month(first) == 0 {
+	if !isDigit(r.text[first.Start]) && months[first.Text] == 0 {
 		return Token{}, false
 	}
-	for _, form := range []func() (y, m, d int, either bool){r.numeric, r.monthFirst, r.dayFirst} {
+	for _, form := range []func() (y, m, d int, either bool){r.numeric, r.monthFirst, r.dayFirst, r.marked} {
 		r.at = 0
-		if y, m, d, either := form(); m >= 1 && m <= 12 && d >= 1 && d <= 31 {
+		y, m, d, either := form()
+		if min(m, d) >= 1 && m <= 12 && d <= 31 {
 			t := Token{Kind: Date, Text: iso(y, m, d), Start: first.Start, End: r.tokens[r.at-1].End}
 			if either && d <= 12 && d != m {
 				t.Other = iso(y, d, m)
@@ -73,17 +64,17 @@ func iso(y, m, d int) string {
 func (r *dateReader) numeric() (y, m, d int, either bool) {
 	start := r.tokens[0].Start
 	var fields [3]string
-	end, separator := start, byte(0)
+	end, separators := start, "-/."
 	for i := range fields {
 		next := digitsEnd(r.text, end)
 		fields[i], end = r.text[end:next], next
 		if i == 2 {
 			break
 		}
-		if end == len(r.text) || !strings.ContainsRune("-/.", rune(r.text[end])) || i == 1 && r.text[end] != separator {
+		if end == len(r.text) || !strings.Contains(separators, r.text[end:end+1]) {
 			return 0, 0, 0, false
 		}
-		separator = r.text[end]
+		separators = r.text[end : end+1] // the second is the same as the first
 		end++
 	}
 	for r.at < len(r.tokens) && r.tokens[r.at].Start < end {
@@ -100,7 +91,7 @@ func (r *dateReader) numeric() (y, m, d int, either bool) {
 		return a, b, c, false
 	case len(fields[2]) != 4:
 		return 0, 0, 0, false
-	case a > 12 || separator == '.':
+	case a > 12 || separators == ".":
 		return c, b, a, false
 	}
 	return c, a, b, true
@@ -120,28 +111,43 @@ func (r *dateReader) dayFirst() (y, m, d int, either bool) {
 	return r.year(), m, d, false
 }
 
-func (r *dateReader) skip(texts ...string) {
-	for _, text := range texts {
-		if r.at < len(r.tokens) && r.tokens[r.at].Text == text {
-			r.at++
-			return
-		}
+// marked reads 2027年3月5日 and 3월 5일, where each number is followed by its name.
+func (r *dateReader) marked() (y, m, d int, either bool) {
+	y = r.digits(4, 4)
+	if y > 0 && !r.skip("年", "년") {
+		return 0, 0, 0, false
 	}
+	m = r.digits(1, 2)
+	if !r.skip("月", "월") {
+		return 0, 0, 0, false
+	}
+	d = r.digits(1, 2)
+	if !r.skip("日", "号", "일") {
+		return 0, 0, 0, false
+	}
+	return y, m, d, false
+}
+
+// skip passes over the next token if it is one of these.
+func (r *dateReader) skip(texts ...string) bool {
+	found := slices.Contains(texts, textAt(r.tokens, r.at))
+	if found {
+		r.at++
+	}
+	return found
 }
 
 func (r *dateReader) month() int {
-	if r.at == len(r.tokens) {
-		return 0
-	}
-	t := r.tokens[r.at]
-	if month(t) == 0 || r.text[t.Start:t.End] == "may" { // the verb
+	name := textAt(r.tokens, r.at)
+	if months[name] == 0 || r.text[r.tokens[r.at].Start:r.tokens[r.at].End] == "may" { // the verb
 		return 0
 	}
 	r.at++
-	if t.Text != months[month(t)-1] && r.at+1 < len(r.tokens) && isDigit(r.text[r.tokens[r.at+1].Start]) {
+	abbreviated := len(name) == 3 && name != "may" || name == "sept"
+	if abbreviated && r.at+1 < len(r.tokens) && isDigit(r.text[r.tokens[r.at+1].Start]) {
 		r.skip(".")
 	}
-	return month(t)
+	return int(months[name])
 }
 
 func (r *dateReader) digits(shortest, longest int) int {

@@ -3,8 +3,6 @@ package text
 import (
 	"encoding/json"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // maxDepth bounds the work on text such as a long run of "[". Deeper values are read as prose.
@@ -25,7 +23,9 @@ const (
 // A Node is a JSON value and its place in a layer's text. The standard decoder
 // gives no places and cannot start in the middle of prose.
 type Node struct {
-	Kind       NodeKind
+	Kind NodeKind
+	// Cut says that the text lacks the value's end or, for an object, its start.
+	Cut        bool
 	Start, End int
 	// Key is the member's name, and MemberStart where it begins. In an array that is Start.
 	Key         string
@@ -45,71 +45,154 @@ func (n *Node) Member(key string) *Node {
 	return nil
 }
 
+// Inside returns the place of what is between a string's quotes, or between the brackets of an object or array.
+func (n *Node) Inside() (start, end int) {
+	switch {
+	case !n.Cut:
+		return n.Start + 1, n.End - 1
+	case len(n.Children) > 0 && n.Children[0].MemberStart == n.Start:
+		return n.Start, n.End - 1
+	}
+	return n.Start + 1, n.End
+}
+
+// findValues returns the JSON in a text, which may have prose around it. Tools
+// shorten long results, so a value that is cut is read as far as it goes.
+func findValues(text string) []*Node {
+	if i := skipSpace(text, 0); strings.HasPrefix(text[i:], `"`) {
+		if n := parse(text, i, 0); !n.Cut && skipSpace(text, n.End) == len(text) {
+			return []*Node{n}
+		}
+	}
+	var values []*Node
+	tried := 0 // no key before this starts the end of an object
+	for i := 0; i < len(text); i++ {
+		var n *Node
+		switch {
+		case text[i] == '{' || text[i] == '[':
+			n = parse(text, i, 0)
+			if n.Cut && !showsJSON(text[i:n.End]) {
+				n = nil
+			}
+		case text[i] == '"' && i >= tried && (i == 0 || text[i-1] != '\\'):
+			n, tried = parseTail(text, i)
+		}
+		if n != nil {
+			values, i = append(values, n), n.End-1
+		}
+	}
+	return values
+}
+
+// showsJSON tells the start of a value from a bracket in prose: it has a key, or a string and more.
+func showsJSON(s string) bool { return strings.Contains(s, `":`) || strings.Contains(s, `",`) }
+
+// parseTail reads the last members of an object whose start is cut off, from the key at text[i]. It also
+// returns how far it looked. An object that is plainly inside another is left, or paths into it would be wrong.
+func parseTail(text string, i int) (*Node, int) {
+	n := &Node{Cut: true, Start: i, MemberStart: i}
+	closed := n.parseChildren(text, i, '}', 0)
+	if !closed || endsValue(text, n.End) {
+		return nil, n.End
+	}
+	return n, n.End
+}
+
 // parse reads the value that starts at text[i], or returns nil.
 func parse(text string, i, depth int) *Node {
 	if i >= len(text) || depth > maxDepth {
 		return nil
 	}
 	n := &Node{Start: i, MemberStart: i}
+	closed := true
 	switch text[i] {
 	case '{':
-		return parseChildren(text, n, '}', depth)
+		closed = n.parseChildren(text, i+1, '}', depth)
 	case '[':
 		n.Kind = JSONArray
-		return parseChildren(text, n, ']', depth)
+		closed = n.parseChildren(text, i+1, ']', depth)
 	case '"':
-		n.Kind, n.End = JSONString, stringEnd(text, i)
-		if n.End < 0 {
+		n.Kind = JSONString
+		n.End, closed = stringEnd(text, i)
+		// With no comma or bracket after it, the closing quote may be the prose's that follows a cut.
+		if line := strings.IndexByte(text[i:n.End], '\n'); line >= 0 && depth > 0 && !endsValue(text, n.End) {
+			n.End, closed = i+line, false
+		}
+	default:
+		if !n.parseWord(text) {
 			return nil
 		}
-		return n
+		closed = n.Kind == JSONLiteral || endsValue(text, n.End) // a number may have lost digits
 	}
-	n.End = i
-	for n.End < len(text) && !strings.ContainsRune(",:[]{}\" \t\r\n", rune(text[n.End])) {
-		n.End++
-	}
-	switch word := text[i:n.End]; {
-	case word == "true" || word == "false" || word == "null":
-		n.Kind = JSONLiteral
-	case json.Valid([]byte(word)):
-		n.Kind = JSONNumber
-	default:
-		return nil
-	}
+	n.Cut = !closed
 	return n
 }
 
-func parseChildren(text string, n *Node, closer byte, depth int) *Node {
-	i := skipSpace(text, n.Start+1)
-	for i < len(text) && (text[i] != closer || len(n.Children) > 0) {
-		start, key := i, ""
-		if n.Kind == JSONObject {
-			end := stringEnd(text, i)
-			if end < 0 {
-				return nil
-			}
-			key, _ = unescape(text[i+1:end-1], 0)
-			if i = skipSpace(text, end); i >= len(text) || text[i] != ':' {
-				return nil
-			}
-			i = skipSpace(text, i+1)
+func endsValue(text string, i int) bool {
+	i = skipSpace(text, i)
+	return i < len(text) && strings.Contains(",]}", text[i:i+1])
+}
+
+// parseWord reads a number or a literal. Python's count too, since models write them in what is otherwise JSON.
+func (n *Node) parseWord(text string) bool {
+	n.End = n.Start
+	for n.End < len(text) && !strings.ContainsRune(",:[]{}\" \t\r\n", rune(text[n.End])) {
+		n.End++
+	}
+	word := strings.TrimRight(text[n.Start:n.End], ".…")
+	n.End, n.Kind = n.Start+len(word), JSONNumber
+	switch word {
+	case "true", "false", "null", "True", "False", "None":
+		n.Kind = JSONLiteral
+		return true
+	}
+	return json.Valid([]byte(word))
+}
+
+// parseChildren reads the members from text[i] on, and reports whether it came to the closing bracket.
+// If not, n ends where its first unreadable member starts.
+func (n *Node) parseChildren(text string, i int, closer byte, depth int) (closed bool) {
+	for more := true; ; {
+		n.End, i = i, skipSpace(text, i)
+		if i < len(text) && text[i] == closer {
+			n.End = i + 1
+			return true
 		}
-		child := parse(text, i, depth+1)
+		if !more {
+			return false
+		}
+		child := n.parseChild(text, i, depth+1)
 		if child == nil {
+			return false
+		}
+		n.Children = append(n.Children, child)
+		next := skipSpace(text, child.End)
+		i, more = child.End, !child.Cut && strings.HasPrefix(text[next:], ",")
+		if more {
+			i = skipSpace(text, next+1)
+		}
+	}
+}
+
+func (n *Node) parseChild(text string, start, depth int) *Node {
+	i, key := start, ""
+	if n.Kind == JSONObject {
+		if !strings.HasPrefix(text[i:], `"`) {
 			return nil
 		}
-		child.Key, child.MemberStart, child.Parent = key, start, n
-		n.Children = append(n.Children, child)
-		if i = skipSpace(text, child.End); i >= len(text) || text[i] != ',' {
-			break
+		end, _ := stringEnd(text, i)
+		i = skipSpace(text, end)
+		if !strings.HasPrefix(text[i:], ":") {
+			return nil
 		}
+		key, _ = unescape(text[start+1:end-1], 0)
 		i = skipSpace(text, i+1)
 	}
-	if i >= len(text) || text[i] != closer {
-		return nil
+	child := parse(text, i, depth)
+	if child != nil {
+		child.Key, child.MemberStart, child.Parent = key, start, n
 	}
-	n.End = i + 1
-	return n
+	return child
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
@@ -121,72 +204,15 @@ func skipSpace(text string, i int) int {
 	return i
 }
 
-// stringEnd returns the index after the string that opens at i, or -1.
-func stringEnd(text string, i int) int {
-	if text[i] != '"' {
-		return -1
-	}
+// stringEnd returns the index after the string that opens at i, or the end of the text if it is not closed.
+func stringEnd(text string, i int) (end int, closed bool) {
 	for i++; i < len(text); i++ {
 		switch text[i] {
 		case '\\':
 			i++
 		case '"':
-			return i + 1
+			return i + 1, true
 		}
 	}
-	return -1
-}
-
-// unescape decodes backslash escapes and keeps any that it does not know. It also
-// returns where each decoded byte came from, counted from base, or nil if none moved.
-func unescape(s string, base int) (string, []int32) {
-	if !strings.Contains(s, `\`) {
-		return s, nil
-	}
-	out, from := make([]byte, 0, len(s)), make([]int32, 0, len(s)+1)
-	for i := 0; i < len(s); {
-		r, width := escapeAt(s[i:])
-		if width == 0 {
-			out, width = append(out, s[i]), 1
-		} else {
-			out = utf8.AppendRune(out, r)
-		}
-		for len(from) < len(out) {
-			from = append(from, int32(base+i))
-		}
-		i += width
-	}
-	return string(out), append(from, int32(base+len(s)))
-}
-
-func escapeAt(s string) (rune, int) {
-	if len(s) < 2 || s[0] != '\\' {
-		return 0, 0
-	}
-	if i := strings.IndexByte(`"\/bfnrt'`, s[1]); i >= 0 {
-		return rune("\"\\/\b\f\n\r\t'"[i]), 2
-	}
-	r, ok := codeUnit(s)
-	if !ok {
-		return 0, 0
-	}
-	if low, ok := codeUnit(s[6:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-		return utf16.DecodeRune(r, low), 12
-	}
-	return r, 6
-}
-
-func codeUnit(s string) (rune, bool) {
-	if len(s) < 6 || s[:2] != `\u` {
-		return 0, false
-	}
-	var r rune
-	for _, c := range []byte(s[2:6]) {
-		digit := strings.IndexByte("0123456789abcdef", c|0x20)
-		if digit < 0 || c < '0' {
-			return 0, false
-		}
-		r = r<<4 | rune(digit)
-	}
-	return r, true
+	return len(text), false
 }

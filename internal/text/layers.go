@@ -1,6 +1,3 @@
-// Package text parses what agents write. It decodes text that holds JSON, whose strings may hold JSON in
-// turn, and maps every decoded position back to the original bytes. A change
-// made through that map leaves each level valid.
 package text
 
 import (
@@ -19,13 +16,14 @@ type Layer struct {
 	Text   string
 	Parent *Layer
 	// Node is the parent's string that this layer decodes. It is nil for the original,
-	// and for escapes that stand outside valid JSON, as in a value that was cut off.
+	// and for a stretch outside JSON that has escapes or markup.
 	Node     *Node
 	Values   []*Node // the JSON values in Text, in order
 	Children []*Layer
 
-	base int     // where Text starts in the parent
-	from []int32 // where each byte came from, if any was escaped
+	base   int     // where Text starts in the parent
+	from   []int32 // where each byte came from, if any moved
+	markup bool    // it decodes markup, and not backslash escapes
 }
 
 // Layers returns the text's layers, each before those that it holds.
@@ -40,45 +38,30 @@ func (l *Layer) read(all *[]*Layer, nesting int) {
 	if nesting == maxNesting {
 		return
 	}
-	l.findValues()
+	// A value without a string, such as [1], does not end a stretch, which may be JSON once it is decoded.
 	at := 0
-	for _, v := range l.Values {
-		l.addLoose(at, v.Start)
+	var bare []*Node
+	for _, v := range findValues(l.Text) {
+		if !strings.Contains(l.Text[v.Start:v.End], `"`) {
+			bare = append(bare, v)
+			continue
+		}
+		l.addStretch(at, v.Start, bare)
+		l.Values = append(l.Values, v)
 		l.addStrings(v)
-		at = v.End
+		at, bare = v.End, nil
 	}
-	l.addLoose(at, len(l.Text))
+	l.addStretch(at, len(l.Text), bare)
 	for _, child := range l.Children {
 		child.read(all, nesting+1)
 	}
 }
 
-func (l *Layer) findValues() {
-	text := l.Text
-	if i := skipSpace(text, 0); i < len(text) && text[i] == '"' {
-		if n := parse(text, i, 0); n != nil && skipSpace(text, n.End) == len(text) {
-			l.Values = []*Node{n}
-			return
-		}
-	}
-	for i := 0; i < len(text); {
-		next := strings.IndexAny(text[i:], "{[")
-		if next < 0 {
-			return
-		}
-		if n := parse(text, i+next, 0); n != nil {
-			l.Values = append(l.Values, n)
-			i = n.End
-		} else {
-			i += next + 1
-		}
-	}
-}
-
 func (l *Layer) addStrings(n *Node) {
 	if n.Kind == JSONString {
-		n.Inner = &Layer{Parent: l, Node: n, base: n.Start + 1}
-		n.Inner.Text, n.Inner.from = unescape(l.Text[n.Start+1:n.End-1], n.Start+1)
+		start, end := n.Inside()
+		n.Inner = &Layer{Parent: l, Node: n, base: start}
+		n.Inner.Text, n.Inner.from = unescape(l.Text[start:end], start)
 		l.Children = append(l.Children, n.Inner)
 	}
 	for _, child := range n.Children {
@@ -86,10 +69,28 @@ func (l *Layer) addStrings(n *Node) {
 	}
 }
 
-func (l *Layer) addLoose(start, end int) {
-	if text, from := unescape(l.Text[start:end], start); len(text) < end-start {
-		l.Children = append(l.Children, &Layer{Text: text, Parent: l, base: start, from: from})
+// addStretch gives Text[start:end] a layer if it has anything to decode. If not, its values are l's.
+func (l *Layer) addStretch(start, end int, values []*Node) {
+	s := l.Text[start:end]
+	child := Layer{Parent: l, base: start, markup: true}
+	child.Text, child.from = decode(s, start, markupAt)
+	if child.from == nil {
+		child.Text, child.from = unescape(s, start)
+		child.markup = false
 	}
+	if child.from == nil {
+		l.Values = append(l.Values, values...)
+		return
+	}
+	l.Children = append(l.Children, new(child))
+}
+
+// Plain returns the layer that has all of l's text with its escapes and markup decoded. That is l if it has none.
+func (l *Layer) Plain() *Layer {
+	for len(l.Children) == 1 && len(l.Values) == 0 {
+		l = l.Children[0]
+	}
+	return l
 }
 
 func (l *Layer) inParent(i int) int {
@@ -155,7 +156,7 @@ func (l *Layer) Compact(n *Node) (string, []int32) {
 	for i := n.Start; i < n.End; {
 		end := i + 1
 		if l.Text[i] == '"' {
-			end = stringEnd(l.Text, i)
+			end, _ = stringEnd(l.Text[:n.End], i)
 		}
 		if isSpace(l.Text[i]) {
 			i++
@@ -170,6 +171,9 @@ func (l *Layer) Compact(n *Node) (string, []int32) {
 // Escape returns what to write in the original text so that this layer reads s.
 func (l *Layer) Escape(s string) string {
 	for ; l.Parent != nil; l = l.Parent {
+		if l.markup {
+			continue
+		}
 		var quoted bytes.Buffer
 		encoder := json.NewEncoder(&quoted)
 		encoder.SetEscapeHTML(false)

@@ -77,6 +77,3 @@ func (s Span) Without(holes []Span) []Span {
 	}
 	return rest
 }
-
-// Inside returns the place of what is between a string's quotes, or between the brackets of an object or array.
-func (n *Node) Inside() (start, end int) { return n.Start + 1, n.End - 1 }

@@ -1,12 +1,31 @@
 package text
 
 import (
+	_ "embed"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
+
+//go:embed words.txt
+var wordsFile string
+
+var (
+	words     = ReadLists(wordsFile)
+	common    = words.Set("common")
+	particles = words.Set("particle")
+)
+
+func integer(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
+}
+
+// Common reports whether a word in lower case is one that carries no topic.
+func Common(word string) bool { return common[word] }
 
 // Kind is the type of a token.
 type Kind byte
@@ -23,54 +42,87 @@ const (
 // A Token is Text[Start:End] of the input, in canonical form.
 type Token struct {
 	Kind Kind
+	// Several says that a number may instead be several in a row, as "80,443" and "3 404" may.
+	Several bool
 	// Text is a word in lower case, a plain decimal, or a date as YYYY-MM-DD ("????" for no year).
 	Text       string
 	Start, End int
 	// Currency is an ISO code, or "$" for a dollar of no stated country.
 	Currency string
-	// Other is a second reading of a date such as 03/05/2027.
+	// Other is a second reading of a date such as 03/05/2027, or of a number such as 4.200.
 	Other string
 }
 
-// Tokens returns the tokens of text. White space is dropped.
+// Tokens returns the tokens of text. White space is dropped. In a script that
+// puts no spaces between words, each character is a token.
 func Tokens(text string) []Token {
-	return joinDates(text, joinAmounts(text, scan(text)))
+	return joinDates(text, joinAmounts(text, (&scanner{text: text}).scan()))
 }
 
-func scan(text string) []Token {
-	tokens := make([]Token, 0, len(text)/5)
-	for i := 0; i < len(text); {
-		r, width := utf8.DecodeRuneInString(text[i:])
-		t := Token{Start: i, End: i + width}
-		switch {
-		case unicode.IsSpace(r) || unicode.Is(unicode.Cf, r):
-			i += width
+type scanner struct {
+	text   string
+	at     int
+	tokens []Token
+	rows   commaRows
+}
+
+func (s *scanner) scan() []Token {
+	s.tokens = make([]Token, 0, len(s.text)/5)
+	for s.at < len(s.text) {
+		r, width := utf8.DecodeRuneInString(s.text[s.at:])
+		if unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
+			s.at += width
 			continue
-		case r >= '0' && r <= '9':
-			t = scanNumber(text, i)
-		case unspaced(r):
-			t.Text = fold(text[i:t.End])
-		case inWord(r):
-			t.End = wordEnd(text, i)
-			if isCode(text[i:min(i+3, t.End)]) && i+3 < t.End && isDigit(text[i+3]) {
-				t.End = i + 3 // USD4200
-			}
-			t.Text = fold(text[i:t.End])
-		default:
-			t.Kind, t.Text = Symbol, plainSymbol(r, text[i:t.End])
 		}
-		if t.Kind == Word && t.Text == "percent" {
-			t.Kind, t.Text = Symbol, "%"
-		}
-		tokens = append(tokens, t)
-		i = t.End
+		t := s.token(r, width)
+		s.tokens, s.at = append(s.tokens, t), t.End
 	}
-	return tokens
+	return s.tokens
 }
 
-// unspaced reports whether r is of a script that puts no spaces between words.
+// token reads the token that starts with r.
+func (s *scanner) token(r rune, width int) Token {
+	t := Token{Start: s.at, End: s.at + width}
+	switch {
+	case r >= '0' && r <= '9', r == '.' && s.startsFraction():
+		return s.number()
+	case unspaced(r):
+		t.End = characterEnd(s.text, s.at)
+	case inWord(r):
+		t.End = wordEnd(s.text, s.at)
+		const code = len("USD") // as in USD4200
+		if t.End-t.Start > code && isDigit(s.text[t.Start+code]) && codes[strings.ToLower(s.text[t.Start:][:code])] {
+			t.End = t.Start + code
+		}
+	default:
+		t.Kind, t.Text = Symbol, plainSymbol(r, s.text[t.Start:t.End])
+		return t
+	}
+	t.Text = fold(s.text[t.Start:t.End])
+	if t.Text == "percent" {
+		t.Kind, t.Text = Symbol, "%"
+	}
+	return t
+}
+
+// unspacedScripts put no spaces between words. Korean does, but none before a particle.
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Bopomofo,
+	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
+}
+
 func unspaced(r rune) bool {
-	return r >= 0x0e00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+	const first = 0x0e00 // Thai
+	return r >= first && (isLongVowel(r) || !unicode.IsPunct(r) && unicode.In(r, unspacedScripts...))
+}
+
+// isLongVowel reports whether r is the dash of サーバー, which Unicode counts to no script.
+func isLongVowel(r rune) bool { return r == 'ー' || r == 'ｰ' }
+
+// characterEnd returns the end of the character at i, with the marks on it.
+func characterEnd(text string, i int) int {
+	i += norm.NFKC.NextBoundaryInString(text[i:], true)
+	return len(text) - len(strings.TrimLeftFunc(text[i:], unicode.IsMark))
 }
 
 func inWord(r rune) bool {
@@ -79,15 +131,32 @@ func inWord(r rune) bool {
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
+// wordEnd returns the end of the word at i. A word also ends where a script without case meets
+// another or a digit, since Arabic and Hebrew write "and" and "to" onto a Latin name or a number.
 func wordEnd(text string, i int) int {
-	for i < len(text) {
-		r, width := utf8.DecodeRuneInString(text[i:])
-		if !inWord(r) {
-			break
+	caseless := func(r rune) bool { return r > unicode.MaxLatin1 && unicode.Is(unicode.Lo, r) }
+	first, _ := utf8.DecodeRuneInString(text[i:])
+	for offset, r := range text[i:] {
+		if !inWord(r) || caseless(r) != caseless(first) && !unicode.In(r, unicode.M, unicode.Lm) {
+			return i + offset
 		}
-		i += width
 	}
-	return i
+	return len(text)
+}
+
+// Glued reports whether text[start:end] runs on into katakana or Hangul. It may then be part of a longer
+// word, as ログ (log) is of プログラム (program). A Korean particle after it does not count.
+func Glued(text string, start, end int) bool {
+	isKatakana := func(r rune) bool { return unicode.Is(unicode.Katakana, r) || isLongVowel(r) }
+	runsOn := func(at int) bool {
+		before, _ := utf8.DecodeLastRuneInString(text[:at])
+		after, _ := utf8.DecodeRuneInString(text[at:])
+		if unicode.Is(unicode.Hangul, before) && unicode.Is(unicode.Hangul, after) {
+			return at == start || !particles[string(after)]
+		}
+		return isKatakana(before) && isKatakana(after)
+	}
+	return runsOn(start) || runsOn(end)
 }
 
 func fold(word string) string {
@@ -98,20 +167,14 @@ func plainSymbol(r rune, symbol string) string {
 	switch r {
 	case '‐', '‑', '‒', '–', '—', '−':
 		return "-"
-	case '‘', '’', 'ʼ':
+	case '‘', '’', 'ʼ', '‚', '‹', '›':
 		return "'"
-	case '“', '”', '„':
+	case '“', '”', '„', '«', '»', '「', '」', '『', '』', '《', '》':
 		return `"`
+	case '،':
+		return ","
+	case '٪':
+		return "%"
 	}
 	return norm.NFKC.String(symbol)
 }
-
-// Common reports whether a word in lower case is one that carries no topic.
-func Common(word string) bool {
-	return strings.Contains(common, " "+word+" ")
-}
-
-const common = " a about after all also am an and any are as at be been being but by can could did do does" +
-	" for from had has have he her here him his i if in into is it its just may me might more most must my of on" +
-	" only or our s shall she should so some than that the their them then there these they this those to up us" +
-	" was we were what when where which while who whose will with would you your "

@@ -101,7 +101,7 @@ func (r *reading) bareNumbers(values set) bool {
 	for _, m := range r.used {
 		for i, t := range m.terms {
 			for w, want := range r.wanted {
-				if values.has(w) && t.value != nil && t.value.dimension == count && !want.value.isTime() && want.likeness(&t) == related &&
+				if values.has(w) && t.value != nil && t.value.dimension == count && t.value.readings == nil && !want.value.isTime() && want.likeness(&t) == related &&
 					(i+1 == len(m.terms) || !m.terms[i+1].heavy()) {
 					values &^= 1 << w
 				}

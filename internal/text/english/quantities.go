@@ -237,6 +237,7 @@ func (r *termReader) wordValue(token text.Token) *value {
 func (r *termReader) quantity(token text.Token) *value {
 	number, _ := strconv.ParseFloat(token.Text, 64)
 	v := &value{unit: unit{dimension: count, factor: 1, currency: token.Currency}, number: number, text: token.Text}
+	v.readings = r.readings(token)
 	r.at++
 	if r.skip("and", "a", "half") {
 		v.number += 0.5
@@ -255,6 +256,20 @@ func (r *termReader) quantity(token text.Token) *value {
 	}
 	return v
 }
+
+func (r *termReader) readings(token text.Token) (numbers []float64) {
+	spellings := strings.Fields(token.Other)
+	if token.Several {
+		spellings = append(spellings, strings.FieldsFunc(r.text[token.Start:token.End], isNotDigit)...)
+	}
+	for _, s := range spellings {
+		number, _ := strconv.ParseFloat(s, 64)
+		numbers = append(numbers, number)
+	}
+	return numbers
+}
+
+func isNotDigit(r rune) bool { return r < '0' || r > '9' }
 
 // unit reads the unit after a number, if it has one.
 func (r *termReader) unit(v *value) bool {

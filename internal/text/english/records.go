@@ -94,8 +94,8 @@ func member(l *text.Layer, n *text.Node) (clause, bool) {
 	case len(n.Children) > 0:
 		return clause{}, false
 	case n.Kind == text.JSONString:
-		s = n.Inner.Text
-		if len(n.Inner.Values) > 0 || len(s) > 200 || strings.Count(s, " ") >= maxMemberWords || strings.ContainsAny(s, "\n?") || strings.Contains(s, ". ") {
+		s = n.Inner.Plain().Text
+		if len(n.Inner.Plain().Values) > 0 || len(s) > 200 || strings.Count(s, " ") >= maxMemberWords || strings.ContainsAny(s, "\n?") || strings.Contains(s, ". ") {
 			return clause{}, false
 		}
 	case n.Kind == text.JSONArray || n.Kind == text.JSONObject:
@@ -106,7 +106,7 @@ func member(l *text.Layer, n *text.Node) (clause, bool) {
 		if t := &c.terms[i]; t.start < 0 {
 			t.start, t.end = c.start, c.end
 		} else if n.Kind == text.JSONString {
-			t.start, t.end = n.Inner.Raw(t.start), n.Inner.Raw(t.end)
+			t.start, t.end = n.Inner.Plain().Raw(t.start), n.Inner.Plain().Raw(t.end)
 		} else {
 			t.start, t.end = l.Raw(n.Start), c.end
 		}

@@ -2,6 +2,7 @@ package english
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/text"
@@ -30,6 +31,8 @@ type value struct {
 	number float64
 	// text is a date, a code or a number's digits, and other a second reading of a date.
 	text, other string
+	// readings are the other numbers that its digits may stand for: 4200 for 4.200, or 80 and 443 for 80,443.
+	readings []float64
 	// per is the seconds in the period of a rate, or 0.
 	per float64
 	// halfDay marks a time of day that could be before noon or after.
@@ -67,6 +70,14 @@ const exact, rounded, roughly = 1e-12, 0.025, 0.1
 
 // likeness compares a claim's value with a text's.
 func (v *value) likeness(got *value) likeness {
+	like := v.compare(got)
+	if like == unlike && (slices.Contains(got.readings, v.number) || slices.Contains(v.readings, got.number)) {
+		return related
+	}
+	return like
+}
+
+func (v *value) compare(got *value) likeness {
 	if v.dimension != got.dimension {
 		return v.across(got)
 	}

@@ -19,7 +19,7 @@ func Receiver(s string) (string, bool) {
 		return "", false
 	}
 	for _, l := range text.Layers(s) {
-		if l.Text != kind || l.Node == nil || l.Node.Key != "kind" {
+		if l.Text != kind || l.Node == nil || l.Node.Key != "kind" || l.Node.Parent.Cut {
 			continue
 		}
 		if to := l.Node.Parent.Member("to"); to != nil && to.Inner != nil && strings.TrimSpace(to.Inner.Text) != "" {

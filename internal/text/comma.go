@@ -1,0 +1,111 @@
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A commaRole is what a comma between digits is for. The digits cannot tell: 80,443 is a number in prose, and two in a list.
+type commaRole byte
+
+const (
+	withinNumber commaRole = iota
+	betweenNumbers
+	undecidedComma // read as within a number, and marked as maybe Several
+)
+
+// commaRole goes by what stands around the digits from the scanner's place to end, whose first comma is at comma.
+func (s *scanner) commaRole(comma, end int) commaRole {
+	before, after := s.last(1), s.text[end:]
+	touches := before.End == s.at
+	if touches && before.Text == "-" { // a sign
+		before, touches = s.last(2), s.last(2).End == before.Start
+	}
+	priced := signs[before.Text] != ""
+	// Prose puts a space after a comma, so one without shows that commas part the values here.
+	tight := touches && partsValues(s.text, before.Start) || partsValues(s.text, end)
+	bracketed := touches && (before.Text == "[" || before.Text == "{") && !strings.HasPrefix(after, " ")
+	opened := touches && before.Text == "("
+	called := opened && s.last(2).Kind == Word && s.last(2).End == before.Start && !unspaced(lastRune(s.last(2).Text))
+	afterMonth := months[before.Text] != 0 && comma-s.at <= 2 && end-comma == len(",2027")
+	fraction := digitsEnd(s.text, comma+1) - comma - 1
+	grouped := comma+1+fraction < end || digitsEnd(s.text, s.at) < comma // 1,20,000 or 4.200,50
+	switch {
+	case s.rows.holds(s.text, s.at), bracketed, called, afterMonth, s.endsCode():
+		return betweenNumbers
+	case fraction >= 3 && digitsEnd(s.text, s.at)-s.at > 3: // too long for a first group
+		return betweenNumbers
+	case priced && (tight || fraction != 3 && before.Text == "$" || partsValues(s.text, s.last(2).Start)):
+		return undecidedComma
+	case priced:
+		return withinNumber
+	case tight:
+		return betweenNumbers
+	case opened, before.Text == "=", listed[before.Text], before.Text == ":" && listed[s.last(2).Text]:
+		return undecidedComma
+	case fraction == 3, grouped, unitFollows(after):
+		return withinNumber
+	}
+	return undecidedComma
+}
+
+// partsValues reports whether text[i] is a comma with a value right after it. In a script without spaces, any comma is so.
+func partsValues(text string, i int) bool {
+	if !strings.HasPrefix(text[i:], ",") || i+1 == len(text) {
+		return false
+	}
+	next, _ := utf8.DecodeRuneInString(text[i+1:])
+	if unspaced(next) || unspaced(lastRune(text[:i])) {
+		return false
+	}
+	signed := next == '-' && digitsEnd(text, i+2) > i+2
+	return inWord(next) || signed || unicode.Is(unicode.Sc, next)
+}
+
+// unitFollows reports whether text starts with what could be a unit. That tells "2,5 mg" from "3,4 and 5".
+func unitFollows(text string) bool {
+	text = strings.TrimLeft(text, " \u00a0\u202f")
+	r, _ := utf8.DecodeRuneInString(text)
+	if unicode.IsLetter(r) {
+		return !Common(text[:wordEnd(text, 0)])
+	}
+	return unicode.Is(unicode.Sc, r) || strings.ContainsRune("%°", r)
+}
+
+// commaRows follows a text's lines, to know which are rows of comma-separated values.
+type commaRows struct {
+	next   int  // where the first line starts that has not been looked at
+	commas int  // in the header, or 0
+	row    bool // the last line looked at is a row
+}
+
+// holds reports whether text[i] is in a row: a line with as many commas as a header above it. i must not decrease.
+func (c *commaRows) holds(text string, i int) bool {
+	for c.next <= i {
+		line, _, _ := strings.Cut(text[c.next:], "\n")
+		c.next += len(line) + 1
+		commas := strings.Count(line, ",")
+		c.row = commas > 0 && commas == c.commas
+		switch {
+		case c.row:
+		case isHeader(line):
+			c.commas = commas
+		case commas < c.commas: // a row with more has some in a quoted cell
+			c.commas = 0
+		}
+	}
+	return c.row
+}
+
+// isHeader reports whether a line is names with bare commas between them.
+func isHeader(line string) bool {
+	_, rest, found := strings.Cut(line, ",")
+	for name := range strings.SplitSeq(rest, ",") {
+		first, _ := utf8.DecodeRuneInString(strings.TrimPrefix(name, `"`))
+		if !unicode.IsLetter(first) {
+			return false
+		}
+	}
+	return found && !strings.ContainsAny(line, "{.。")
+}
