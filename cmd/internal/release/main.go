@@ -4,21 +4,32 @@
 package main
 
 import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"testing/fstest"
+	"time"
 
 	"github.com/fumbleprof/fumble/internal/version"
 )
 
 var platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64"}
+
+// stamp is every file's time, so that one commit always gives the same checksums.
+var stamp = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 func main() {
 	number := flag.String("version", version.String(), "the version that the binaries report")
@@ -57,21 +68,32 @@ func release(number, dir string) error {
 		if system == "windows" {
 			name, pack = strings.TrimSuffix(name, ".tar.gz")+".zip", zipped
 		}
-		archive, err := pack(files)
-		if err != nil {
+		var archive bytes.Buffer
+		if err := pack(&archive, files); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, name), archive, 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, name), archive.Bytes(), 0o666); err != nil {
 			return err
 		}
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive), name)
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive.Bytes()), name)
 		fmt.Println(filepath.Join(dir, name))
 	}
 	return os.WriteFile(filepath.Join(dir, "SHA256SUMS"), []byte(sums.String()), 0o666)
 }
 
+func tarball(w io.Writer, files fs.FS) error {
+	compressed := gzip.NewWriter(w)
+	archive := tar.NewWriter(compressed)
+	return errors.Join(archive.AddFS(files), archive.Close(), compressed.Close())
+}
+
+func zipped(w io.Writer, files fs.FS) error {
+	archive := zip.NewWriter(w)
+	return errors.Join(archive.AddFS(files), archive.Close())
+}
+
 // contents builds the binary, and gathers what goes with it.
-func contents(number, system, arch string) ([]file, error) {
+func contents(number, system, arch string) (fs.FS, error) {
 	scratch, err := os.MkdirTemp("", "fumble-release-")
 	if err != nil {
 		return nil, err
@@ -100,9 +122,13 @@ func contents(number, system, arch string) ([]file, error) {
 	}
 	program, errProgram := os.ReadFile(filepath.Join(scratch, binary))
 	license, errLicense := os.ReadFile("LICENSE")
-	files := []file{{binary, 0o755, program}, {"LICENSE", 0o644, license}, {"THIRD_PARTY_LICENSES", 0o644, notices}}
+	files := fstest.MapFS{
+		binary:                 {Data: program, Mode: 0o755, ModTime: stamp},
+		"LICENSE":              {Data: license, Mode: 0o644, ModTime: stamp},
+		"THIRD_PARTY_LICENSES": {Data: notices, Mode: 0o644, ModTime: stamp},
+	}
 	if readme, err := os.ReadFile("README.md"); err == nil {
-		files = append(files, file{"README.md", 0o644, readme})
+		files["README.md"] = &fstest.MapFile{Data: readme, Mode: 0o644, ModTime: stamp}
 	}
 	return files, errors.Join(errProgram, errLicense)
 }

@@ -114,11 +114,6 @@ func (s shape) bold() shape {
 	return s
 }
 
-func (s shape) dashed(when bool) shape {
-	s.Dashed = when
-	return s
-}
-
 func textWidth(text string) float64 { return letterWidth * float64(width(text)) }
 
 // An axis maps rates from zero to a round number onto a stretch of the figure.

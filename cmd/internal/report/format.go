@@ -78,19 +78,16 @@ func find(is func(Format) bool) (Format, bool) {
 
 // summaryOnly makes a renderer that needs no trials.
 func summaryOnly(write func(io.Writer, *profiler.Report, Options) error) func(Options) Renderer {
-	return func(o Options) Renderer { return summaryRenderer{o, write} }
+	return func(o Options) Renderer {
+		return summaryRenderer(func(w io.Writer, r *profiler.Report) error { return write(w, r, o) })
+	}
 }
 
-type summaryRenderer struct {
-	options Options
-	write   func(io.Writer, *profiler.Report, Options) error
-}
+type summaryRenderer func(io.Writer, *profiler.Report) error
 
 func (summaryRenderer) Add(*profiler.Scored) {}
 
-func (s summaryRenderer) Render(w io.Writer, r *profiler.Report) error {
-	return s.write(w, r, s.options)
-}
+func (s summaryRenderer) Render(w io.Writer, r *profiler.Report) error { return s(w, r) }
 
 func writeJSON[T any](w io.Writer, value T, _ Options) error { return JSON(w, value) }
 

@@ -52,7 +52,8 @@ func graph(r *profiler.Report) figure {
 				head, y = path(color, 0, "M%.1f %.1fl%g -5.5v11z", wall, y+11, 10*side), y-24
 			}
 		}
-		f.draw(stroke.dashed(way.edge.LossRate == nil), head)
+		stroke.Dashed = way.edge.LossRate == nil
+		f.draw(stroke, head)
 		text, trials := graphLabel(way.edge), Filter{Edge: way.edge.Edge}.or(way.edge.Lost, Lost, crossed)
 		rate, backing := label(color, text, x, y, "middle"), box(paperInk, x, y, textWidth(text)+6, 17)
 		rate.Bold = way.edge.LossRate != nil
