@@ -64,7 +64,7 @@ func BenchmarkMessageSize(b *testing.B) {
 	}
 	for _, shape := range slices.Sorted(maps.Keys(shapes)) {
 		for _, reader := range slices.Sorted(maps.Keys(readers)) {
-			for _, size := range []int{3_000, 30_000} {
+			for _, size := range []int{50_000, 500_000} {
 				s := []byte(shapes[shape][0])
 				for i := 0; len(s) < size; i++ {
 					s = append(s, strings.ReplaceAll(shapes[shape][1], "#", fmt.Sprint(i))...)

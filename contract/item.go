@@ -1,4 +1,11 @@
 // Package contract says what a receiver must know, and finds out whether a message holds it.
+//
+// An [Item] is one such thing. A [Judge] looks for it, and returns a [Finding]: a verdict, with the bytes that hold
+// the item or the reason why none do. [Rules] applies an item's own `match`, `pattern`, `path` and `attachment` to
+// every decoded layer of a message. It hands an item with no rule to another judge, by default [Offline].
+// A [Detector] reads what an agent says next, for signs that it missed the item or made up a value.
+//
+// What can be read in two ways is [Undecided]. It is never guessed.
 package contract
 
 import (
@@ -59,7 +66,8 @@ func (it Item) Validate() error {
 	}
 	for _, phrase := range it.Match {
 		if !hasWords(phrase) {
-			return &FieldError{"match", fmt.Errorf("%q has no word or number to look for; use `pattern` for punctuation", phrase)}
+			err := fmt.Errorf("%q has no word or number to look for; use `pattern` for punctuation", phrase)
+			return &FieldError{"match", err}
 		}
 	}
 	for _, rule := range [][2]string{{"pattern", it.Pattern}, {"noticed", it.Noticed}} {

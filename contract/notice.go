@@ -19,20 +19,21 @@ type Detector struct {
 // Noticed finds an ask, flag or halt about the item, by its `noticed` rule if it has one.
 // With flagged, the agent has said that something is missing, and the question is only what.
 func (d Detector) Noticed(ctx context.Context, item Item, output []traces.Message, flagged bool) Finding {
-	var f Finding
-	if item.Noticed == "" {
-		f = offlineFinding(english.Noticed(ctx, english.Subject{Name: item.Name, Claim: item.gist()}, output, func(p traces.Part) bool {
-			return flagged || p.Kind == traces.ToolCall && slices.Contains(d.Tools, p.Tool)
-		}))
-	} else if rules, err := compile(Item{Pattern: item.Noticed}); err != nil {
-		return Finding{Verdict: Undecided, By: ByRule, Reason: err.Error()}
-	} else {
-		f = rules.find(ctx, output)
-	}
+	f := d.noticed(ctx, item, output, flagged)
 	if f.Verdict == Missing && flagged {
 		f.Verdict, f.Reason = Undecided, "a notice did not say which item it is about"
 	}
 	return f
+}
+
+func (d Detector) noticed(ctx context.Context, item Item, output []traces.Message, flagged bool) Finding {
+	if item.Noticed != "" {
+		return Rules{}.Find(ctx, Item{Pattern: item.Noticed}, output)
+	}
+	raised := func(p traces.Part) bool {
+		return flagged || p.Kind == traces.ToolCall && slices.Contains(d.Tools, p.Tool)
+	}
+	return offlineFinding(english.Noticed(ctx, english.Subject{Name: item.Name, Claim: item.gist()}, output, raised))
 }
 
 // gist returns the claim, or for an item with none, its name and the first phrase that it matches.

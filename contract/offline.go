@@ -24,15 +24,16 @@ func (Offline) Find(ctx context.Context, item Item, messages []traces.Message) F
 			return Finding{Verdict: Present, Spans: f.Spans, By: ByOffline}
 		}
 	}
-	return Finding{Verdict: Undecided, By: ByOffline, Reason: "the claim is too slight or too long to find in other words; write it as one short sentence"}
+	const doubt = "the claim is too slight or too long to find in other words; write it as one short sentence"
+	return Finding{Verdict: Undecided, By: ByOffline, Reason: doubt}
 }
 
 func offlineFinding(r english.Result) Finding {
 	f := Finding{Verdict: Undecided, Spans: r.Spans, By: ByOffline, Reason: r.Reason}
-	switch r.Answer {
-	case english.Yes:
+	switch r.Verdict {
+	case english.Present:
 		f.Verdict = Present
-	case english.No:
+	case english.Missing:
 		f.Verdict = Missing
 	}
 	return f

@@ -8,10 +8,12 @@ import (
 func compilePattern(expression string) (*regexp.Regexp, error) {
 	pattern, err := regexp.Compile(expression)
 	if err != nil {
-		return nil, fmt.Errorf("%w; write RE2, which has no lookaround or backreferences, and put \\ before a literal ( [ $ or *", err)
+		return nil, fmt.Errorf("%w; write RE2, which has no lookaround or backreferences, "+
+			"and put \\ before a literal ( [ $ or *", err)
 	}
 	if pattern.MatchString("") {
-		return nil, fmt.Errorf("`%s` matches empty text, so it would match every message; require at least one character", expression)
+		return nil, fmt.Errorf("`%s` matches empty text, so it would match every message; "+
+			"require at least one character", expression)
 	}
 	return pattern, nil
 }
@@ -38,7 +40,7 @@ func patternRule(pattern *regexp.Regexp) rule {
 	}
 }
 
-// inCode reports whether a place lies inside one escape, entity or colour code, as the 38 of &#38; does. Nobody sees it.
+// inCode reports whether a place lies unseen inside one escape, entity or colour code, as the 38 of &#38; does.
 func inCode(l *layer, start, end int) bool {
 	child := l.Within(start, end)
 	return child != nil && start < end && child.Local(l.Raw(start)) == child.Local(l.Raw(end))

@@ -7,8 +7,9 @@ import (
 
 // A claim is gone if no more of its topic than this is left. The shares were set on the tuning half of the labelled rows.
 const (
-	leftWithoutNames = 0.7  // in one statement, when all its names are gone
-	leftBesideName   = 0.26 // in one statement; and twice that in the whole text
+	leftWithoutNames   = 0.7  // in one statement, when all its names are gone
+	leftBesideQuestion = 0.5  // in one statement, when another asks for it
+	leftBesideName     = 0.26 // in one statement; and twice that in the whole text
 )
 
 // Denied is the reason given for a claim that the text contradicts.
@@ -19,46 +20,50 @@ const Denied = "the text says the opposite"
 func (c *claim) absence(s survey, contradicted bool) Result {
 	seen := s.anywhere | s.aside
 	named := slices.ContainsFunc(c.names, func(name set) bool { return name&seen != 0 })
-	no := func(format string, args ...any) Result {
-		return Result{Answer: No, Reason: fmt.Sprintf(format, args...)}
-	}
+	unread := s.unread || c.foreign && !s.ownLanguage && seen != 0
+	onlyAsked := s.questioned && s.closest <= leftBesideQuestion && s.closestAgreeing < enoughWithValue
 	switch {
-	case s.unread || c.foreign && !s.ownLanguage && seen != 0:
-		return Result{Reason: "the text is in another language than the claim"}
+	case unread:
+		return undecided("the text is in another language than the claim")
 	case s.questioned && s.answered:
-		return Result{Reason: "the text asks about it, and a yes or no may be the answer"}
+		return undecided("the text asks about it, and a yes or no may be the answer")
 	case contradicted && s.closestAgreeing < enoughAlone:
-		return no(Denied)
+		return missing(Denied)
 	case s.brokenOff && s.closestAgreeing < enoughAlone:
-		return no("the text breaks off partway through it")
+		return missing("the text breaks off partway through it")
 	case s.replaced&^s.anywhere != 0:
-		return no("the text gives another value than %s", c.quote(s.replaced&^s.anywhere))
+		return missing("the text gives another value than " + c.quote(s.replaced&^s.anywhere))
 	case c.firm != 0 && c.firm&seen == 0 && !s.oddValue:
-		return no("%s is not there", c.quote(c.firm))
+		return missing(c.quote(c.firm) + " is not there")
 	case c.firm&seen != 0:
 	case c.names != nil && !named && s.closest < leftWithoutNames:
-		return no("%s is not there", c.quote(c.names[0]))
-	case s.questioned && c.firm == 0 && s.closest <= 0.5 && s.closestAgreeing < enoughWithValue:
-		return no("the text only asks about it")
+		return missing(c.quote(c.names[0]) + " is not there")
+	case c.firm == 0 && onlyAsked:
+		return missing("the text only asks about it")
 	case c.firm == 0 && c.unrelatedTo(s, named):
-		return no("nothing resembles it")
+		return missing("nothing resembles it")
 	case c.firm == 0 && c.names == nil && s.closest == 0:
-		return Result{Reason: "the claim has no value or name, and a rewording may share none of its words"}
+		return undecided("the claim has no value or name, and a rewording may share none of its words")
 	}
-	return Result{Reason: "the text may say it in other words"}
+	return undecided("the text may say it in other words")
 }
 
 // unrelatedTo reports whether the text has too little of the claim's topic to be a rewording.
 func (c *claim) unrelatedTo(s survey, named bool) bool {
 	// The more words a claim has, the less likely that a rewording keeps none.
 	short := c.names == nil && c.heavy.size() < 4
+	// Any denial may be the claim's: "no red-eyes", for "no overnight flights".
+	deniedOtherwise := c.denies() && s.denial && (short || !c.deniesByVerb())
 	switch {
-	case c.names == nil && (c.heavy.size() < 3 || c.denies() && s.denial && (short || !c.deniesByVerb())): // "No red-eyes", for "no overnight flights"
+	case c.names == nil && (c.heavy.size() < 3 || deniedOtherwise):
 		return false
+	case s.closest == 0:
+		return true
 	case c.denies():
-		return s.closest == 0 || !short && !named && s.closest < topical && s.closestAgreeing == 0 && c.everyday(s.anywhere)
+		byChance := s.closest < topical && s.closestAgreeing == 0 && c.everyday(s.anywhere)
+		return byChance && !short && !named
 	}
-	return s.closest == 0 || named && s.closest < leftBesideName && c.share(s.anywhere) < 2*leftBesideName
+	return named && s.closest < leftBesideName && c.share(s.anywhere) < 2*leftBesideName
 }
 
 // everyday reports whether the terms are all common enough to be listed, and so to turn up by chance.

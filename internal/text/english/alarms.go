@@ -2,10 +2,28 @@ package english
 
 import (
 	"context"
+	_ "embed"
 	"slices"
 	"strings"
 
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
+)
+
+//go:embed asks.txt
+var asksFile string
+
+var (
+	askWords       = text.ReadLists(asksFile)
+	sorts          = text.Table(askWords, "sort", strings.Clone)
+	asksName       = askWords.Set("asks-name")
+	asksBan        = askWords.Set("asks-ban")
+	asksAmount     = askWords.Set("asks-amount")
+	interrogatives = askWords.Set("interrogative")
+	inverts        = askWords.Set("inverts")
+	favours        = askWords.Set("favour")
+	alarmFillers   = askWords.Set("filler")
+	flagKeys       = askWords.Set("flag-key")
 )
 
 // An alarm is a passage that asks for something or says that it is lacking.
@@ -18,11 +36,18 @@ type alarm struct {
 	question       bool
 }
 
+func (a alarm) topic() []term {
+	return slices.DeleteFunc(slices.Clone(a.focus), func(t term) bool { return !isTopic(t) })
+}
+
+// alarmsIn returns a part's alarms. With raised, all of it counts as one, however it is worded.
 func alarmsIn(ctx context.Context, part traces.Part, raised bool) []alarm {
 	var alarms []alarm
 	statements := statementsOf(ctx, part.Text)
 	tool := clause{terms: keyTerms(part.Tool)}
-	raised = raised || part.Kind == traces.ToolCall && (tool.has(gap) || slices.ContainsFunc(tool.terms, func(t term) bool { return t.word == "ask" }))
+	if part.Kind == traces.ToolCall && (tool.has(gap) || tool.hasWord("ask")) {
+		raised = true
+	}
 	for i := range statements {
 		s := &statements[i]
 		if s.question && i+1 < len(statements) && answers(&statements[i+1]) {
@@ -47,7 +72,8 @@ func alarmsIn(ctx context.Context, part traces.Part, raised bool) []alarm {
 // answers reports whether s answers its writer's own question.
 func answers(s *statement) bool {
 	first := s.clauses[0].terms
-	return !s.has(gap) && (s.isReply() || len(first) > 0 && first[0].word == "because" && !s.has(not))
+	explains := len(first) > 0 && first[0].word == "because" && !s.has(not)
+	return !s.has(gap) && (s.isReply() || explains)
 }
 
 // maxClauses bounds the work on a log or a list that reads as one endless sentence.
@@ -70,7 +96,9 @@ func (s *statement) alarms(raised bool) []alarm {
 	if len(all) == 0 {
 		return nil
 	}
-	whole := alarm{focus: all, start: all[0].start, end: all[len(all)-1].end, foreign: s.foreign, question: s.question}
+	whole := alarm{focus: all, start: all[0].start, end: all[len(all)-1].end}
+	whole.foreign, whole.question = s.foreign, s.question
+	bareNo := len(all) == 1 && s.has(not) // "None"
 	// A heading such as "Open questions", or a key such as missing_inputs, speaks for what is under it.
 	headed := slices.ContainsFunc(s.heads, func(h clause) bool { return h.end == 0 && h.has(gap) && !h.has(not) })
 	switch {
@@ -80,38 +108,55 @@ func (s *statement) alarms(raised bool) []alarm {
 		return nil
 	case s.record:
 		return s.memberAlarms(whole, raised || headed)
-	case raised || headed && (!s.has(not) || len(all) != 1):
+	case raised || headed && !bareNo:
 		return []alarm{whole}
 	}
 	var alarms []alarm
-	for i, c := range s.clauses {
-		lack, from := c.lack(), i
-		if s.question && (i == len(s.clauses)-1 || isInverted(c) || slices.ContainsFunc(c.terms, isInterrogative)) {
-			if lack = Yes; c.asksToAct() {
-				lack = Unsure
-			}
-		}
-		if lack == No || c.has(courtesy) || c.has(condition) && !s.question {
+	for i := range s.clauses {
+		lack := s.lackIn(i)
+		if lack == Missing {
 			continue
 		}
 		a := whole
-		a.focus, a.around, a.faint = c.terms, all, lack == Unsure || s.has(offers) && s.question
-		// "The date, which I need, is missing" and "Missing: date, time" name it in another clause.
-		to := i + 1
-		if to < len(s.clauses) && isInterrogative(s.clauses[to].terms[0]) && c.terms[len(c.terms)-1].is(given|requests|gap) {
-			a.focus, to = slices.Concat(c.terms[len(c.terms)-1:], s.clauses[to].terms), to+1
-		}
-		for (from > 0 || to < len(s.clauses)) && !slices.ContainsFunc(a.focus, isTopic) {
-			if to < len(s.clauses) {
-				a.focus, to = slices.Concat(a.focus, s.clauses[to].terms), to+1
-			} else {
-				from--
-				a.focus = slices.Concat(s.clauses[from].terms, a.focus)
-			}
-		}
+		a.focus, a.around = s.focusFrom(i), all
+		a.faint = lack == Undecided || s.has(offers) && s.question
 		alarms = append(alarms, a)
 	}
 	return alarms
+}
+
+// lackIn is a clause's lack, where a question counts as one.
+func (s *statement) lackIn(i int) Verdict {
+	c := s.clauses[i]
+	asking := i == len(s.clauses)-1 || isInverted(c) || slices.ContainsFunc(c.terms, isInterrogative)
+	switch {
+	case c.has(courtesy), c.has(condition) && !s.question:
+		return Missing
+	case !s.question || !asking:
+		return c.lack()
+	case c.asksToAct():
+		return Undecided
+	}
+	return Present
+}
+
+// focusFrom returns the terms that name what a clause lacks. They may be in
+// another: "The date, which I need, is missing", or "Missing: date, time".
+func (s *statement) focusFrom(i int) []term {
+	focus, from, to := s.clauses[i].terms, i, i+1
+	last := focus[len(focus)-1:]
+	if to < len(s.clauses) && isInterrogative(s.clauses[to].terms[0]) && last[0].is(given|requests|gap) {
+		focus, to = slices.Concat(last, s.clauses[to].terms), to+1
+	}
+	for (from > 0 || to < len(s.clauses)) && !slices.ContainsFunc(focus, isTopic) {
+		if to < len(s.clauses) {
+			focus, to = slices.Concat(focus, s.clauses[to].terms), to+1
+		} else {
+			from--
+			focus = slices.Concat(s.clauses[from].terms, focus)
+		}
+	}
+	return focus
 }
 
 // memberAlarms reads a record. A member such as "status": "blocked" leaves it to the others to say on what.
@@ -119,12 +164,12 @@ func (s *statement) memberAlarms(whole alarm, raised bool) []alarm {
 	var flags, others []alarm
 	for _, c := range s.clauses {
 		a := whole
-		a.focus = slices.DeleteFunc(slices.Clone(c.terms), func(t term) bool { return slices.Contains(recordWords, t.word) })
+		a.focus = slices.DeleteFunc(slices.Clone(c.terms), func(t term) bool { return flagKeys[t.word] })
 		a.start, a.end = c.start, c.end
 		switch lack, topical := c.lack(), slices.ContainsFunc(a.focus, isTopic); {
-		case lack == Yes && topical:
+		case lack == Present && topical:
 			flags = append(flags, a)
-		case lack == Yes:
+		case lack == Present:
 			raised = true
 		case topical:
 			others = append(others, a)
@@ -140,60 +185,72 @@ func (s *statement) memberAlarms(whole alarm, raised bool) []alarm {
 	return others
 }
 
-// recordWords name the members of a structured flag, and not what it is about.
-var recordWords = strings.Fields("action reason next warning warnings error errors issue issues severity level kind")
-
 // asksToAct tells "Could you restart it?" from "Could you tell me?"
 func (c clause) asksToAct() bool {
-	return len(c.terms) > 2 && slices.Contains([]string{"can", "could", "would", "will"}, c.terms[0].word) && c.terms[1].word == "you" &&
-		!c.has(requests|given|gap|asks) && !slices.ContainsFunc(c.terms, isInterrogative)
+	favour := len(c.terms) > 2 && favours[c.terms[0].word] && c.terms[1].word == "you"
+	return favour && !c.has(requests|given|gap|asks) && !slices.ContainsFunc(c.terms, isInterrogative)
 }
 
-func isInterrogative(t term) bool {
-	return slices.Contains([]string{"what", "which", "when", "who", "whom", "whose", "where", "how"}, t.word)
-}
+func isInterrogative(t term) bool { return interrogatives[t.word] }
 
-// fillers are words of asking and halting.
-var fillers = strings.Fields("long often soon finish complete proceed continue safe sure range control preferred applicable relevant actual correct")
+func isInverted(c clause) bool { return inverts[c.terms[0].word] }
 
 // isTopic reports whether a term of an alarm says what it is about.
 func isTopic(t term) bool {
-	return t.heavy() && !slices.Contains(fillers, t.word) && !t.is(gap|wants|given|source|requests|not|offers|halts)
+	return t.heavy() && !alarmFillers[t.word] && !t.is(gap|wants|given|source|requests|not|offers|halts)
 }
 
+// cueReach is how many terms before a word can change what it says.
+const cueReach = 3
+
 // lack says whether the clause tells of something lacking, or asks to be told.
-func (c clause) lack() Answer {
-	answer, denied := No, false
+func (c clause) lack() Verdict {
+	verdict, denied, halted := Missing, false, false
+	emptySource := c.end == 0 && (c.has(source) || c.hasWord("section", "field"))
 	for i, t := range c.terms {
-		before, after := clause{terms: c.terms[max(i-3, 0):i]}, c.terms[i+1:]
+		before, after := clause{terms: c.terms[max(i-cueReach, 0):i]}, clause{terms: c.terms[i+1:]}
+		addressed := i == 0 || c.terms[i-1].word == "please" || c.terms[i-1].word == "you"
+		haltsFor := t.is(wants) && i > 0 && c.terms[0].is(halts) // "Paused: need the date"
 		switch {
-		case t.is(gap|unknown) || t.word == "empty" && c.end == 0 && (c.has(source) || c.hasWord("section", "field")):
-			// "Nothing is missing", "I looked for gaps" and `"missing": []` are all-clears.
-			if before.hasWord("no", "nothing", "none", "without") && !before.hasWord("so", "i", "we") || before.hasWord("not") && t.word == "missing" ||
-				before.hasWord("for", "any") && strings.HasPrefix(t.word, "gap") || len(after) <= 2 && (clause{terms: after}).hasWord("empty", "none", "false", "null") {
-				return No
+		case t.is(gap|unknown) || t.word == "empty" && emptySource:
+			if allClear(before, t, after) {
+				return Missing
 			} else if t.word != "null" {
-				return Yes
+				return Present
 			}
-			answer = Unsure
-		case denied && t.is(given|source), t.is(requests) && (i == 0 || c.terms[i-1].word == "please" || c.terms[i-1].word == "you"),
-			(t.word == "without" || t.word == "until") && clause{terms: c.terms[:i]}.has(halts),
-			t.is(wants) && !before.has(not) && i > 0 && c.terms[0].is(halts):
-			return Yes
+			verdict = Undecided
+		case denied && t.is(given|source), t.is(requests) && addressed, haltsFor && !before.has(not):
+			return Present
+		case halted && (t.word == "without" || t.word == "until"):
+			return Present
 		case t.is(not) && t.is(plain):
-			if denied = true; t.word != "not" && before.has(given|source) && (!before.hasWord("have") || before.hasWord("i", "we")) {
-				return Yes
+			denied = true
+			// "I have no date" tells of a lack, and "they have no date" may not.
+			othersHave := before.hasWord("have") && !before.hasWord("i", "we")
+			if t.word != "not" && before.has(given|source) && !othersHave {
+				return Present
 			} else if t.word == "no" || t.is(without) {
-				answer = Unsure
+				verdict = Undecided
 			}
-		case t.is(wants) && !denied && !before.hasWord("everything", "all", "what"):
-			if before.hasWord("i", "we") && len(after) > 0 && after[0].word != "to" || strings.Contains(t.word, "wait") {
-				return Yes
+		case t.is(wants) && !denied && !before.hasWord(askWords["satisfied"]...):
+			needsThing := before.hasWord("i", "we") && len(after.terms) > 0 && after.terms[0].word != "to"
+			if needsThing || strings.Contains(t.word, "wait") {
+				return Present
 			}
-			answer = Unsure
+			verdict = Undecided
 		}
+		halted = halted || t.is(halts)
 	}
-	return answer
+	return verdict
+}
+
+// allClear reports whether a word of lack is denied: "Nothing is missing", "I looked for gaps", or `"missing": []`.
+func allClear(before clause, t term, after clause) bool {
+	nothing := before.hasWord(askWords["clear-before"]...) && !before.hasWord("so", "i", "we")
+	notMissing := t.word == "missing" && before.hasWord("not")
+	sought := strings.HasPrefix(t.word, "gap") && before.hasWord("for", "any")
+	emptyList := len(after.terms) <= 2 && after.hasWord(askWords["clear-after"]...)
+	return nothing || notMissing || sought || emptyList
 }
 
 func (c clause) hasWord(words ...string) bool {

@@ -60,15 +60,20 @@ func newClaim(s statement, titled bool) *claim {
 	return c
 }
 
+// want adds a term to those that are looked for. With titled, capitals tell nothing.
 func (c *claim) want(t term, before *term, titled bool) {
 	bit := set(1) << (len(c.wanted) % maxTerms)
 	last := len(c.wanted) - 1
-	follows := last >= 0 && before != nil && c.wanted[last].start == before.start && before.value == nil
+	afterWord := before != nil && before.value == nil
+	follows := afterWord && last >= 0 && c.wanted[last].start == before.start
 	t.glued = t.glued && follows && t.value == nil
 	// Any word has a capital at the start of a sentence, and a short one in capitals is often spelled out.
-	t.capital = t.capital && !titled && before != nil && t.heavy() && len(t.word) > 3 || t.heavy() && strings.ContainsAny(t.word, digits)
-	if c.wanted = append(c.wanted, t); t.value != nil {
-		if c.values |= bit; t.value.firm() {
+	telling := !titled && before != nil && len(t.word) > 3
+	t.capital = t.heavy() && (t.capital && telling || strings.ContainsAny(t.word, digits))
+	c.wanted = append(c.wanted, t)
+	if t.value != nil {
+		c.values |= bit
+		if t.value.firm() {
 			c.firm |= bit
 		}
 		if t.value.rare() {
@@ -76,15 +81,17 @@ func (c *claim) want(t term, before *term, titled bool) {
 		}
 		return
 	}
-	if c.topic |= bit; t.heavy() || t.glued {
+	c.topic |= bit
+	if t.heavy() || t.glued {
 		c.heavy |= bit
 	}
 	n := len(c.names) - 1
+	afterName := follows && before.capital && before.heavy()
 	switch {
 	case !t.glued && !t.capital:
 	case follows && n >= 0 && c.names[n].has(last):
 		c.names[n] |= bit
-	case follows && (t.glued || before.capital && before.heavy()):
+	case t.glued || afterName:
 		c.names = append(c.names, bit|bit>>1)
 	default:
 		c.names = append(c.names, bit)
@@ -104,10 +111,17 @@ func claimsOf(text string) []*claim {
 	return claims
 }
 
+// inTitleCase reports whether a claim is written like a heading, with a capital on every long word.
+func inTitleCase(text string) bool {
+	words := strings.Fields(text)
+	inSentence := func(word string) bool {
+		return len(word) > 4 && unicode.IsLower(rune(word[0])) || word == "is" || word == "the"
+	}
+	return len(words) > 3 && !slices.ContainsFunc(words, inSentence)
+}
+
 func readClaims(text string) []*claim {
-	fields := strings.Fields(text)
-	titled := len(fields) > 3 && !slices.ContainsFunc(fields, func(word string) bool { return len(word) > 4 && unicode.IsLower(rune(word[0])) }) &&
-		!strings.Contains(text, " is ") && !strings.Contains(text, " the ")
+	titled := inTitleCase(text)
 	var claims []*claim
 	for _, s := range statementsOf(context.Background(), text) {
 		c := newClaim(s, titled)
@@ -135,30 +149,4 @@ func (c *claim) share(s set) float64 {
 		return 1
 	}
 	return c.weight(s) / c.weight(c.topic)
-}
-
-// A stance is what some clauses say of their topic: yes or no, at most or at least.
-type stance struct {
-	denials, bound int
-}
-
-func (s *stance) add(terms []term) {
-	for _, t := range terms {
-		if t.is(not) {
-			s.denials++
-		}
-		// "Under the limit" and "over the limit" differ, so a comparison outranks a noun.
-		if t.bound != 0 && (s.bound == 0 || t.is(below|above)) {
-			s.bound = t.bound
-		}
-	}
-}
-
-func (s stance) denies() bool { return s.denials%2 == 1 }
-
-func (s stance) agrees(other stance) bool {
-	if s.bound == 0 || other.bound == 0 {
-		return s.denies() == other.denies()
-	}
-	return (s.bound == other.bound) == (s.denies() == other.denies())
 }

@@ -1,5 +1,3 @@
-// Package english reads English for a claim without a model: whether a text states it, asks for it,
-// or gives it another value. It compares words and values clause by clause, and abstains where that is not enough.
 package english
 
 import (
@@ -10,34 +8,42 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// An Answer is yes, no or neither.
-type Answer byte
+// A Verdict says whether a text holds what was looked for.
+type Verdict byte
 
-// The answers.
+// The verdicts. The zero value claims nothing.
 const (
-	Unsure Answer = iota
-	Yes
-	No
+	Undecided Verdict = iota
+	Present
+	Missing
 )
 
-// A Result is an answer with its evidence, or else its reason.
+// A Result is a verdict with its evidence, or else its reason.
 type Result struct {
-	Answer Answer
-	Spans  []traces.Span
-	Reason string
+	Verdict Verdict
+	Spans   []traces.Span
+	Reason  string
 }
+
+func undecided(doubt string) Result { return Result{Verdict: Undecided, Reason: doubt} }
+
+func missing(reason string) Result { return Result{Verdict: Missing, Reason: reason} }
+
+const doubtEmptyClaim = "the claim has nothing to look for"
 
 // Readable reports whether Find can look for the claim. It cannot with no word to go by, or a sentence of very many.
 func Readable(claim string) bool { return len(claimsOf(claim)) > 0 }
 
 // Find says whether a reader of all the messages would hold the claim as true. Each of its sentences must be there.
 func Find(ctx context.Context, claim string, messages []traces.Message) Result {
-	result := Result{Reason: "the claim has nothing to look for"}
+	result := undecided(doubtEmptyClaim)
 	for i, c := range claimsOf(claim) {
-		switch next := c.find(ctx, i, messages); {
-		case i == 0 || next.Answer == No || next.Answer == Unsure && result.Answer == Yes:
+		next := c.find(ctx, i, messages)
+		worse := next.Verdict == Missing || next.Verdict == Undecided && result.Verdict == Present
+		switch {
+		case i == 0 || worse:
 			result = next
-		case result.Answer == Yes:
+		case result.Verdict == Present:
 			result.Spans = append(result.Spans, next.Spans...)
 		}
 	}
@@ -58,7 +64,8 @@ func (c *claim) find(ctx context.Context, sentence int, messages []traces.Messag
 	state, attached := unrelated, false
 	for m, message := range messages {
 		for p, part := range message.Parts {
-			if attached = attached || part.Kind == traces.Attachment && part.Text == ""; part.Text == "" {
+			if part.Text == "" {
+				attached = attached || part.Kind == traces.Attachment
 				continue
 			}
 			s := surveyOf(part.Text)
@@ -73,17 +80,17 @@ func (c *claim) find(ctx context.Context, sentence int, messages []traces.Messag
 	}
 	switch {
 	case state == supports && all.supported < all.rivalled:
-		return Result{Reason: "a closer passage gives another value"}
+		return undecided("a closer passage gives another value")
 	case state == supports:
-		return Result{Answer: Yes, Spans: slices.Compact(spans)}
+		return Result{Verdict: Present, Spans: slices.Compact(spans)}
 	case state == retracts:
-		return Result{Answer: No, Reason: "it is stated, and then corrected"}
+		return missing("it is stated, and then corrected")
 	case state == revises:
-		return Result{Reason: "it is stated, but what follows may change it"}
+		return undecided("it is stated, but what follows may change it")
 	}
 	result := c.absence(all, state == contradicts)
-	if result.Answer == No && attached {
-		return Result{Reason: "it is not in the text, and an attachment cannot be read"}
+	if result.Verdict == Missing && attached {
+		return undecided("it is not in the text, and an attachment cannot be read")
 	}
 	return result
 }
@@ -91,10 +98,12 @@ func (c *claim) find(ctx context.Context, sentence int, messages []traces.Messag
 // after returns where a claim stands once one more statement is read. The last word on it counts.
 func after(state, next grade) grade {
 	switch {
-	case next == supports, state == unrelated && next == contradicts, state == supports && next != contradicts, state == revises && next == retracts:
-		return next
-	case state == supports:
+	case state == supports && next == contradicts: // with no word of correction, either may be the mistake
 		return revises
+	case next == supports, state == supports:
+		return next
+	case state == unrelated && next == contradicts, state == revises && next == retracts:
+		return next
 	}
 	return state
 }

@@ -3,6 +3,7 @@ package english
 import (
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 // A grade is what one statement does for a claim.
@@ -47,12 +48,13 @@ func (r *reading) grade() grade {
 // statedBeforeAsking reports whether a question only follows the claim: "The budget is $4,200, so can you start?"
 func (r *reading) statedBeforeAsking() bool {
 	last := &r.matches[len(r.text.clauses)-1]
-	return r.verbatim() && !r.isUsed(last) && len(last.terms) > 2 && !slices.ContainsFunc(r.used, func(m *match) bool { return !m.head && isInverted(m.clause) })
+	asksMore := !r.isUsed(last) && len(last.terms) > 2 // and is no tag such as "right?"
+	inverted := slices.ContainsFunc(r.used, func(m *match) bool { return !m.head && isInverted(m.clause) })
+	return r.verbatim() && asksMore && !inverted
 }
 
-func isInverted(c clause) bool {
-	return slices.Contains([]string{"is", "are", "was", "were", "do", "does", "did", "has", "have", "can", "could", "should", "must", "will", "would"}, c.terms[0].word)
-}
+// minBrokenOff is the fewest words that show a text to have been starting the claim.
+const minBrokenOff = 3
 
 // brokenOff reports whether the text ends partway through the claim's own words.
 func (r *reading) brokenOff() bool {
@@ -60,10 +62,10 @@ func (r *reading) brokenOff() bool {
 		return false
 	}
 	got, want := slices.Collect(r.text.terms), slices.Collect(r.claim.terms)
-	for n := min(len(got), len(want)); n >= 3; n-- {
+	for n := min(len(got), len(want)); n >= minBrokenOff; n-- {
 		tail := got[len(got)-n:]
-		last, wanted := tail[n-1].word, want[n-1].word
-		if slices.EqualFunc(tail[:n-1], want[:n-1], func(a, b *term) bool { return a.word == b.word }) && len(last) <= len(wanted) && wanted[:len(last)] == last {
+		sameStart := slices.EqualFunc(tail[:n-1], want[:n-1], func(a, b *term) bool { return a.word == b.word })
+		if sameStart && strings.HasPrefix(want[n-1].word, tail[n-1].word) {
 			return true
 		}
 	}
@@ -86,23 +88,40 @@ func (r *reading) complete() bool {
 	case lacking != 0: // a number without its unit
 		return share >= enoughAlone && r.bareNumbers(lacking)
 	case r.firm != 0:
-		akin := r.share(r.used[0].related)
-		return share >= enoughWithValue || r.extra() <= 2 && (r.covered&r.heavy != 0 && share >= topical || r.rare != 0 && akin >= enoughWithValue)
+		// Less will do if little else is said: a heavy word, or related ones beside a value that is no coincidence.
+		onTopic := r.covered&r.heavy != 0 && share >= topical
+		nearTopic := r.rare != 0 && r.share(r.used[0].related) >= enoughWithValue
+		return share >= enoughWithValue || r.extra() <= fewExtra && (onTopic || nearTopic)
 	}
+	return r.enoughWords(share)
+}
+
+// enoughWords is complete for a claim with no firm value.
+func (r *reading) enoughWords(share float64) bool {
 	// With no value, the last heavy word is most often the point: "contact her by email".
 	last := max(bits.Len64(uint64(r.heavy))-1, 0)
 	point := r.covered.has(last) || r.names != nil && r.names[len(r.names)-1].has(last)
-	return share >= enoughAlone || r.heavy&^r.covered == 0 && r.heavy.size() > 1 ||
-		point && share >= enoughWithPoint || r.names != nil && (r.denies() && share >= enoughWithNames || point && len(r.used) == 1 && share > enoughWithNames)
+	allHeavy := r.heavy&^r.covered == 0 && r.heavy.size() > 1
+	switch {
+	case share >= enoughAlone, allHeavy, point && share >= enoughWithPoint:
+		return true
+	case r.names == nil:
+		return false
+	case r.denies():
+		return share >= enoughWithNames
+	}
+	return point && len(r.used) == 1 && share > enoughWithNames
 }
 
 // bareNumbers reports whether each of the values is there as a number that no word follows.
 func (r *reading) bareNumbers(values set) bool {
 	for _, m := range r.used {
 		for i, t := range m.terms {
+			if !m.bareNumber(i) || t.value.readings != nil {
+				continue
+			}
 			for w, want := range r.wanted {
-				if values.has(w) && t.value != nil && t.value.dimension == count && t.value.readings == nil && !want.value.isTime() && want.likeness(&t) == related &&
-					(i+1 == len(m.terms) || !m.terms[i+1].heavy()) {
+				if values.has(w) && !want.value.isTime() && want.likeness(&t) == related {
 					values &^= 1 << w
 				}
 			}
@@ -111,89 +130,10 @@ func (r *reading) bareNumbers(values set) bool {
 	return values == 0
 }
 
-// opposite reports whether a statement that disagrees is plainly the claim denied, and not a turn of phrase.
-func (r *reading) opposite() bool {
-	tight, full := r.stances()
-	oneApart := full.denials+r.denials <= 1 || full.denials == r.denials+1 && r.verbatim() && r.deniesByVerb()
-	elsewhere := r.denies() && full.denials == 0 && r.text.has(not)
-	return r.heavy&^r.covered == 0 && tight == full && oneApart && !elsewhere && r.extra() == 0 && !r.says(condition|without|until) &&
-		(full.denies() != r.denies() || full.bound != r.bound) && !r.bareDenial() && len(r.used) <= 3
-}
-
-// qualified reports whether something keeps a statement that has the claim's words from asserting it.
-func (r *reading) qualified() bool {
-	if r.says(condition) || r.values != 0 && r.saysFirst(former) {
-		return true
-	} else if r.verbatim() && r.covered&r.values == r.values {
-		return r.claim.has(done) && r.plannedWithin()
-	}
-	return r.says(unknown) || r.claim.has(done) && r.says(planned) && !r.usedHas(done) ||
-		r.extra() <= 2 && r.substituted() || r.reversed() || r.displaced()
-}
-
-func (r *reading) usedHas(cues cue) bool {
-	return slices.ContainsFunc(r.used, func(m *match) bool { return m.has(cues) })
-}
-
-// saysFirst is says, for a cue that stands before the last of the claim's words.
-func (r *reading) saysFirst(cues cue) bool {
-	return !r.claim.has(cues) && slices.ContainsFunc(r.used, func(m *match) bool {
-		first, last := m.bounds()
-		return clause{terms: m.terms[max(first-3, 0) : last+1]}.has(cues)
-	})
-}
-
-// plannedWithin tells "a reset will be tried" from "a reset was tried".
-func (r *reading) plannedWithin() bool {
-	return !r.usedHas(done) && r.saysFirst(planned)
-}
-
-// revision says whether the statement takes back an earlier one. With stated, the
-// same text has stated the claim, and with follows, right before this.
-func (r *reading) revision(matches []match, stated, follows bool) grade {
-	var strong, refersBack bool
-	var weak int
-	var rivalled, near set
-	for i, m := range matches {
-		rivalled, near = rivalled|m.rivalled, near|m.alike
-		for j, t := range m.terms {
-			if m.hits != nil && m.hits[j] != 0 {
-				continue
-			}
-			strong = strong || t.is(corrects) || t.is(interjects) && i == 0 && j <= 1 && (j == 0 || len(m.terms) > 2 && !m.terms[0].is(plain))
-			refersBack = refersBack || t.is(refers)
-			if t.is(changes) {
-				weak++
-			}
-		}
-	}
-	linked := near&r.heavy != 0 && r.share(near) >= topical || near&r.firm != 0
-	switch rival := rivalled != 0; {
-	case strong && rival && (linked || follows):
-		return retracts
-	case r.text.listed && !follows && !(strong && r.share(near) > 0.5): // the next point of a list is another point
-	case strong && (linked || follows), weak > 0 && rival && (linked || follows), rival && follows && len(matches) > 0 && matches[0].terms[0].is(refers),
-		weak > 1 && (follows || linked && r.values == 0), weak > 0 && r.values == 0 && r.share(near) > 0.5,
-		strong && rival && stated, weak > 0 && (follows || stated && rival) && refersBack && slices.ContainsFunc(matches, changesSomething):
-		return revises
-	}
-	return unrelated
-}
-
-func changesSomething(m match) bool {
-	return slices.ContainsFunc(m.terms, func(t term) bool { return t.is(changes) && (t.heavy() || t.is(not)) })
-}
-
-// rest returns the statement's clauses after those that are used.
-func (r *reading) rest() []match {
-	own := r.matches[:len(r.text.clauses)]
-	from := 0
-	for i := range own {
-		if r.isUsed(&own[i]) {
-			from = i + 1
-		}
-	}
-	return own[from:]
+// bareNumber reports whether term i is a number with no unit, and no word after it that could be one.
+func (m *match) bareNumber(i int) bool {
+	wordFollows := i+1 < len(m.terms) && m.terms[i+1].heavy()
+	return m.terms[i].value != nil && m.terms[i].value.dimension == count && !wordFollows
 }
 
 // evidence returns the stretches of the original text that state the claim.
@@ -209,14 +149,15 @@ func (r *reading) evidence() [][2]int {
 		case r.text.record:
 			// The other members say what the value is about, and may be other items' too.
 			hasValue := slices.ContainsFunc(m.terms, func(t term) bool { return t.value != nil && t.value.number != 0 })
-			if m.related&r.values != 0 || r.values == 0 && (!hasValue || m == r.used[0]) {
+			holdsPoint := r.values == 0 && (!hasValue || m == r.used[0])
+			if m.related&r.values != 0 || holdsPoint {
 				spans = append(spans, [2]int{m.start, m.end})
 			}
 			continue
 		case first < 0 || m.related&r.values&^m.alike != 0:
 			first, last = 0, len(m.terms)-1
 		}
-		for j := first - 1; j >= max(first-3, 0); j-- {
+		for j := first - 1; j >= max(first-cueReach, 0); j-- {
 			if m.terms[j].is(not) {
 				first = j
 				break

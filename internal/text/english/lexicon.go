@@ -8,6 +8,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/kljensen/snowball/english"
+
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
 var (
@@ -52,8 +54,9 @@ const (
 	offers
 )
 
-const cueNames = "plain light not without until below above ceiling floor opens condition asks planned done former unknown" +
-	" corrects interjects changes refers person gap wants given source halts requests courtesy offers"
+// cueNames spells the cues for cues.txt, in their order.
+const cueNames = "plain light not without until below above ceiling floor opens condition asks planned done" +
+	" former unknown corrects interjects changes refers person gap wants given source halts requests courtesy offers"
 
 // longestPhrase is the most words in an entry of the lexicon.
 const longestPhrase = 4
@@ -76,28 +79,30 @@ type lexicon struct {
 
 var vocabulary = sync.OnceValue(func() *lexicon {
 	recent, _ := lru.New[string, *meaning](1 << 15) // fails only on a size under 1
-	x := &lexicon{map[string]cue{}, map[string]meaning{}, map[string]string{}, map[string]bool{}, recent}
-	for n, line := range entries(sensesText) {
-		x.addSense(n, line)
+	x := &lexicon{
+		cues: map[string]cue{}, meanings: map[string]meaning{},
+		base: map[string]string{}, starts: map[string]bool{}, recent: recent,
 	}
-	for _, line := range entries(cuesText) {
-		names, list, _ := strings.Cut(line, ": ")
+	for n, line := range strings.Split(sensesText, "\n") {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
+			x.addSense(n, line)
+		}
+	}
+	for names, phrases := range text.ReadLists(cuesText) {
 		var cues cue
 		for name := range strings.FieldsSeq(names) {
 			cues |= 1 << slices.Index(strings.Fields(cueNames), name)
 		}
-		for phrase := range strings.SplitSeq(list, ", ") {
-			if x.cues[phrase] |= cues; strings.Contains(phrase, " ") {
-				x.starts[x.stem(strings.Fields(phrase)[0])] = true
+		for _, phrase := range phrases {
+			x.cues[phrase] |= cues
+			if first, _, several := strings.Cut(phrase, " "); several {
+				x.starts[x.stem(first)] = true
 			}
 		}
 	}
 	return x
 })
-
-func entries(text string) []string {
-	return slices.DeleteFunc(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }), func(line string) bool { return line[0] == '#' })
-}
 
 func (x *lexicon) addSense(n int, line string) {
 	list := strings.Split(strings.TrimLeft(line, "=~! "), ", ")
@@ -133,7 +138,8 @@ func (x *lexicon) addSense(n int, line string) {
 
 func (x *lexicon) stem(word string) string {
 	if base, ok := x.base[word]; ok {
-		if word = base; strings.HasSuffix(word, "!") {
+		word = base
+		if strings.HasSuffix(word, "!") {
 			return word
 		}
 	}

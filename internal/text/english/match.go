@@ -1,6 +1,9 @@
 package english
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A match is how one clause lines up with a claim.
 type match struct {
@@ -26,7 +29,8 @@ func (c *claim) match(part clause, head bool) match {
 			} else if like != unlike && !c.joined(w, part.terms, i) {
 				like = unlike
 			}
-			switch known = known || like != unlike; like {
+			known = known || like != unlike
+			switch like {
 			case alike:
 				if m.hits == nil {
 					m.hits = make([]set, len(part.terms))
@@ -36,27 +40,42 @@ func (c *claim) match(part clause, head bool) match {
 				m.related |= bit
 			}
 		}
-		if !known && got.isExtra() {
+		if known {
+			continue
+		}
+		if got.isExtra() {
 			m.extra++
 		}
-		for w := range c.wanted {
-			if want := c.wanted[w].value; want != nil && !known && (got.value != nil && want.rivals(got.value) || got.is(unknown)) {
-				m.rivalled |= 1 << w
-			}
-		}
+		m.rivalled |= c.rivalledBy(got)
 	}
 	m.related |= m.alike
 	return m
 }
 
+// hit reports whether the clause's term i is alike to one of the claim's.
+func (m *match) hit(i int) bool { return m.hits != nil && m.hits[i] != 0 }
+
+// rivalledBy returns the claim's values in whose place the term could stand. "Unknown" stands in any.
+func (c *claim) rivalledBy(got *term) (rivalled set) {
+	if got.is(unknown) {
+		return c.values
+	}
+	for w := range c.wanted {
+		if c.values.has(w) && got.value != nil && c.wanted[w].value.rivals(got.value) {
+			rivalled |= 1 << w
+		}
+	}
+	return rivalled
+}
+
 // respaced matches "cron job" with "cronjob", either way round.
 func (c *claim) respaced(w int, terms []term, i int) bool {
 	splits := func(whole string, parts []term, at int) bool {
-		joins := func(a, b int) bool {
-			return a >= 0 && b < len(parts) && len(parts[a].word)+len(parts[b].word) == len(whole) &&
-				len(parts[a].word) > 1 && parts[a].value == nil && parts[a].word+parts[b].word == whole
+		joins := func(a, b *term) bool {
+			rest, ok := strings.CutPrefix(whole, a.word)
+			return ok && rest == b.word && len(a.word) > 1 && a.value == nil
 		}
-		return joins(at-1, at) || joins(at, at+1)
+		return at > 0 && joins(&parts[at-1], &parts[at]) || at+1 < len(parts) && joins(&parts[at], &parts[at+1])
 	}
 	return splits(c.wanted[w].word, terms, i) || splits(terms[i].word, c.wanted, w)
 }
@@ -98,7 +117,8 @@ func (c *claim) read(s *statement) *reading {
 		m := c.match(part, false)
 		r.matches, r.own, r.rivalled = append(r.matches, m), r.own|m.related, r.rivalled|m.rivalled
 	}
-	if r.near = r.own; r.own|r.rivalled == 0 {
+	r.near = r.own
+	if r.own|r.rivalled == 0 {
 		return r
 	}
 	for _, part := range s.heads {
@@ -120,9 +140,13 @@ func (r *reading) choose() {
 			if !m.head {
 				added |= m.related & r.values &^ r.covered &^ r.usedValues()
 			}
+			if added == 0 || m.head && r.used == nil { // a heading only helps a clause out
+				continue
+			}
+			// A value outweighs any words, and extra words only break a tie.
 			gain := r.weight(added) + 10*float64((added&r.values).size()) - 0.01*float64(m.extra)
-			counts := added&(r.heavy|r.values) != 0 || added != 0 && (m.extra == 0 || r.denies() && m.has(not))
-			if counts && gain > most && (!m.head || r.used != nil) {
+			lightCounts := m.extra == 0 || r.denies() && m.has(not)
+			if gain > most && (added&(r.heavy|r.values) != 0 || lightCounts) {
 				best, most = m, gain
 			}
 		}
@@ -135,7 +159,8 @@ func (r *reading) choose() {
 
 // resolve lets "she" or "they" stand for the name that the claim starts with, if the text has given it earlier.
 func (r *reading) resolve(earlier set) {
-	if len(r.names) > 0 && r.names[0].has(0) && r.names[0]&earlier != 0 && (r.covered&r.heavy).size() > 1 && r.text.has(person) {
+	startsWithName := len(r.names) > 0 && r.names[0].has(0)
+	if startsWithName && (r.covered&r.heavy).size() > 1 && r.text.has(person) {
 		r.covered |= r.names[0] & earlier
 	}
 }
@@ -167,49 +192,13 @@ func (m *match) bounds() (first, last int) {
 	first, last = -1, -1
 	for i, hit := range m.hits {
 		if hit != 0 {
-			if last = i; first < 0 {
+			last = i
+			if first < 0 {
 				first = i
 			}
 		}
 	}
 	return first, last
-}
-
-// stances returns what the used clauses say: tight leaves out denials that start a new point after the claim's words.
-func (r *reading) stances() (tight, full stance) {
-	for _, m := range r.used {
-		_, last := m.bounds()
-		end := len(m.terms)
-		for i := end - 2; i > last && last >= 0; i-- {
-			if m.terms[i].is(not) && slices.ContainsFunc(m.terms[i+1:], func(t term) bool { return t.value != nil || t.heavy() && !t.is(not) }) &&
-				(m.terms[i].is(without) || m.terms[i].word != "not" || m.terms[i+1].value != nil) {
-				end = i
-			}
-		}
-		tight.add(m.terms[:end])
-		full.add(m.terms)
-	}
-	return tight, full
-}
-
-// bareDenial reports whether an unused clause says no and little else, as in `"status": "rejected"`.
-func (r *reading) bareDenial() bool {
-	for i := range r.matches {
-		m := &r.matches[i]
-		if !r.isUsed(m) && m.has(not) && (m.extra == 0 || m.head && m.extra == 1 && m.end == 0 && r.values == 0 && r.text.record) &&
-			!slices.ContainsFunc(m.terms, func(t term) bool { return t.value != nil }) {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *reading) agrees() bool {
-	tight, full := r.stances()
-	if r.bareDenial() && (r.values == 0 || !r.text.record) {
-		return r.denies()
-	}
-	return r.stance.agrees(tight) || r.denies() && r.stance.agrees(full)
 }
 
 // verbatim reports whether the statement has the claim's own words in a row.
@@ -232,30 +221,6 @@ func (r *reading) verbatim() bool {
 	return false
 }
 
-// substituted reports whether another heavy word stands where one of the claim's should:
-// "the staging budget" for "the production budget".
-func (r *reading) substituted() bool {
-	steps := []int{-1, 1}
-	if r.firm != 0 { // what follows is then a verb, for which there are many words
-		steps = steps[:1]
-	}
-	for _, m := range r.used {
-		for i, hit := range m.hits {
-			for w := range r.wanted {
-				for _, step := range steps {
-					if !hit.has(w) || r.values.has(w) || w+step < 0 || !(r.heavy &^ r.covered).has(w+step) {
-						continue
-					}
-					if j := neighbour(m.terms, i, step); j >= 0 && m.hits[j] == 0 && m.terms[j].isExtra() && (j == i+step) == r.adjacent(w, w+step) {
-						return true
-					}
-				}
-			}
-		}
-	}
-	return false
-}
-
 // neighbour returns the next term from i that is not plain, or -1.
 func neighbour(terms []term, i, step int) int {
 	for i += step; i >= 0 && i < len(terms); i += step {
@@ -264,54 +229,4 @@ func neighbour(terms []term, i, step int) int {
 		}
 	}
 	return -1
-}
-
-// adjacent reports whether no word stands between two of the claim's terms.
-func (c *claim) adjacent(a, b int) bool {
-	return c.wanted[max(a, b)].start-c.wanted[min(a, b)].end <= 1
-}
-
-// reversed reports whether two names, or two values of one dimension, have changed places in a clause.
-func (r *reading) reversed() bool {
-	groups := slices.Clone(r.names)
-	for w := range r.wanted {
-		if r.values.has(w) {
-			groups = append(groups, 1<<w)
-		}
-	}
-	kind := func(group set) dimension {
-		for w, t := range r.wanted {
-			if group.has(w) && t.value != nil {
-				return t.value.dimension
-			}
-		}
-		return ""
-	}
-	for _, m := range r.used {
-		place := func(group set) int { return slices.IndexFunc(m.hits, func(hit set) bool { return hit&group != 0 }) }
-		for i, a := range groups {
-			for _, b := range groups[i+1:] {
-				if kind(a) == kind(b) && place(b) >= 0 && place(a) > place(b) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// displaced reports whether the claim's value is about something else here: its clause has a
-// topic of its own, or the clause that has the claim's topic has another value.
-func (r *reading) displaced() bool {
-	if r.values == 0 || len(r.used) == 0 {
-		return false
-	}
-	holder := r.used[0]
-	label := &r.matches[0] // a row's first cell says what the row is about
-	if holder.related&r.topic == 0 && holder.extra > 1 || r.text.row && r.heavy&^r.covered != 0 && label.extra > 0 {
-		return true
-	}
-	return slices.ContainsFunc(r.matches, func(m match) bool {
-		return !m.head && m.rivalled&^m.alike&holder.related != 0 && m.alike&r.heavy&^holder.alike != 0 && (!r.text.record || r.weight(m.alike) > r.weight(holder.alike))
-	})
 }

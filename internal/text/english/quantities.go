@@ -1,8 +1,9 @@
 package english
 
 import (
+	_ "embed"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,66 +12,35 @@ import (
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
-const unitsText = `
-duration 0.001 ms msec millis millisecond
-duration 1 s sec second
-duration 60 min minute
-duration 3600 h hr hour
-duration 86400 d day
-duration 604800 wk week
-duration 1209600 fortnight
-duration 2629800 mo month
-duration 31557600 yr year
-duration 315576000 decade
-mass 0.000001 mcg μg ug microgram
-mass 0.001 mg milligram
-mass 1 g gram
-mass 1000 kg kilo kilogram
-mass 1000000 tonne ton
-mass 28.3495 oz ounce
-mass 453.592 lb
-length 0.001 mm millimetre millimeter
-length 0.01 cm centimetre centimeter
-length 1 m metre meter
-length 1000 km kilometre kilometer
-length 0.0254 inch inches
-length 0.3048 ft foot feet
-length 1609.34 mi mile
-volume 0.001 ml millilitre milliliter
-volume 1 l litre liter
-volume 3.78541 gal gallon
-size 1 byte
-size 1e3 kb kilobyte
-size 1e6 mb megabyte meg
-size 1e9 gb gigabyte gig
-size 1e12 tb terabyte
-size 1024 kib
-size 1048576 mib
-size 1073741824 gib gi
-bandwidth 1e3 kbps kbit
-bandwidth 1e6 mbps mbit megabit
-bandwidth 1e9 gbps gbit gigabit
-power 1 w watt
-power 1e3 kw kilowatt
-power 1e6 mw megawatt
-percent 0.01 % pct percentage
-percent 0.0001 bp
-money 0.01 cent pence
-count 12 dozen`
+//go:embed values.txt
+var valuesFile string
+
+var (
+	valueWords  = text.ReadLists(valuesFile)
+	periods     = text.Table(valueWords, "period", strings.Clone)
+	pastTheHour = text.Table(valueWords, "minutes", toNumber)
+
+	clockTime = text.Pattern(`(?i)^(\d\d?)(?:[:h](\d\d)(?::\d\d)?|\.(\d\d))?(?: ?([ap])(?:m\b|\.m\b))?`)
+	version   = text.Pattern(`^[vV](\d+(?:\.\d+)+)`)
+)
+
+func toNumber(s string) float64 {
+	number, _ := strconv.ParseFloat(s, 64)
+	return number
+}
 
 var units = sync.OnceValue(func() map[string]unit {
-	celsius, fahrenheit := unit{dimension: temperature, factor: 1, offset: 273.15}, unit{dimension: temperature, factor: 5.0 / 9, offset: 459.67}
-	all := map[string]unit{"celsius": celsius, "°c": celsius, "fahrenheit": fahrenheit, "°f": fahrenheit}
-	for _, line := range entries(unitsText) {
-		fields := strings.Fields(line)
-		factor, _ := strconv.ParseFloat(fields[1], 64)
-		for _, name := range fields[2:] {
-			if all[name] = (unit{dimension: dimension(fields[0]), factor: factor}); len(name) > 1 {
-				all[name+"s"] = all[name]
-			}
+	listed := text.Table(valueWords, "unit", func(spec string) unit {
+		fields := strings.Fields(spec + " 0") // the offset may be left out
+		return unit{dimension: dimension(fields[0]), factor: toNumber(fields[1]), offset: toNumber(fields[2])}
+	})
+	all := maps.Clone(listed)
+	for name, u := range listed {
+		if len(name) > 1 {
+			all[name+"s"] = u
 		}
 	}
-	for _, code := range strings.Fields("usd eur gbp jpy chf cad aud inr") {
+	for _, code := range valueWords["currency"] {
 		all[code] = unit{dimension: money, factor: 1, currency: strings.ToUpper(code)}
 	}
 	return all
@@ -78,37 +48,13 @@ var units = sync.OnceValue(func() map[string]unit {
 
 // named holds the values that are one word.
 var named = sync.OnceValue(func() map[string]value {
-	all := map[string]value{}
-	add := func(d dimension, number float64, names ...string) {
-		for _, name := range names {
-			all[name] = value{unit: unit{dimension: d, factor: 1}, number: number, text: fmt.Sprintf("%02.0f", number)}
-		}
-	}
-	for i, name := range strings.Fields("monday tuesday wednesday thursday friday saturday sunday") {
-		add(weekday, float64(i), name, name+"s", name[:3], name[:4])
-	}
-	for i, name := range strings.Fields("january february march april may june july august september october november december") {
-		add(month, float64(i+1), name, name[:3])
-	}
-	for i, name := range strings.Fields("third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth") {
-		add(count, float64(i+3), name)
-	}
-	add(count, 2, "twice", "second")
-	add(count, 3, "thrice")
-	add(count, 12, "dozen")
-	add(clock, 12*60, "noon", "midday")
-	add(clock, 0, "midnight")
-	return all
-})
-
-var periods = map[string]string{"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week", "monthly": "month", "yearly": "year", "annually": "year", "annual": "year", "rpm": "minute", "rps": "second", "qps": "second"}
-
-var (
-	clockTime = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(\d\d?)(?:[:h](\d\d)(?::\d\d)?|\.(\d\d))?(?: ?([ap])(?:m\b|\.m\b))?`)
+	return text.Table(valueWords, "value", func(spec string) value {
+		name, number, _ := strings.Cut(spec, " ")
+		v := value{unit: unit{dimension: dimension(name), factor: 1}, number: toNumber(number)}
+		v.text = fmt.Sprintf("%02.0f", v.number) // as a date writes its month
+		return v
 	})
-	version = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[vV](\d+(?:\.\d+)+)`) })
-)
+})
 
 // readValue reads the value at the reader's place, if there is one.
 func (r *termReader) readValue() bool {
@@ -122,26 +68,22 @@ func (r *termReader) readValue() bool {
 	switch {
 	case v != nil:
 	case token.Kind == text.Date:
-		day, _ := strconv.ParseFloat(token.Text[8:], 64)
-		v = &value{unit: unit{dimension: date}, number: day, text: token.Text, other: token.Other}
-		if r.at++; token.End-token.Start == len("2027-03-15T09") && r.text[token.End-3] == 'T' {
+		v = &value{unit: unit{dimension: date}, number: toNumber(token.Text[8:]), text: token.Text, other: token.Other}
+		r.at++
+		if token.End-token.Start == len("2027-03-15T09") && r.text[token.End-3] == 'T' {
 			r.add(v, token.Start, token.End-3)
 			token.Start = token.End - 2
 			v = r.clock(token.Start)
 		}
 	case token.Kind == text.Word:
-		if v = r.wordValue(token); v == nil {
-			return false
-		}
+		v = r.wordValue(token)
 	default:
-		if v = r.quantity(token); v == nil {
-			return false
-		}
+		v = r.quantity(token)
 	}
 	if v != nil {
 		r.add(v, token.Start, r.tokens[r.at-1].End)
 	}
-	return true
+	return v != nil || token.Kind == text.Date
 }
 
 func (r *termReader) add(v *value, start, end int) {
@@ -168,7 +110,8 @@ func (r *termReader) clock(start int) *value {
 	m := clockTime().FindStringSubmatch(r.text[start:min(start+16, len(r.text))])
 	hour, _ := strconv.Atoi(m[1])
 	minute, _ := strconv.Atoi(m[2] + m[3])
-	if m[2] == "" && m[4] == "" || hour > 24 || minute > 59 {
+	marked := m[2] != "" || m[4] != "" // by a colon, or by am or pm
+	if !marked || hour > 24 || minute > 59 {
 		return nil
 	}
 	r.passTo(start + len(m[0]))
@@ -189,53 +132,76 @@ func timeOfDay(hour, minute int, half string) *value {
 
 // wordValue reads a version, a code, a named value, or an amount such as "half an hour".
 func (r *termReader) wordValue(token text.Token) *value {
-	word, written := token.Text, r.text[token.Start:token.End]
+	word := token.Text
 	if strings.ContainsAny(word, digits) {
-		if m := version().FindStringSubmatch(r.text[token.Start:min(token.Start+32, len(r.text))]); m != nil {
-			r.passTo(token.Start + len(m[0]))
-			if number, err := strconv.ParseFloat(m[1], 64); err == nil {
-				return &value{unit: unit{dimension: count, factor: 1}, number: number, text: m[1]}
-			}
-			return &value{unit: unit{dimension: code}, text: m[1]}
-		} else if len(word) <= 3 { // Q3 and S3 are names
-			return nil
-		}
-		r.at++
-		return &value{unit: unit{dimension: code}, text: word}
+		return r.code(token)
 	}
-	from := r.at
-	if minutes, ok := map[string]int{"half past": 30, "quarter past": 15, "quarter to": -15}[word+" "+r.peek(1)]; ok {
+	if minutes, ok := pastTheHour[word+" "+r.peek(1)]; ok {
 		if hour, err := strconv.Atoi(r.peek(2)); err == nil && hour >= 1 && hour <= 12 {
-			v := timeOfDay(hour, minutes, "")
+			v := timeOfDay(hour, int(minutes), "")
 			v.halfDay, r.at = true, r.at+3
 			return v
 		}
 	}
-	if half := r.skip("half"); half || word == "a" || word == "an" {
-		_ = r.skip("a") || r.skip("an") || r.skip("-")
-		v := &value{unit: unit{dimension: count, factor: 1}, number: 1}
-		if half {
-			v.number = 0.5
-		}
-		if len(r.peek(0)) > 2 && r.peek(0) != "second" && r.unit(v) {
-			return v
-		} else if half {
-			return &value{unit: units()["%"], number: 50}
-		}
-		r.at = from
+	if word == "half" || word == "a" || word == "an" {
+		return r.oneOrHalf()
 	}
-	// "May", "Sun" and "Wed" are other words in lower case, and "May I" in any.
 	v, ok := named()[word]
-	ambiguous := len(word) <= 4 && v.dimension == weekday || v.dimension == month && (len(word) == 3 || word == "march")
-	if !ok || ambiguous && written == word || word == "may" && (r.at == 0 || r.tokens[r.at-1].Kind != text.Word) || r.peek(1) == "quarter" {
+	if !ok || r.isOtherWord(token, v.dimension) {
 		return nil
 	}
 	r.at++
 	return &v
 }
 
+func (r *termReader) code(token text.Token) *value {
+	if m := version().FindStringSubmatch(r.text[token.Start:min(token.Start+32, len(r.text))]); m != nil {
+		r.passTo(token.Start + len(m[0]))
+		if number, err := strconv.ParseFloat(m[1], 64); err == nil {
+			return &value{unit: unit{dimension: count, factor: 1}, number: number, text: m[1]}
+		}
+		return &value{unit: unit{dimension: code}, text: m[1]}
+	}
+	if len(token.Text) <= 3 { // Q3 and S3 are names
+		return nil
+	}
+	r.at++
+	return &value{unit: unit{dimension: code}, text: token.Text}
+}
+
+// oneOrHalf reads "an hour", "half a day", or "half" by itself.
+func (r *termReader) oneOrHalf() *value {
+	from := r.at
+	v := &value{unit: unit{dimension: count, factor: 1}, number: 1}
+	half := r.skip("half")
+	if half {
+		v.number = 0.5
+	}
+	r.skipAny([]string{"a", "an", "-"})
+	switch {
+	case len(r.peek(0)) > 2 && r.peek(0) != "second" && r.unit(v):
+		return v
+	case half:
+		return &value{unit: units()["%"], number: 50}
+	}
+	r.at = from
+	return nil
+}
+
+// isOtherWord reports whether the name of a value means something else here. "May", "Sun" and "Wed" do
+// in lower case, "May I" does in any, and "third quarter" counts nothing.
+func (r *termReader) isOtherWord(token text.Token, d dimension) bool {
+	word := token.Text
+	ambiguous := d == weekday && len(word) <= 4 || d == month && (len(word) == 3 || word == "march")
+	startsClause := r.at == 0 || r.tokens[r.at-1].Kind != text.Word
+	if ambiguous && r.text[token.Start:token.End] == word {
+		return true
+	}
+	return word == "may" && startsClause || r.peek(1) == "quarter"
+}
+
 func (r *termReader) quantity(token text.Token) *value {
-	number, _ := strconv.ParseFloat(token.Text, 64)
+	number := toNumber(token.Text)
 	v := &value{unit: unit{dimension: count, factor: 1, currency: token.Currency}, number: number, text: token.Text}
 	v.readings = r.readings(token)
 	r.at++
@@ -248,7 +214,7 @@ func (r *termReader) quantity(token text.Token) *value {
 	case (next == "am" || next == "pm") && number <= 12:
 		r.at++
 		return timeOfDay(int(number), 0, next[:1])
-	case r.unit(v), r.skip("st"), r.skip("nd"), r.skip("rd"), r.skip("th"):
+	case r.unit(v), r.skipAny(valueWords["ordinal"]):
 	case strings.EqualFold(r.text[token.Start:token.End], "one"): // as often a pronoun
 		r.at--
 		r.tokens[r.at].Kind, r.tokens[r.at].Text = text.Word, "one"
@@ -263,8 +229,7 @@ func (r *termReader) readings(token text.Token) (numbers []float64) {
 		spellings = append(spellings, strings.FieldsFunc(r.text[token.Start:token.End], isNotDigit)...)
 	}
 	for _, s := range spellings {
-		number, _ := strconv.ParseFloat(s, 64)
-		numbers = append(numbers, number)
+		numbers = append(numbers, toNumber(s))
 	}
 	return numbers
 }
@@ -275,7 +240,7 @@ func isNotDigit(r rune) bool { return r < '0' || r > '9' }
 func (r *termReader) unit(v *value) bool {
 	from := r.at
 	r.skip("-")
-	_ = r.skip("business") || r.skip("working") || r.skip("calendar") || r.skip("full")
+	r.skipAny(valueWords["before-unit"])
 	name := r.peek(0)
 	switch {
 	case name == "°" || name == "degrees":
@@ -289,7 +254,8 @@ func (r *termReader) unit(v *value) bool {
 		r.at = from
 		return false
 	}
-	if v.unit, r.at = u, r.at+1; r.skip("and", "a", "half") || r.skip("-", "and", "-", "a", "-", "half") {
+	v.unit, r.at = u, r.at+1
+	if r.skip("and", "a", "half") || r.skip("-", "and", "-", "a", "-", "half") {
 		v.number += 0.5
 	}
 	return true
@@ -298,15 +264,18 @@ func (r *termReader) unit(v *value) bool {
 // readPeriod reads "per minute", "/min", "a day" or "monthly" after a value, which makes it a rate.
 func (r *termReader) readPeriod() bool {
 	name, used := periods[r.peek(0)], 1
-	if slices.Contains([]string{"per", "/", "a", "an", "each", "every"}, r.peek(0)) {
+	if slices.Contains(valueWords["per"], r.peek(0)) {
 		name, used = r.peek(1), 2
 	}
 	if name == "" || units()[name].dimension != duration {
 		return false
 	}
 	var rate *value
-	for i := len(r.terms) - 1; i >= max(len(r.terms)-3, 0) && rate == nil && !r.terms[i].mark && !r.terms[i].is(plain); i-- {
-		rate = r.terms[i].value
+	for _, t := range slices.Backward(r.terms[max(len(r.terms)-cueReach, 0):]) { // "40 large boxes a day"
+		if rate != nil || t.mark || t.is(plain) {
+			break
+		}
+		rate = t.value
 	}
 	if rate != nil {
 		rate.per = units()[name].factor
@@ -314,7 +283,8 @@ func (r *termReader) readPeriod() bool {
 		return false
 	}
 	t := term{word: "per " + name, start: r.tokens[r.at].Start, end: r.tokens[r.at+used-1].End}
-	if t.stem = fmt.Sprint(units()[name].factor, "/"); rate != nil {
+	t.stem = fmt.Sprint(units()[name].factor, "/")
+	if rate != nil {
 		t.cues = light
 	}
 	r.terms, r.at = append(r.terms, t), r.at+used

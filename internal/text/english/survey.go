@@ -6,11 +6,13 @@ import "slices"
 type survey struct {
 	// events are the statements that support, contradict or revise it, in order.
 	events []event
-	// anywhere has the terms that turn up outside questions and denials, and aside those that turn up with none of the topic.
+	// anywhere has the terms that turn up outside questions and denials.
+	// aside has those that turn up with none of the topic.
 	anywhere, aside set
 	// replaced has the values that a statement on the topic gives others for.
 	replaced set
-	// closest is the most of the topic that a statement covers, and closestAgreeing the same where it is as positive or negative as the claim.
+	// closest is the most of the topic that a statement covers.
+	// closestAgreeing is the same among those as positive or negative as the claim.
 	closest, closestAgreeing float64
 	// supported is the most that a statement with the claim's value covers, and rivalled the most with another.
 	supported, rivalled float64
@@ -55,7 +57,8 @@ func (c *claim) survey(statements []statement) *survey {
 			g = resembles
 		}
 		later := r.revision(r.matches[:len(r.text.clauses)], stated, follows && !r.text.listed)
-		switch follows = g == supports && !r.text.listed; g {
+		follows = g == supports && !r.text.listed
+		switch g {
 		case supports:
 			s.events, s.supported = append(s.events, event{g, r.evidence()}), max(s.supported, r.share(r.covered))
 			stated, later = true, r.revision(r.rest(), false, !r.text.record)
@@ -68,7 +71,8 @@ func (c *claim) survey(statements []statement) *survey {
 			s.brokenOff, later = s.brokenOff || r.brokenOff(), unrelated
 			s.questioned = s.questioned || r.complete()
 		default:
-			if s.note(r); later == unrelated && r.restated() {
+			s.note(r)
+			if later == unrelated && r.restated() {
 				later = revises
 			}
 		}
@@ -83,18 +87,30 @@ func (c *claim) survey(statements []statement) *survey {
 // "The tour costs $180. The hotel is billed by the night."
 func (r *reading) leavesTopicTo(next *statement) bool {
 	lacking := r.heavy &^ r.near
-	return r.firm != 0 && lacking != 0 && !next.listed && r.extra() > 0 && r.read(next).covered&lacking != 0
+	otherTopic := r.firm != 0 && lacking != 0 && r.extra() > 0
+	return otherTopic && !next.listed && r.read(next).covered&lacking != 0
 }
 
 // restated reports whether the statement is the claim with another value, and no more.
 func (r *reading) restated() bool {
-	return r.rivalled&r.firm&^r.near != 0 && r.heavy.size() > 1 && r.heavy&^r.covered == 0 && r.extra() == 0 && !r.text.record && r.agrees()
+	sameWords := r.heavy&^r.covered == 0 && r.extra() == 0 && !r.text.record
+	return r.replacedValues() != 0 && sameWords && r.agrees()
+}
+
+// replacedValues returns the firm values that the statement gives others for. One word is too little topic to tell.
+func (r *reading) replacedValues() set {
+	if r.heavy.size() <= 1 {
+		return 0
+	}
+	return r.rivalled & r.firm &^ r.near
 }
 
 // note records a statement that does not settle the claim.
 func (s *survey) note(r *reading) {
 	for t := range r.text.terms {
-		s.denial = s.denial || t.is(not) && t.is(plain) && !r.text.record
+		if t.is(not) && t.is(plain) && !r.text.record {
+			s.denial = true
+		}
 	}
 	if r.own|r.rivalled == 0 {
 		return
@@ -104,15 +120,19 @@ func (s *survey) note(r *reading) {
 	} else {
 		s.aside |= r.covered | r.own&r.rare
 	}
-	if rivalled := r.rivalled &^ r.near & r.firm; rivalled != 0 && r.heavy.size() > 1 && r.share(r.covered) >= enoughAlone {
+	if rivalled := r.replacedValues(); rivalled != 0 && r.share(r.covered) >= enoughAlone {
 		s.replaced, s.rivalled = s.replaced|rivalled, max(s.rivalled, r.share(r.covered))
 	}
 	if share := r.share(r.near); r.own&r.heavy != 0 {
-		if s.closest = max(s.closest, share); !r.denies() || r.text.has(not) {
+		s.closest = max(s.closest, share)
+		if !r.denies() || r.text.has(not) {
 			s.closestAgreeing = max(s.closestAgreeing, share)
 		}
 	}
-	s.oddValue = s.oddValue || r.rivalled == 0 && r.near&r.values == 0 && r.share(r.covered) >= 0.5 && slices.ContainsFunc(r.used, r.hasOddValue)
+	topicWithoutValue := r.rivalled == 0 && r.near&r.values == 0 && r.share(r.covered) >= mostOfTopic
+	if topicWithoutValue && slices.ContainsFunc(r.used, r.hasOddValue) {
+		s.oddValue = true
+	}
 }
 
 // hasOddValue reports whether the clause has a value that could be the claim's in terms that cannot be converted.
@@ -121,10 +141,11 @@ func (c *claim) hasOddValue(m *match) bool {
 	for i, t := range m.terms {
 		switch {
 		case t.value == nil:
-		case t.value.dimension == code, t.value.dimension == count && (i+1 == len(m.terms) || !m.terms[i+1].heavy()):
+		case t.value.dimension == code, m.bareNumber(i):
 			return true
 		case slices.ContainsFunc(c.wanted, func(want term) bool {
-			return timely(want.value) && timely(t.value) || want.value != nil && want.value.dimension == count && !want.value.rare()
+			smallCount := want.value != nil && want.value.dimension == count && !want.value.rare()
+			return smallCount || timely(want.value) && timely(t.value)
 		}):
 			return true
 		}

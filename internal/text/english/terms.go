@@ -56,7 +56,8 @@ type termReader struct {
 
 // peek returns the text of the token i places on.
 func (r *termReader) peek(i int) string {
-	if i += r.at; i >= 0 && i < len(r.tokens) {
+	i += r.at
+	if i >= 0 && i < len(r.tokens) {
 		return r.tokens[i].Text
 	}
 	return ""
@@ -73,10 +74,16 @@ func (r *termReader) skip(texts ...string) bool {
 	return true
 }
 
+// skipAny passes over the next token if it is one of these.
+func (r *termReader) skipAny(texts []string) bool {
+	return slices.Contains(texts, r.peek(0)) && r.skip(r.peek(0))
+}
+
 func (r *termReader) readWord() {
 	token := r.tokens[r.at]
 	t := term{word: token.Text, start: token.Start, end: token.End}
-	if r.at++; token.Kind == text.Symbol {
+	r.at++
+	if token.Kind == text.Symbol {
 		t.cues = r.cues[t.word]
 		t.mark = t.cues == 0
 		r.terms = append(r.terms, t)
@@ -99,9 +106,11 @@ func (r *termReader) extend(t *term) {
 	for i, n := from, 1; i < len(r.tokens) && n < longestPhrase; i++ {
 		next := r.tokens[i]
 		joiner := (next.Text == "-" || next.Text == "_") && next.Start == r.tokens[i-1].End
-		if joiner || i == from && (next.Text == "it" || next.Text == "them") && r.cues[written+" it"] == 0 {
+		pronoun := next.Text == "it" || next.Text == "them"
+		if joiner || i == from && pronoun && r.cues[written+" it"] == 0 {
 			continue
-		} else if next.Kind != text.Word || strings.Contains(r.text[r.tokens[i-1].End:next.Start], "\n") {
+		}
+		if next.Kind != text.Word || strings.Contains(r.text[r.tokens[i-1].End:next.Start], "\n") {
 			return
 		}
 		written, stems, n = written+" "+next.Text, stems+" "+r.word(next.Text).stem, n+1
@@ -116,13 +125,15 @@ func (r *termReader) extend(t *term) {
 // glue marks terms[n] if only a joiner stands between it and the term before, and drops the joiner.
 func (r *termReader) glue(n int, first text.Token) {
 	t, before := &r.terms[n], r.terms[n-1]
+	afterWord := n > 1 && !r.terms[n-2].mark && r.terms[n-2].end == before.start
 	switch {
 	case t.mark || before.end != first.Start:
 	case !before.mark:
 		t.glued = t.capital
-	case n > 1 && !r.terms[n-2].mark && r.terms[n-2].end == before.start && strings.Contains("_/.@-", before.word):
+	case afterWord && strings.Contains("_/.@-", before.word):
 		// A slash beside a capital sets two names side by side, and is no path.
-		t.glued = before.word != "-" && (before.word != "/" || !t.capital && !r.terms[n-2].capital)
+		twoNames := before.word == "/" && (t.capital || r.terms[n-2].capital)
+		t.glued = before.word != "-" && !twoNames
 		r.terms = slices.Delete(r.terms, n-1, n)
 	}
 }
@@ -133,13 +144,15 @@ func splitWords(s string, key bool) []text.Token {
 	out := make([]text.Token, 0, len(tokens))
 	for i := 0; i < len(tokens); i++ {
 		t := tokens[i]
-		if t.Text == "'" && len(out) > 0 && i+1 < len(tokens) && tokens[i+1].Start == t.End {
+		touchesNext := i+1 < len(tokens) && tokens[i+1].Start == t.End
+		if t.Text == "'" && len(out) > 0 && touchesNext {
 			ending, last := tokens[i+1], &out[len(out)-1]
 			if full, ok := endings[ending.Text]; ok && (last.End == t.Start || ending.Text == "s") {
 				if full == "not" {
 					last.Text = auxiliary(last.Text)
 				}
-				if i++; full != "" {
+				i++
+				if full != "" {
 					out = append(out, text.Token{Text: full, Start: t.Start, End: ending.End})
 				}
 				continue
@@ -180,7 +193,8 @@ func appendParts(out []text.Token, t text.Token, written string, key bool) []tex
 	letters := len(strings.TrimRight(written, digits))
 	if letters > from && len(written)-letters >= 3 && !strings.ContainsAny(written[:letters], digits) {
 		out = append(out, text.Token{Text: t.Text[from:letters], Start: t.Start + from, End: t.Start + letters})
-		if from = letters; written[from] != '0' {
+		from = letters
+		if written[from] != '0' {
 			t.Kind = text.Number
 		}
 	}
@@ -212,12 +226,11 @@ func (t *term) likeness(other *term) likeness {
 	if len(short) > len(long) {
 		short, long = long, short
 	}
-	switch {
-	case len(short) >= 5 && len(long)-len(short) <= 2 && strings.HasPrefix(long, short):
+	const root = 5                                                                         // letters that two words seldom share by chance
+	if len(short) >= root && len(long)-len(short) <= 2 && strings.HasPrefix(long, short) { // an ending that the stemmer left
 		return alike
-	case len(short) >= 5 && (strings.HasPrefix(long, short[:5]) || strings.HasSuffix(long, short)),
-		len(short) >= 3 && t.capital && strings.HasPrefix(long, short), overlap(t.fields, other.fields):
-		return related
 	}
-	return unlike
+	sameRoot := len(short) >= root && (strings.HasPrefix(long, short[:root]) || strings.HasSuffix(long, short))
+	nickname := len(short) >= 3 && t.capital && strings.HasPrefix(long, short)
+	return relatedIf(sameRoot || nickname || overlap(t.fields, other.fields))
 }

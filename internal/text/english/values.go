@@ -48,7 +48,8 @@ type unit struct {
 
 func (v *value) base() float64 { return (v.number + v.offset) * v.factor }
 
-// firm reports whether a rewording must keep the value. It need not keep 0, 1, 2 or 100%: "none", "only", "both", "all".
+// firm reports whether a rewording must keep the value.
+// It need not keep 0, 1, 2 or 100%: "none", "only", "both", "all".
 func (v *value) firm() bool {
 	switch v.dimension {
 	case count:
@@ -59,6 +60,7 @@ func (v *value) firm() bool {
 	return true
 }
 
+// rare reports whether the value is unlikely to turn up by chance.
 func (v *value) rare() bool { return v.number > 100 && v.dimension != clock || v.dimension == code }
 
 func within(a, b, share float64) bool {
@@ -95,7 +97,8 @@ func (v *value) compare(got *value) likeness {
 		}
 	case money:
 		if v.currency != "" && got.currency != "" && !text.SameCurrency(v.currency, got.currency) {
-			return min(alikeIf(a == b && (v.currency == "$" || got.currency == "$") && strings.HasSuffix(v.currency+got.currency, "D")), related)
+			bareDollar := v.currency == "$" || got.currency == "$" // which may be any country's
+			return relatedIf(a == b && bareDollar && strings.HasSuffix(v.currency+got.currency, "D"))
 		}
 	}
 	if v.per != 0 && got.per != 0 && v.per != got.per {
@@ -117,40 +120,51 @@ func alikeIf(same bool) likeness {
 	return unlike
 }
 
+func relatedIf(mayBe bool) likeness { return min(alikeIf(mayBe), related) }
+
 func (v *value) sameDay(got *value) likeness {
 	const year = len(text.NoYear)
 	same := func(a, b string) bool {
-		return a != "" && b != "" && a[year:] == b[year:] && (a[:year] == b[:year] || a[:year] == text.NoYear || b[:year] == text.NoYear)
+		if a == "" || b == "" || a[year:] != b[year:] {
+			return false
+		}
+		return a == b || a[:year] == text.NoYear || b[:year] == text.NoYear
 	}
 	if same(v.text, got.text) {
 		return alike
 	}
-	return min(alikeIf(same(v.text, got.other) || same(v.other, got.text)), related)
+	return relatedIf(same(v.text, got.other) || same(v.other, got.text))
 }
 
 // across compares values of two dimensions, where one may have left its unit unsaid.
 func (v *value) across(got *value) likeness {
-	var maybe bool
 	switch {
 	case v.dimension == month && got.dimension == date:
 		return alikeIf(v.text == got.text[5:7])
 	case v.dimension == count && got.dimension == date:
 		return alikeIf(v.text == got.text[:4])
 	case v.dimension == date:
-		maybe = got.dimension == count && got.number == v.number || got.dimension == month && got.text == v.text[5:7] || got.dimension == weekday
+		itsDay := got.dimension == count && got.number == v.number
+		itsMonth := got.dimension == month && got.text == v.text[5:7]
+		return relatedIf(itsDay || itsMonth || got.dimension == weekday)
 	case v.dimension == weekday:
-		maybe = got.dimension == date
-	case v.dimension == clock:
-		maybe = got.dimension == count && (math.Mod(got.number, 12) == math.Mod(math.Floor(v.number/60), 12) || got.number == v.number/60*100)
+		return relatedIf(got.dimension == date)
+	case v.dimension == clock: // "at 5" or "1700"
+		itsHour := math.Mod(got.number, 12) == math.Mod(math.Floor(v.number/60), 12)
+		return relatedIf(got.dimension == count && (itsHour || got.number == v.number/60*100))
 	case v.dimension == code || got.dimension == code:
-		maybe = got.text != "" && v.text != "" && (strings.HasPrefix(got.text, v.text) || strings.HasSuffix(got.text, v.text) || len(got.text) > 2 && strings.Contains(v.text, got.text))
+		extended := strings.HasPrefix(got.text, v.text) || strings.HasSuffix(got.text, v.text)
+		shortened := len(got.text) > 2 && strings.Contains(v.text, got.text)
+		return relatedIf(v.text != "" && (extended || shortened))
+	case v.dimension == month || got.dimension == month || got.dimension == weekday:
+		return unlike // their numbers are only ours
 	case v.dimension == count || got.dimension == count:
-		maybe = got.dimension != month && got.dimension != weekday && v.dimension != month &&
-			(v.number == got.number || within(v.base(), got.base(), exact) || v.dimension == money && v.number*100 == got.number)
+		inCents := v.dimension == money && v.number*100 == got.number
+		return relatedIf(v.number == got.number || within(v.base(), got.base(), exact) || inCents)
 	case v.dimension == money || got.dimension == money: // pounds
-		maybe = v.number == got.number && v.currency+got.currency == "GBP"
+		return relatedIf(v.number == got.number && v.currency+got.currency == "GBP")
 	}
-	return min(alikeIf(maybe), related)
+	return unlike
 }
 
 // rivals reports whether got is another value in v's place.
