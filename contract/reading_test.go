@@ -52,6 +52,7 @@ func TestEitherDecimalMarkAndAnyGrouping(t *testing.T) {
 		{item: phrases("7 500 pièces"), present: []string{"7\u00a0500 pièces", "7&nbsp;500 pièces", "7500 pièces"}},
 		{item: phrases("500 pièces"), missing: []string{"7\u00a0500 pièces"}, undecided: []string{"7 500 pièces"}},
 		{item: phrases("500"), present: []string{"on May 7 500 came", "at 10:30 500 came", "Q3 500"}, missing: []string{"7 500 €"}},
+		{item: phrases("555-010-4477"), present: []string{"call 555 010 4477"}},
 		{item: phrases("10"), missing: []string{"10 000 km"}},
 	})
 }
@@ -63,7 +64,7 @@ func TestCommasBetweenValues(t *testing.T) {
 			present: []string{`{"sizes":[100,250]}`, "x = [250,500,750]", "{1,250}", "range(1,250)", "bolt,12,250", "12,250,bolt", "[-5,250]",
 				"n,qty\n12,250\n", "1,2,250", "4096,250", "1.5,250,3.5", "2031-07-14,250", "PO-77,250", `{"sizes":[100,250,3`},
 			missing:   []string{"We sold 12,250 bolts.", "$12,250", "n,note\n1,\"sold 12,250\"", "Sold: 12,250\nLeft: 1,250", "[1,250 bolts](x)"},
-			undecided: []string{"open ports 22,250", "ids=100,250"},
+			undecided: []string{"open ports 22,250", "ids=100,250", "12,250\n13,260"},
 		},
 		{item: phrases("12,250"), present: []string{"ports 12,250", "(12,250)", "好的,12,250个"}, undecided: []string{"[12,250]"}},
 		{item: phrases("12250"), missing: []string{"[12,250]", "n,qty\n12,250"}},
@@ -84,7 +85,7 @@ func TestScriptsWithoutSpaces(t *testing.T) {
 		{item: phrases("Kafka"), present: []string{"ブローカーKafkaを使う", "Kafka는 느리다", "ใช้Kafkaแทน", "ໃຊ້Kafka", "ושלKafka", "用Ｋａｆｋａ"}},
 		{item: phrases("860"), present: []string{"オーダー860を", "８６０件", "๘๖๐ บาท", "८६०", "و٨٦٠", "八百六十个", "860개를"}, missing: []string{"１８６０件", "2万860", "١٬٨٦٠"}},
 		{item: phrases("2.5"), present: []string{"２．５倍", "٢٫٥"}},
-		{item: phrases("38,000円"), present: []string{"3万8000円", "3万8千円", "3.8万円", "三万八千円", "￥３８，０００"}, missing: []string{"13万8000円", "3万8000ドル"}},
+		{item: phrases("38,000円"), present: []string{"3万8000円", "3万8千円", "3.8万円", "3.8 万円", "三万八千円", "￥３８，０００"}, missing: []string{"13万8000円", "3万8000ドル"}},
 		{item: phrases("8000원"), present: []string{"8천 원입니다", "₩8,000"}, missing: []string{"3만 8000원", "3만8천원"}},
 		{item: phrases("$900"), present: []string{"900ドルです", "900美元", "900달러를"}},
 		{item: phrases("1005"), present: []string{"一千零五"}},

@@ -31,7 +31,7 @@ func Cached[K comparable, V any](ctx context.Context, key K, compute func() V) V
 	return value.(V)
 }
 
-// Memo returns read, made to run once for each text. Under a cache, all that are made with the same key share their results.
+// Memo returns read, made to run once for each text. Under a cache, all with one key share their results.
 func Memo[K comparable, V any](ctx context.Context, key K, read func(string) V) func(string) V {
 	results := Cached(ctx, key, func() *table[V] { return &table[V]{values: map[string]V{}} })
 	return func(s string) V {

@@ -6,7 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// A commaRole is what a comma between digits is for. The digits cannot tell: 80,443 is a number in prose, and two in a list.
+// A commaRole is what a comma between digits is for.
+// The digits cannot tell: 80,443 is one number in prose, and two in a list.
 type commaRole byte
 
 const (
@@ -17,40 +18,53 @@ const (
 
 // commaRole goes by what stands around the digits from the scanner's place to end, whose first comma is at comma.
 func (s *scanner) commaRole(comma, end int) commaRole {
-	before, after := s.last(1), s.text[end:]
-	touches := before.End == s.at
-	if touches && before.Text == "-" { // a sign
-		before, touches = s.last(2), s.last(2).End == before.Start
+	lead, earlier, touches := s.last(1), s.last(2), s.last(1).End == s.at
+	if touches && lead.Text == "-" { // a sign
+		lead, earlier, touches = earlier, s.last(3), earlier.End == lead.Start
 	}
-	priced := signs[before.Text] != ""
+	after := s.text[end:]
+	first, second := digitsEnd(s.text, s.at)-s.at, digitsEnd(s.text, comma+1)-comma-1 // digits in each group
+	thousands := second == 3
+
+	bracketed := touches && (lead.Text == "[" || lead.Text == "{") && !strings.HasPrefix(after, " ")
+	opened := touches && lead.Text == "("
+	called := opened && earlier.End == lead.Start && inWord(lastRune(earlier.Text))
+	dayAndYear := months[lead.Text] != 0 && first <= 2 && second == 4
+	tooLong := first > 3 && second >= 3 // for thousands, and for a likely fraction
 	// Prose puts a space after a comma, so one without shows that commas part the values here.
-	tight := touches && partsValues(s.text, before.Start) || partsValues(s.text, end)
-	bracketed := touches && (before.Text == "[" || before.Text == "{") && !strings.HasPrefix(after, " ")
-	opened := touches && before.Text == "("
-	called := opened && s.last(2).Kind == Word && s.last(2).End == before.Start && !unspaced(lastRune(s.last(2).Text))
-	afterMonth := months[before.Text] != 0 && comma-s.at <= 2 && end-comma == len(",2027")
-	fraction := digitsEnd(s.text, comma+1) - comma - 1
-	grouped := comma+1+fraction < end || digitsEnd(s.text, s.at) < comma // 1,20,000 or 4.200,50
+	tight := touches && partsValues(s.text, lead.Start) || partsValues(s.text, end)
 	switch {
-	case s.rows.holds(s.text, s.at), bracketed, called, afterMonth, s.endsCode():
+	case s.rows.holds(s.text, s.at), bracketed, called, dayAndYear, tooLong, s.endsCode():
 		return betweenNumbers
-	case fraction >= 3 && digitsEnd(s.text, s.at)-s.at > 3: // too long for a first group
-		return betweenNumbers
-	case priced && (tight || fraction != 3 && before.Text == "$" || partsValues(s.text, s.last(2).Start)):
-		return undecidedComma
-	case priced:
+	case signs[lead.Text] != "":
+		if tight || partsValues(s.text, earlier.Start) || lead.Text == "$" && !thousands {
+			return undecidedComma
+		}
 		return withinNumber
 	case tight:
 		return betweenNumbers
-	case opened, before.Text == "=", listed[before.Text], before.Text == ":" && listed[s.last(2).Text]:
+	}
+
+	announced := lead.Text == "=" || listed[lead.Text] || lead.Text == ":" && listed[earlier.Text]
+	grouped := comma+1+second < end || s.at+first < comma // 1,20,000 or 4.200,50
+	switch {
+	case opened, announced, fillsLine(s.text, s.at, end):
 		return undecidedComma
-	case fraction == 3, grouped, unitFollows(after):
+	case thousands, grouped, unitFollows(after):
 		return withinNumber
 	}
 	return undecidedComma
 }
 
-// partsValues reports whether text[i] is a comma with a value right after it. In a script without spaces, any comma is so.
+// fillsLine reports whether text[start:end] is one of several lines, as a row with no header is.
+func fillsLine(text string, start, end int) bool {
+	starts := start == 0 || text[start-1] == '\n'
+	ends := end == len(text) || text[end] == '\n' || text[end] == '\r'
+	return starts && ends && end-start < len(text)
+}
+
+// partsValues reports whether text[i] is a comma with a value right after it.
+// That shows nothing in a script without spaces.
 func partsValues(text string, i int) bool {
 	if !strings.HasPrefix(text[i:], ",") || i+1 == len(text) {
 		return false
@@ -107,5 +121,5 @@ func isHeader(line string) bool {
 			return false
 		}
 	}
-	return found && !strings.ContainsAny(line, "{.。")
+	return found && !strings.ContainsAny(line, "{。") && !strings.HasSuffix(line, ".")
 }

@@ -104,7 +104,7 @@ func parse(text string, i, depth int) *Node {
 		return nil
 	}
 	n := &Node{Start: i, MemberStart: i}
-	closed := true
+	var closed bool
 	switch text[i] {
 	case '{':
 		closed = n.parseChildren(text, i+1, '}', depth)

@@ -23,7 +23,8 @@ func (s *scanner) startsFraction() bool {
 		return false
 	}
 	before, _ := utf8.DecodeLastRuneInString(s.text[:s.at])
-	return s.at == 0 || unicode.IsSpace(before) || unicode.Is(unicode.Sc, before) || strings.ContainsRune("([=<>~+-−", before)
+	opens := unicode.In(before, unicode.White_Space, unicode.Sc) || strings.ContainsRune("([=<>~+-−", before)
+	return s.at == 0 || opens
 }
 
 // number reads the digits at the scanner's place, with their separators and any suffix.
@@ -47,7 +48,9 @@ func (s *scanner) longestNumber(t *Token) bool {
 	plain := s.runEnd(".")
 	if s.spaceMayGroup(plain) {
 		t.End = s.runEnd("., ")
-		if strings.Contains(s.text[t.Start:t.End], " ") && t.readDigits(s.text) {
+		rest := strings.TrimPrefix(s.text[t.End:], " ")
+		inRow := digitsEnd(rest, 0) > 0 || strings.HasPrefix(rest, "%") // 555 123 4567, or "step 5 100%"
+		if strings.Contains(s.text[t.Start:t.End], " ") && !inRow && t.readDigits(s.text) {
 			t.Several = !strings.HasPrefix(s.text[plain:], " 0") // 000 is no number by itself
 			return true
 		}

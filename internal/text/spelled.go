@@ -1,6 +1,9 @@
 package text
 
-import "strconv"
+import (
+	"strconv"
+	"unicode"
+)
 
 var (
 	smallNumbers = Table(words, "number", integer)
@@ -52,10 +55,10 @@ func myriads(text string, tokens []Token) (number Token, used int) {
 read:
 	for i, t := range tokens {
 		n, isNumeral := numerals[t.Text]
-		spacedKorean := digits == "" && i > 0 && t.Kind == Number && lastRune(tokens[i-1].Text) >= '가'
-		if i > 0 && t.Start != tokens[i-1].End && (!spacedKorean || text[tokens[i-1].End:t.Start] != " ") {
+		if i > 0 && !runsOn(text, tokens[i-1], t) {
 			break
 		}
+		impliesOne := n == 10 || t.Text == "百" || t.Text == "千"
 		switch {
 		case isNumeral && n == 0 && place > 0: // 一千零五 skips places
 			place = 1
@@ -64,7 +67,7 @@ read:
 			digits = t.Text
 		case digits == "" && isNumeral && n < 10:
 			digits = strconv.FormatInt(n, 10)
-		case n >= 10 && n < room && (digits != "" || n == 10 || t.Text == "千" || t.Text == "百"):
+		case n >= 10 && n < room && (digits != "" || impliesOne):
 			group, room, place = group+max(integer(scaled(digits, n, 0)), n), n, n
 			digits = ""
 		case n >= myriad && n < ceiling && (digits != "" || group > 0):
@@ -86,4 +89,16 @@ read:
 		number.Other = scaled(digits, place/10, total+group)
 	}
 	return number, used
+}
+
+// runsOn reports whether two tokens can be of one such number. A space may stand before a myriad, and in Korean after.
+func runsOn(text string, a, b Token) bool {
+	gap := text[a.End:b.Start]
+	if gap != " " {
+		return gap == ""
+	}
+	if a.Kind == Number {
+		return numerals[b.Text] >= myriad
+	}
+	return b.Kind == Number && unicode.Is(unicode.Hangul, lastRune(a.Text))
 }

@@ -117,11 +117,11 @@ func (r *reading) enoughWords(share float64) bool {
 func (r *reading) bareNumbers(values set) bool {
 	for _, m := range r.used {
 		for i, t := range m.terms {
-			if !m.bareNumber(i) || t.value.readings != nil {
+			if !m.bareNumber(i) {
 				continue
 			}
 			for w, want := range r.wanted {
-				if values.has(w) && !want.value.isTime() && want.likeness(&t) == related {
+				if values.has(w) && !want.value.isTime() && want.value.compare(t.value) == related {
 					values &^= 1 << w
 				}
 			}

@@ -43,11 +43,11 @@ func (r *reading) revision(matches []match, stated, follows bool) grade {
 	onTopic := s.near&r.heavy != 0 && r.share(s.near) >= topical
 	linked := onTopic || s.near&r.firm != 0
 	aboutClaim := r.share(s.near) > mostOfTopic
-	changed := s.changes > 0
+	changed, correctsClaim := s.changes > 0, s.corrects && aboutClaim
 	switch {
 	case s.corrects && s.rival && (linked || follows):
 		return retracts
-	case r.text.listed && !follows && !(s.corrects && aboutClaim): // the next point of a list is another point
+	case r.text.listed && !follows && !correctsClaim: // the next point of a list is another point
 		return unrelated
 	case (linked || follows) && (s.corrects || changed && s.rival): // "The budget moved to $50."
 		return revises
