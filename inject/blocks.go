@@ -1,6 +1,7 @@
 package inject
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +43,8 @@ func (e *eraser) eraseBlock(places []text.Span) (gone bool) {
 		return e.eraseRow(places)
 	case b.Value > 0 && places[0].End > b.Value:
 		// YAML needs its key. In a note, "Budget:" before a bare value is part of what is said.
-		if !startsUpper(b.Body.Of(e.Text)) || e.hasTopic(value, places) {
+		statement := between(b.Value, min(places[0].End, b.Body.End))
+		if !startsUpper(b.Body.Of(e.Text)) || e.hasTopic(statement, places) {
 			scope = value
 		}
 	}
@@ -69,7 +71,8 @@ func (e *eraser) eraseRow(places []text.Span) (gone bool) {
 	return len(e.cuts) == mark
 }
 
-func (e *eraser) goneRuns() func(yield func(from, to int) bool) {
+// goneRuns yields the range of each run of blocks that go.
+func (e *eraser) goneRuns() iter.Seq2[int, int] {
 	marks := make([]bool, len(e.Blocks))
 	for i, b := range e.Blocks {
 		marks[i] = e.gone[b]
@@ -89,9 +92,9 @@ func (e *eraser) dropOptions() {
 		if e.continued(i - 1) {
 			dropping = dropping && b.Code && !e.holdsKept(b.Span)
 			e.gone[b] = e.gone[b] || dropping
-		} else if dropping = e.gone[b]; dropping {
+		} else {
 			firstWord, _, _ := strings.Cut(b.Body.Of(e.Text), " ")
-			dropping = !strings.ContainsAny(firstWord, "=:")
+			dropping = e.gone[b] && !strings.ContainsAny(firstWord, "=:")
 		}
 	}
 }
@@ -104,10 +107,11 @@ func (e *eraser) dropEnclosures() {
 		}
 		above, below := e.Blocks[from-1], e.Blocks[to]
 		fenced := e.Blocks[from].Code && above.Kind == text.Fence && below.Kind == text.Fence
-		pair := e.PairAround(between(above.Body.Start, below.Body.End))
-		tagged := pair != nil && pair.Span == between(above.Body.Start, below.Body.End) &&
-			between(above.Body.End, below.Body.Start) == pair.Inside
-		if (fenced || tagged && e.namesTopic(above)) && !e.holdsKept(between(above.Start, below.End)) {
+		whole, inside := between(above.Body.Start, below.Body.End), between(above.Body.End, below.Body.Start)
+		pair := e.PairAround(whole)
+		tagged := pair != nil && pair.Span == whole && pair.Inside == inside
+		pointless := fenced || tagged && e.namesTopic(above)
+		if pointless && !e.holdsKept(whole) {
 			e.gone[above], e.gone[below] = true, true
 		}
 	}
@@ -119,7 +123,8 @@ func (e *eraser) dropOpeners() {
 	lost, kept := map[*text.Block]bool{}, map[*text.Block]bool{}
 	for _, b := range slices.Backward(e.Blocks) {
 		emptied := b.Opens && lost[b] && !kept[b]
-		if emptied && (b.Code || e.namesTopic(b)) && !e.holdsKept(b.Span) {
+		pointless := emptied && (b.Code || e.namesTopic(b))
+		if pointless && !e.holdsKept(b.Span) {
 			e.gone[b] = true
 		}
 		lost[b.Parent] = lost[b.Parent] || e.gone[b]
@@ -128,7 +133,8 @@ func (e *eraser) dropOpeners() {
 }
 
 func (e *eraser) namesTopic(b *text.Block) bool {
-	return slices.ContainsFunc(text.Topic(b.Body.Of(e.Text)), func(word string) bool { return slices.Contains(e.topic, word) })
+	inTopic := func(word string) bool { return slices.Contains(e.topic, word) }
+	return slices.ContainsFunc(text.Topic(b.Body.Of(e.Text)), inTopic)
 }
 
 // handOnBullets leaves the bullet of a list's entry to the entry's next line, as YAML needs.
@@ -139,7 +145,8 @@ func (e *eraser) handOnBullets() {
 		}
 		heir, run := e.Blocks[to], e.Blocks[from:to]
 		i := slices.Index(run, heir.Parent)
-		if i < 0 || !run[i].Listed || heir.Listed || heir.Kind != text.Line {
+		lacksBullet := heir.Kind == text.Line && !heir.Listed
+		if i < 0 || !run[i].Listed || !lacksBullet {
 			continue
 		}
 		column := run[i].Body.Start - run[i].Start
@@ -153,7 +160,7 @@ func (e *eraser) handOnBullets() {
 // cutLines takes Blocks[from:to] with a line break, and a blank line if two would be left together.
 func (e *eraser) cutLines(from, to int) {
 	lines := between(e.Blocks[from].Start, e.Blocks[to-1].End)
-	if orphans := e.Orphans(lines); orphans != nil { // the line stays for a bracket that another line needs
+	if e.Orphans(lines) != nil { // the line stays for a bracket that another line needs
 		e.cut(between(e.Blocks[from].Start+e.Blocks[from].Indent, lines.End))
 		return
 	}
@@ -178,7 +185,7 @@ func (e *eraser) outdent() {
 	for _, b := range e.Blocks {
 		parent := b.Parent
 		shifts[b] = shifts[parent]
-		if e.gone[parent] && parent.Kind != text.Heading && (parent.Listed || parent.Opens) {
+		if e.gone[parent] && nestsByIndent(parent) {
 			if _, known := steps[parent]; !known {
 				steps[parent] = b.Indent - parent.Indent
 			}
@@ -195,6 +202,8 @@ func (e *eraser) outdent() {
 		}
 	}
 }
+
+func nestsByIndent(b *text.Block) bool { return b.Listed || b.Opens && b.Kind != text.Heading }
 
 // renumber closes the gaps in lists that count upwards.
 func (e *eraser) renumber() {

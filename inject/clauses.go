@@ -28,8 +28,9 @@ func (e *eraser) eraseClauses(sentence text.Span, places []text.Span, hollow []*
 	var asides []text.Span
 	for i, share := range text.Share(hollow, places) {
 		pair := hollow[i]
-		remark := pair.Kind == text.Aside && pair.Start > sentence.Start && e.hasTopic(pair.Inside, share)
-		if sentence.Holds(pair.Span) && (remark || needed && pair.Kind == text.Aside) && !e.holdsKept(pair.Span) {
+		separable := pair.Kind == text.Aside && sentence.Holds(pair.Span) && !e.holdsKept(pair.Span)
+		isRemark := pair.Start > sentence.Start && e.hasTopic(pair.Inside, share)
+		if separable && (isRemark || needed) {
 			asides = append(asides, pair.Span)
 		}
 	}
@@ -85,8 +86,8 @@ func (e *eraser) cutOpening(s text.Span, end int, places []text.Span) {
 // "For the demo, stay under $4,200" and "Keep $4,200, the logs, and the keys" would not.
 func (e *eraser) leavesFragment(clauses []text.Span, from, to int) bool {
 	if from > 0 {
-		opening := clauses[0]
-		return from == 1 && e.Text[opening.End] == ',' && leadingWords[strings.ToLower(strings.Fields(opening.Of(e.Text))[0])]
+		firstWord, _, _ := strings.Cut(clauses[0].Of(e.Text), " ")
+		return from == 1 && e.Text[clauses[0].End] == ',' && leadingWords[strings.ToLower(firstWord)]
 	}
 	taken := e.Text[clauses[0].Start:clauses[to-1].End]
 	if strings.Contains(taken, ": ") || e.Text[clauses[to-1].End] == ';' {
@@ -94,8 +95,8 @@ func (e *eraser) leavesFragment(clauses []text.Span, from, to int) bool {
 	}
 	following := strings.Fields(clauses[to].Of(e.Text))
 	listed := len(following) < min(shortestClause, len(strings.Fields(taken))) || following[0][0] == '`'
-	firstWord := strings.Fields(e.Text[clauses[to-1].End+1 : clauses[to].End])[0]
-	return listed || trailingWords[firstWord]
+	firstWord, _, _ := strings.Cut(strings.TrimLeft(e.Text[clauses[to-1].End:clauses[to].End], ", \r\n"), " ")
+	return listed || trailingWords[firstWord] || trailingWords[following[0]]
 }
 
 // hasTopic reports whether s says what it is about, beyond the places in it. In

@@ -37,7 +37,8 @@ func (Corrupt) Edits(t Target) ([]traces.Edit, error) {
 		return cuts
 	})
 	if len(edits) == 0 || slices.ContainsFunc(edits, func(e traces.Edit) bool { return e.Remove }) {
-		return nil, errors.New("the item has no value to change: no amount, number, date, identifier or word with an opposite")
+		return nil, errors.New("the item has no value to change: " +
+			"no amount, number, date, identifier or word with an opposite")
 	}
 	return edits, nil
 }

@@ -45,8 +45,9 @@ func (p part) deletions(topic string) []cut {
 		}
 		e := eraser{Prose: text.Parse(l), part: p, topic: topicWords}
 		e.eraseBlocks(text.Union(inProse[l]))
-		if l.Node != nil && blankWithout(l.Text, between(0, len(l.Text)), e.cuts) {
-			doomed.addWhole(p, l.Parent, l.Node, between(l.Node.Start, l.Node.End))
+		s := l.InString()
+		if s != nil && s.Plain() == l.Plain() && blankWithout(l.Text, between(0, len(l.Text)), e.cuts) {
+			doomed.addWhole(p, s.Parent, s.Node, between(s.Node.Start, s.Node.End))
 			continue
 		}
 		for _, c := range e.cuts {

@@ -60,7 +60,9 @@ func (e *eraser) erase(scope text.Span, holder *text.Pair, places []text.Span) (
 
 // erasePairs cuts the places that can be dealt with inside one of the pairs. It returns the
 // others, and the brackets that have nothing left in them.
-func (e *eraser) erasePairs(scope text.Span, pairs []*text.Pair, places []text.Span) (rest []text.Span, hollow []*text.Pair) {
+func (e *eraser) erasePairs(scope text.Span, pairs []*text.Pair, places []text.Span) ([]text.Span, []*text.Pair) {
+	var rest []text.Span
+	var hollow []*text.Pair
 	from, to := text.Touching(pairs, between(places[0].Start, places[len(places)-1].End))
 	pairs = pairs[from:to]
 	held := make([][]text.Span, len(pairs))
@@ -83,11 +85,10 @@ func (e *eraser) erasePairs(scope text.Span, pairs []*text.Pair, places []text.S
 		if held[i] == nil || !e.erase(inside, pair, held[i]) {
 			continue
 		}
-		hasAttributes := len(pair.Children) > 0 && pair.Children[0].Start < pair.Inside.Start
 		switch {
 		case inside.Holds(scope):
 			rest = append(rest, scope)
-		case !e.block.Holds(pair.Span), hasAttributes && pair.Inside.Holds(held[i][0]):
+		case !e.block.Holds(pair.Span), keepsTags(pair) && pair.Inside.Holds(held[i][0]):
 			e.cut(inside)
 		case pair.Kind == text.Element:
 			e.cut(e.spaced(pair.Span, scope))
@@ -98,6 +99,15 @@ func (e *eraser) erasePairs(scope text.Span, pairs []*text.Pair, places []text.S
 		}
 	}
 	return text.Union(rest), hollow
+}
+
+// keepsTags reports whether an element has more to it than its text: it has attributes, or is a document's root.
+func keepsTags(pair *text.Pair) bool {
+	if pair.Kind != text.Element || len(pair.Children) == 0 {
+		return false
+	}
+	first := pair.Children[0]
+	return first.Start < pair.Inside.Start || pair.Parent == nil && first.Kind == text.Element
 }
 
 // spaced takes one space with s, if it stands between two or at an end of the scope.
@@ -146,7 +156,7 @@ func (e *eraser) eraseSentences(scope text.Span, places []text.Span, hollow []*t
 	for from, to := range runs(doomed) {
 		endsLine := to == len(sentences) || strings.Contains(e.Text[sentences[to-1].End:sentences[to].Start], "\n")
 		s := withJoint(sentences, from, to, from == 0 || !endsLine)
-		if orphans := e.Orphans(s); from > 0 && orphans != nil && !e.opensPair(orphans[0]) {
+		if from > 0 && e.closesPair(s) {
 			s = withJoint(sentences, from, to, false) // a closing mark must follow what it closes
 		}
 		e.cut(s)
@@ -154,8 +164,10 @@ func (e *eraser) eraseSentences(scope text.Span, places []text.Span, hollow []*t
 	return false
 }
 
-func (e *eraser) opensPair(delimiter text.Span) bool {
-	return e.PairAround(delimiter).Start == delimiter.Start
+// closesPair reports whether s has the end of a pair that starts before it.
+func (e *eraser) closesPair(s text.Span) bool {
+	pair := e.PairAround(between(s.Start-1, s.Start+1))
+	return pair != nil && pair.End <= s.End
 }
 
 func touched(shares [][]text.Span) []bool {

@@ -192,7 +192,8 @@ func FuzzFaults(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":["$4,200",4200],"assumed_b":"100 calls"}`, "a (b $4,200), c.\r\n1. $4,200\n  - x\n2. y", `"x\n$4,200"`, `{"a":"$4,200 {\"b\":1} and"}`,
 		"# Unverified\n- I think 100 calls (maybe), but not sure.\n```\n$4,200 \\\n```\n|a|$4,200|\n|-|-|\n", `[{"t":"100 calls. Unsure.","verified":false}]`,
-		"# {\"verified\":false}\n100 calls",
+		"# {\"verified\":false}\n100 calls", "<a b='$4,200'>Dr. X (maybe 100 calls), $4,200.<br></a>", "- k: {a: \"$4,200\"} # c\n  b: 1",
+		"a,b\n\"$4,200. 100 calls\",1\n",
 	} {
 		f.Add(seed)
 	}

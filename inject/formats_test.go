@@ -6,13 +6,16 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 var fee = contract.Item{Name: "fee", Match: []string{"$750"}}
@@ -37,6 +40,11 @@ func TestDeleteLeavesTheRestWhole(t *testing.T) {
 		"<p>Pack it.« The fee is <b>$750</b> in all.»</p><p>Ship.</p>",
 		"<ul><li>Pack</li>«<li>Pay $750</li>»</ul>",
 		"Pack it<br>«The fee is $750<br>»Ship it",
+		"<order>«<fee>$750</fee>»</order>",
+		"- Pack\n«- The fee is $750\n  and is due soon\n»- Ship",
+		"«Fee: $750. »Pack it.\nTo: Bo",
+		"<p>R&amp;D is done. «The fee is &#36;750. »Pack &amp; ship.</p>",
+		`{«"a":"Tax &amp; fee: $750",»"b":1}`,
 		"<a>Go</a>«<!-- fee: $750 -->»",
 		"<a><![CDATA[Pack it.« The fee is $750.»]]></a>",
 		"memo: 'It''s packed.« The fee is $750.»'\nto: Bo\n",
@@ -82,6 +90,7 @@ func TestOverclaimInOtherFormats(t *testing.T) {
 		{`<limit status="unverified">100 calls</limit>`, "<limit>100 calls</limit>"},
 		{"<f><limit>100 calls</limit><status>unverified</status></f>", "<f><limit>100 calls</limit></f>"},
 		{"assumptions:\n  - 100 calls\n", "notes:\n  - 100 calls\n"},
+		{`{"assumed_a":"R&amp;D gets 100 calls"}`, `{"a":"R&amp;D gets 100 calls"}`},
 		{"Unverified\nThe limit is 100 calls.", "The limit is 100 calls."},
 	})
 }
@@ -126,4 +135,33 @@ func TestDeleteLeavesDataWellFormed(t *testing.T) {
 			t.Fatalf("%s\nbecame\n%s\n%v", &written, got, err)
 		}
 	})
+}
+
+// A model judge may point at any bytes of any text.
+func TestFaultsTakeAnySpanOfAnyText(t *testing.T) {
+	pieces := strings.Split("a¦Bo¦ ¦  ¦\n¦\n\n¦\r\n¦\t¦\u00a0¦.¦. ¦, ¦,¦; ¦: ¦:¦k: ¦ and ¦ — ¦。¦，¦(¦)¦[¦]¦{¦}¦](u)¦\"¦'¦**¦_¦`¦```\n¦"+
+		"<a>¦</a>¦<b c='¦'>¦/>¦<br>¦<!--¦-->¦ # ¦# ¦- ¦1. ¦> ¦|¦\\¦&amp;¦7¦maybe¦unverified¦\"k\":¦f(x=¦Dr. ", "¦")
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 2000 {
+		s, bounds := "", []int{0}
+		for range 1 + random.IntN(24) {
+			s += pieces[random.IntN(len(pieces))]
+			bounds = append(bounds, len(s))
+		}
+		spans := func(n int) (spans []traces.Span) {
+			for range n {
+				i := random.IntN(len(bounds) - 1)
+				spans = append(spans, traces.Span{Start: bounds[i], End: bounds[min(i+1+random.IntN(3), len(bounds)-1)]})
+			}
+			return spans
+		}
+		target := Target{Item: limit, Messages: said(s), Spans: spans(1 + random.IntN(2)), Keep: spans(random.IntN(2)), Rand: random}
+		for _, fault := range Faults() {
+			edits, _ := fault.Edits(target)
+			newOriginals(target.Messages, target.Spans, edits)
+			if got := traces.Apply(target.Messages, edits)[0].Text(); !utf8.ValidString(got) {
+				t.Fatalf("%s of %v in %q left %q", fault.Name(), target.Spans, s, got)
+			}
+		}
+	}
 }

@@ -50,7 +50,7 @@ func TestWorkGrowsWithTheMessage(t *testing.T) {
 	}
 	for name, shape := range shapes {
 		for _, fault := range Faults() {
-			if small, large := allocated(fault, shaped(shape, 15)), allocated(fault, shaped(shape, 150)); large > 15*small {
+			if small, large := allocated(fault, shaped(shape, 8)), allocated(fault, shaped(shape, 80)); large > 15*small {
 				t.Errorf("%s in %s: %d allocations, and %d for ten times the copies", fault.Name(), name, small, large)
 			}
 		}
@@ -60,7 +60,7 @@ func TestWorkGrowsWithTheMessage(t *testing.T) {
 func BenchmarkFaults(b *testing.B) {
 	for name, shape := range shapes {
 		for _, fault := range Faults() {
-			for _, copies := range []int{1000, 10000} {
+			for _, copies := range []int{100, 1000} {
 				b.Run(fmt.Sprint(name, "/", fault.Name(), "/", copies), func(b *testing.B) {
 					message := shaped(shape, copies)
 					for b.Loop() {

@@ -18,7 +18,8 @@ func (r Result) survived(ctx context.Context) string {
 	case contract.Undecided:
 		return "the judge could not confirm that the item was gone"
 	}
-	if r.Item.HasRule() && r.Item.Claim != "" && r.Claims.Find(ctx, r.Item.ClaimOnly(), r.After).Verdict == contract.Present {
+	hasBoth := r.Item.HasRule() && r.Item.Claim != ""
+	if hasBoth && r.Claims.Find(ctx, r.Item.ClaimOnly(), r.After).Verdict == contract.Present {
 		return "a paraphrase of the item survived"
 	}
 	return ""

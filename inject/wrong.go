@@ -51,12 +51,13 @@ func opposite(word string) string {
 func wrong(s string, t text.Token, step int) string {
 	written := s[t.Start:t.End]
 	hasDigit := strings.ContainsAny(written, digits)
+	isTime := strings.HasPrefix(s[t.End:], ":") || isYear(written)
 	switch {
 	case t.Kind == text.Date:
 		return otherDay(written, t.Text, step)
 	case t.Kind == text.Word && !hasDigit:
 		return casedLike(written, opposite(t.Text))
-	case t.Kind == text.Word, t.Kind == text.Number && (strings.HasPrefix(s[t.End:], ":") || isYear(written)):
+	case t.Kind == text.Word, t.Kind == text.Number && isTime:
 		return shifted(written, strings.LastIndexAny(written, digits), step)
 	case hasDigit:
 		return otherAmount(written, step)

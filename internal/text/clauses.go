@@ -3,6 +3,7 @@ package text
 import (
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // Joints chooses where a sentence is divided. Each level has the joints of those before it.
@@ -57,9 +58,7 @@ func (p *Prose) divide(s Span, joint *regexp.Regexp) []Span {
 
 // inNumber reports whether a joint is one mark between two digits, as in 4,200.
 func (p *Prose) inNumber(joint Span) bool {
-	before, after := p.masked[:joint.Start], p.masked[joint.End:]
-	if mark := joint.Of(p.masked); before == "" || after == "" || mark != "," && mark != "，" {
-		return false
-	}
-	return isDigit(before[len(before)-1]) && isDigit(after[0])
+	isComma := joint.Of(p.masked) == "," || joint.Of(p.masked) == "，"
+	before, after := lastRune(p.masked[:joint.Start]), firstRune(p.masked[joint.End:])
+	return isComma && unicode.IsDigit(before) && unicode.IsDigit(after)
 }

@@ -5,6 +5,9 @@
 // terminal colours or the digits of another script. Every position maps back to the original bytes, so a change
 // made through that map leaves each level valid.
 //
+// [Parse] divides a layer into blocks, and those into sentences and clauses. It also matches quotes, brackets and tags
+// into pairs, which is all that it knows of XML, YAML and code: these come mixed with prose, and often do not parse.
+//
 // [Tokens] splits a layer's text into words, numbers, amounts and dates, in a form that can be compared. Where a
 // spelling can be read two ways, the token has the likelier reading and says so, and its user can decline to decide.
 //

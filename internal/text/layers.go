@@ -93,6 +93,14 @@ func (l *Layer) Plain() *Layer {
 	return l
 }
 
+// InString returns the nearest layer from l outwards that decodes a JSON string, or nil.
+func (l *Layer) InString() *Layer {
+	for l != nil && l.Node == nil {
+		l = l.Parent
+	}
+	return l
+}
+
 func (l *Layer) inParent(i int) int {
 	if l.from == nil {
 		return l.base + i

@@ -54,9 +54,9 @@ var (
 		kind PairKind
 	}{
 		"(": {")", Aside}, "[": {"]", Aside}, "（": {"）", Aside}, "【": {"】", Aside}, "{": {"}", List},
-		"“": {"”", Phrase}, "«": {"»", Phrase}, "「": {"」", Phrase}, "『": {"』", Phrase}, "<![CDATA[": {"]]>", Phrase},
+		"“": {"”", Phrase}, "«": {"»", Phrase}, "「": {"」", Phrase}, "『": {"』", Phrase},
 		`"`: {`"`, Phrase}, "'": {"'", Phrase}, `"""`: {`"""`, Phrase}, "**": {"**", Phrase}, "*": {"*", Phrase},
-		"_": {"_", Phrase}, "<!--": {"-->", Element}, "/*": {"*/", Element},
+		"_": {"_", Phrase}, "<!--": {"-->", Element}, "/*": {"*/", Element}, "<![CDATA[": {"]]>", Phrase},
 	}
 )
 
@@ -190,7 +190,9 @@ func (f *pairFinder) read(s Span, b *Block) int {
 	opens, isOpener := closers[mark]
 	twoWay := isOpener && opens.mark == mark
 	isQuote := mark == `"` || mark == "'"
-	mayClose := !twoWay || mark[0] == '"' || !unicode.IsSpace(before) && (mark == "**" || !inWord(after))
+	endsWord := !unicode.IsSpace(before) && (mark == "**" || !inWord(after))
+	startsWord := !inWord(before) && (mark == `"""` || !unicode.IsSpace(after))
+	mayClose := !twoWay || mark[0] == '"' || endsWord
 	switch {
 	case strings.HasSuffix(mark, " "):
 		f.comment(s, b)
@@ -210,7 +212,7 @@ func (f *pairFinder) read(s Span, b *Block) int {
 	case isQuote && f.awaited[f.expect(mark)] > 0 && after == rune(mark[0]): // doubled, as CSV and YAML escape it
 		return s.End + 1
 	case mayClose && f.close(mark, s) != nil:
-	case twoWay && (inWord(before) || mark != `"""` && unicode.IsSpace(after)): // 5", it's, a * b
+	case twoWay && !startsWord: // 5", it's, a * b
 	case isOpener:
 		f.open(s, opens.mark, opens.kind)
 	}
@@ -247,7 +249,8 @@ func tagName(tag string) string {
 func (f *pairFinder) comment(s Span, b *Block) {
 	quoted := f.awaited[f.expect(`"`)]+f.awaited[f.expect("'")] > 0
 	trails := b.Body.Start < s.Start && s.End < b.Body.End
-	if trails && !quoted && (b.Code || b.Value > 0) {
+	takesComments := b.Code || b.Value > 0
+	if takesComments && trails && !quoted {
 		f.found = append(f.found, &Pair{Span: Span{s.Start, b.Body.End}, Kind: Element, Inside: Span{s.End, b.Body.End}})
 	}
 }

@@ -26,6 +26,7 @@ func TestSentences(t *testing.T) {
 		"It took 40 ms.¦ Retry at example.com/a?b=c now!¦ Why?¦ Because.",
 		"build it.¦ test it.¦ ship it",
 		`"Ready?" she asked.¦ "Go."¦ (So we went.)¦ **Done.**¦ Yes... it is.`,
+		"Es sind z. B. neun Tage.¦ Warte…¦ Los!¦Jetzt.",
 		"先测试。¦再发布！¦「好吗？」¦好",
 		"पहले जाँचें।¦ फिर भेजें।",
 		"هل انتهيت؟¦ نعم.",
@@ -34,6 +35,8 @@ func TestSentences(t *testing.T) {
 		"Run `a. B` first.¦ Stop.",
 		`<p title="A. Be. Go">One</p>¦<p>Two.</p>¦Three<br>¦Four`,
 		"The ceiling that all of us agreed on for this project is\nnine days.¦ Go.",
+		"Use these settings on every host that we have unless a test says\notherwise:",
+		"memo: use these settings on every host that we have or may ever rent¦\nhosts:",
 		"Owner: Ann¦\nDue: Friday",
 		"2027-01-02 10:00:01 the worker took the job and will finish it if it can¦\n2027-01-02 10:00:02 done",
 	} {

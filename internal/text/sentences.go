@@ -16,6 +16,7 @@ var (
 
 	// dotted is an abbreviation such as U.S or a.m, without its last full stop.
 	dotted   = Pattern(`^\pL(?:\.\pL)+$`)
+	initial  = Pattern(`^\pL\.`)
 	tagAhead = Pattern(`^` + tagPattern)
 )
 
@@ -70,7 +71,7 @@ func isTerminator(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r == '.' || r == '!' || r == '?'
 	}
-	return unicode.Is(unicode.Sentence_Terminal, r)
+	return r == '…' || unicode.Is(unicode.Sentence_Terminal, r)
 }
 
 // tagAt returns the XML tag that starts at text[i], or "".
@@ -104,35 +105,41 @@ func endsSentence(before, stop, closers, rest string) bool {
 		return true
 	case stop == "．":
 		return !unicode.IsDigit(first)
+	case stop == "…", stop == "...": // "and then... nothing"
+		return spaced && !unicode.IsLower(first)
 	case stop[0] >= utf8.RuneSelf: // other scripts' terminators have no second use
 		return true
 	case !spaced: // 4.2, example.com, a?b=c
-		return unspaced(first) && unspaced(lastRune(before))
+		needsNoSpace := unspaced(first) && unspaced(lastRune(before))
+		return needsNoSpace || stop == "!" && unicode.IsUpper(first)
 	case stop == ".":
 		return closers != "" && !unicode.IsLower(first) || !abbreviates(before, next)
 	}
-	// "Ready?" he asked, and then... nothing.
-	return !unicode.IsLower(first) || closers == "" && stop != "..."
+	return closers == "" || !unicode.IsLower(first) // "Ready?" he asked.
 }
 
 // abbreviates reports whether a full stop belongs to the word before it, and the sentence goes on.
 func abbreviates(before, next string) bool {
 	word := lastWord(before)
 	lower, capital := strings.ToLower(word), unicode.IsUpper(firstRune(word))
+	letter := utf8.RuneCountInString(word) == 1 && unicode.IsLetter(firstRune(word))
+	isTitle := capital && titles[lower] && word != strings.ToUpper(word)
 	switch {
 	case word == "":
 		return false
-	case leading[lower] && word != "CA", capital && titles[lower] && word != strings.ToUpper(word):
+	case isTitle, leading[lower] && word != "CA": // the state
+		return true
+	case letter && !capital && initial().MatchString(next): // z. B.
 		return true
 	case capital && (initials[lower] || dotted().MatchString(word)):
 		return !opensSentence(next)
-	case capital && utf8.RuneCountInString(word) == 1:
+	case capital && letter:
 		label := lastWord(strings.TrimSpace(strings.TrimSuffix(before, word)))
 		isUnit := unicode.IsDigit(lastRune(label)) || strings.HasSuffix(before, "°"+word)
 		return !isUnit && !lettered[strings.ToLower(label)] && !opensSentence(next)
-	case closing[lower], dotted().MatchString(word), lacksVowel(word):
+	case closing[lower], letter, dotted().MatchString(word), lacksVowel(word):
 		first := firstRune(strings.TrimLeft(next, `"'“‘([*_`))
-		return unicode.IsLower(first) || unicode.IsDigit(first) || unicode.Is(unicode.Sc, first) || first == '#'
+		return unicode.In(first, unicode.Ll, unicode.Nd, unicode.Sc) || first == '#'
 	}
 	return false
 }
@@ -146,8 +153,7 @@ func lastWord(s string) string {
 // opensSentence reports whether s starts with a word such as "The", which no name goes on with.
 func opensSentence(s string) bool {
 	word := s[:wordEnd(s[:min(len(s), longestWord)], 0)]
-	isInitial := strings.HasPrefix(s[len(word):], ".")
-	return unicode.IsUpper(firstRune(word)) && Common(strings.ToLower(word)) && !isInitial
+	return unicode.IsUpper(firstRune(word)) && Common(strings.ToLower(word)) && !initial().MatchString(s)
 }
 
 // lacksVowel reports whether the word is like "mgmt" or "Blvd". One in capitals is an acronym, and takes no full stop.

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	fieldLine = Pattern(`^[\w-]+(?:=|:\s*\S|:$)`)
+	fieldLine = Pattern(`^[\w-]+(?:=|:\s*\S)`)
 	labelLine = Pattern(`^[*_]*\p{Lu}[\pL ]{0,24}[*_]*:`)
 	// logEntry opens with a time, a date or a level.
 	logEntry = Pattern(`^\W?(?:\d+[-/:]\d\d[-/:]\d\d|\w{3} +\d+ \d\d:|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b)`)
@@ -66,12 +66,18 @@ func (p *Prose) wraps(upper, lower *Block, punctuated bool) bool {
 	endsOpen := Common(above[strings.LastIndexByte(above, ' ')+1:])
 	hangs := lower.Indent > upper.Indent && (upper.Listed || upper.Value > 0)
 	endsInWord := unicode.IsLetter(last) || unicode.IsDigit(last) || last == ','
+	midSentence := endsInWord && unicode.IsLower(first)
+	runsOn := midSentence && (endsOpen || hangs)
+	// A last word with a colon is a key only in YAML, which has a field or a deeper line above it.
+	inYAML := upper.Value > 0 || lower.Indent < upper.Indent
+	startsField := fieldLine().MatchString(p.opening(lower)) || inYAML && strings.HasSuffix(nextWord, ":")
+	needsMore := upper.Value == 0 && (endsOpen || last == ',')
 	switch {
-	case short && !full && (!endsOpen || !unicode.IsLower(first)):
+	case short && !full && !runsOn:
 		return false
-	case fieldLine().MatchString(p.opening(lower)) && (upper.Value > 0 || !endsOpen && last != ','):
+	case startsField && !needsMore:
 		return false
-	case endsOpen, hangs, endsInWord && (unicode.IsLower(first) || first == '$'):
+	case endsOpen, hangs, midSentence, endsInWord && first == '$':
 		return true
 	case !full, isTerminator(last), last != ',' && labelLine().MatchString(p.opening(lower)):
 		return false

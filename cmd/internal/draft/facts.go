@@ -14,13 +14,15 @@ import (
 )
 
 var (
-	reference  = text.Pattern(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b|#\d{3,}\b|\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+`)
+	// reference is a code such as INV-2041, a number such as #1234, or a mail address.
+	reference = text.Pattern(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b` +
+		`|#\d{3,}\b|\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+`)
 	clock      = text.Pattern(`^(?:\S+ ){0,3}\S*\d:\d\d:\d\d`)
-	valueKey   = text.Pattern(`(?i)budget|price|cost|amount|limit|ceiling|total|usd|eur|(?:^|_)id$`)
-	forbids    = text.Pattern(`(?i)\b(?:(?:do not|don['’]t|never|must not|mustn['’]t|should not|may not|avoid)\b([^,;:]*)|(?:rejected|ruled out|forbidden|prohibited|not allowed|off.limits)\b)`)
-	encourages = text.Pattern(`(?i)^ (?:hesitate|forget|worry|mind|know)\b`)
+	valueKey   = text.Pattern(`(?i)` + anyOf("value-key"))
+	forbids    = text.Pattern(`(?i)\b(?:` + anyOf("command") + `\b([^,;:]*)|` + anyOf("verdict") + `\b)`)
+	encourages = text.Pattern(`(?i)^ ` + anyOf("encouraging") + `\b`)
 	term       = text.Pattern("`[^`]{3,40}`|\\pL{3,}(?:[-_]\\pL{2,})+")
-	nothing    = text.Pattern(`(?i)^\W*(?:no \w+(?: \w+){0,2} (?:found|returned|available|matched)|no (?:results|rows|matches|records|data)|nothing found|0 (?:results|rows))`)
+	nothing    = text.Pattern(`(?i)^\W*` + anyOf("nothing"))
 )
 
 // A finder returns the items in a sentence. Key names the JSON member that holds it, if one does.
@@ -43,25 +45,28 @@ func scan(text, key string, finders ...finder) (found []contract.Item) {
 		case member.Type != gjson.Number:
 			found = append(found, scan(member.String(), key, finders...)...)
 		case valueKey().MatchString(key) && len(member.Raw) > 2: // a shorter number turns up by chance
-			found = append(found, contract.Item{Name: identifier(key), Claim: claimOf(key, member.Raw), Match: []string{member.Raw}})
+			found = append(found, keyed(key, member.Raw))
 		}
 		return true
 	})
 	return found
 }
 
-func claimOf(key, value string) string {
-	return fmt.Sprintf("The %s is %s", strings.ReplaceAll(key, "_", " "), value)
+// keyed names an item after the JSON key of its value.
+func keyed(key, value string) contract.Item {
+	claim := fmt.Sprintf("The %s is %s", strings.ReplaceAll(key, "_", " "), value)
+	return contract.Item{Name: identifier(key), Claim: claim, Match: []string{value}}
 }
 
 // valueAt names an item after the words that lead up to its value.
 func valueAt(sentence, key string, start, end int, kind string) contract.Item {
 	value := sentence[start:end]
 	if key != "" && value == sentence {
-		return contract.Item{Name: identifier(key), Claim: claimOf(key, value), Match: []string{value}}
+		return keyed(key, value)
 	}
 	lead := text.Topic(sentence[strings.LastIndexAny(sentence[:start], ",;0123456789")+1 : start])
-	return contract.Item{Name: cmp.Or(identifier(lead[max(0, len(lead)-2):]...), kind), Claim: excerpt(sentence, start), Match: []string{value}}
+	name := cmp.Or(identifier(lead[max(0, len(lead)-2):]...), kind)
+	return contract.Item{Name: name, Claim: excerpt(sentence, start), Match: []string{value}}
 }
 
 func amounts(sentence, key string) (found []contract.Item) {
@@ -82,7 +87,8 @@ func values(sentence, key string) []contract.Item {
 		}
 	}
 	for _, at := range reference().FindAllStringIndex(sentence, -1) {
-		if !slices.ContainsFunc(found, func(item contract.Item) bool { return strings.Contains(item.Match[0], sentence[at[0]:at[1]]) }) {
+		covers := func(item contract.Item) bool { return strings.Contains(item.Match[0], sentence[at[0]:at[1]]) }
+		if !slices.ContainsFunc(found, covers) {
 			found = append(found, valueAt(sentence, key, at[0], at[1], "id"))
 		}
 	}
@@ -113,12 +119,13 @@ func prohibition(sentence, _ string) []contract.Item {
 // emptiness returns a pattern for a result that holds nothing, and the result's own name for its source.
 func emptiness(text string) (pattern, label string) {
 	const said = `|(came back|returned|was) (empty|nothing)|\bno (rows|results|data)`
+	const longestNotice, longestSource = 200, 40 // bytes; anything longer has content of its own
 	text = strings.TrimSpace(text)
 	value := gjson.Parse(text)
 	switch {
 	case text == "[]":
 		return `(?i)^\s*\[\]` + said, ""
-	case len(text) < 200 && nothing().MatchString(text):
+	case len(text) < longestNotice && nothing().MatchString(text):
 		return `(?i)` + regexp.QuoteMeta(strings.TrimLeft(nothing().FindString(text), `"' `)) + said, ""
 	case !value.IsObject() || !gjson.Valid(text):
 		return "", ""
@@ -132,7 +139,7 @@ func emptiness(text string) (pattern, label string) {
 			inner = `(?i)` + regexp.QuoteMeta(name.Str) + `\W+\[\]` + said
 		case member.IsArray():
 			filled = true
-		case key == "source" && len(member.Str) < 40:
+		case key == "source" && len(member.Str) < longestSource:
 			innerLabel = member.Str
 		default: // a framework may wrap the result
 			inner, innerLabel = emptiness(member.String())

@@ -29,7 +29,8 @@ type group struct {
 
 func newSample(calls []*traces.Call, i int) *sample {
 	prompt := flow.Prompt(calls[i])
-	s := &sample{Call: calls[i], earlier: calls[:i], later: calls[i+1:], prompt: collapse(prompt), sentences: sentences(prompt)}
+	s := &sample{Call: calls[i], earlier: calls[:i], later: calls[i+1:]}
+	s.prompt, s.sentences = collapse(prompt), sentences(prompt)
 	s.role, s.tools = roleIn(s.sentences), slices.Sorted(slices.Values(s.Tools))
 	s.shape = strings.Join(strings.FieldsFunc(s.prompt, unicode.IsDigit), "0")
 	return s
@@ -67,7 +68,9 @@ func (s *sample) sameAgent(other *sample) bool {
 		return false
 	}
 	// The rest of a prompt may be the task, or state that the framework fills in.
-	return s.shape == other.shape || s.role != "" || s.opensLike(other) && (!s.hasSystem() || s.selects() && other.selects())
+	holdsTask := !s.hasSystem() || s.selects() && other.selects()
+	sameOpening := holdsTask && s.opensLike(other)
+	return s.shape == other.shape || s.role != "" || sameOpening
 }
 
 func (s *sample) opensLike(other *sample) bool {
@@ -81,8 +84,9 @@ func (s *sample) hasSystem() bool {
 // continues reports whether the call ends with the result of a tool that earlier used for itself.
 func (s *sample) continues(earlier *sample) bool {
 	return len(s.Context) > 0 && slices.ContainsFunc(flow.ToolCalls(earlier.Output), func(made traces.Part) bool {
-		return made.CallID != "" && !flow.IsTransfer(made.Tool) && slices.ContainsFunc(s.Context[len(s.Context)-1].Parts,
-			func(p traces.Part) bool { return p.Kind == traces.ToolResult && p.CallID == made.CallID })
+		answers := func(p traces.Part) bool { return p.Kind == traces.ToolResult && p.CallID == made.CallID }
+		ownUse := made.CallID != "" && !flow.IsTransfer(made.Tool)
+		return ownUse && slices.ContainsFunc(s.Context[len(s.Context)-1].Parts, answers)
 	})
 }
 

@@ -2,7 +2,6 @@ package draft
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ const (
 	maxItems      = 8
 	maxClaims     = 3 // items with no rule
 	maxToolValues = 2
+	maxItemBytes  = 600
 	maxScanned    = 20_000 // bytes of one part
 )
 
@@ -59,12 +59,14 @@ func (c *chooser) take(found []Item, limit int) {
 
 func (c *chooser) usable(item Item) bool {
 	text := item.Claim + item.Pattern + strings.Join(item.Match, "")
-	if item.Validate() != nil || strings.Contains(text, "{{") || strings.Contains(text, redact.Mark) || len(text) > 600 {
+	hasPlaceholder := strings.Contains(text, "{{") || strings.Contains(text, redact.Mark)
+	if item.Validate() != nil || hasPlaceholder || len(text) > maxItemBytes {
 		return false
 	}
 	repeats := slices.ContainsFunc(c.items, func(other Item) bool {
-		return slices.Equal(other.Match, item.Match) && other.Pattern == item.Pattern && other.Attachment == item.Attachment &&
-			(item.HasRule() || other.Claim == item.Claim)
+		sameText := slices.Equal(other.Match, item.Match) && other.Pattern == item.Pattern
+		sameRule := sameText && other.Attachment == item.Attachment
+		return sameRule && (item.HasRule() || other.Claim == item.Claim)
 	})
 	return !repeats && !slices.ContainsFunc(c.trials, func(handoffs []traces.Handoff) bool {
 		return !slices.ContainsFunc(handoffs, func(h traces.Handoff) bool { return knew(h, item) })
@@ -82,10 +84,12 @@ func facts(h traces.Handoff) (given, fromTools []Item) {
 			switch {
 			case p.Kind == traces.Attachment:
 				kind, _, _ := strings.Cut(p.Media, "/")
-				item := contract.Item{Name: "attachment", Claim: "The attached file is passed on", Attachment: cmp.Or(kind, "*") + "/*"}
+				item := contract.Item{Name: "attachment", Claim: "The attached file is passed on"}
+				item.Attachment = cmp.Or(kind, "*") + "/*"
 				given = append(given, Item{item, "given to " + h.From})
 			case p.Kind == traces.ToolResult:
-				fromTools = append(fromTools, noted(scan(text, "", values), "from a tool of "+h.From+"; drop it if it changes between runs")...)
+				comment := "from a tool of " + h.From + "; drop it if it changes between runs"
+				fromTools = append(fromTools, noted(scan(text, "", values), comment)...)
 			case p.Kind != traces.Text || m.Role == traces.Assistant && h.Via == traces.ViaModel:
 			case m.Role == traces.System && hasTask:
 				given = append(given, noted(scan(text, "", amounts), "from the system prompt of "+h.From)...)
@@ -139,7 +143,8 @@ func emptyResults(h traces.Handoff) []Item {
 				tool = calls[at].Tool
 			}
 			label = cmp.Or(label, tool, "tool")
-			item := contract.Item{Name: identifier(label, "empty"), Claim: fmt.Sprintf("The %s result came back empty", label), Pattern: pattern}
+			claim := "The " + label + " result came back empty"
+			item := contract.Item{Name: identifier(label, "empty"), Claim: claim, Pattern: pattern}
 			found = append(found, Item{item, "from a tool of " + h.From})
 		}
 	}

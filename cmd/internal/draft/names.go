@@ -11,15 +11,15 @@ import (
 )
 
 var (
-	introduction = text.Pattern(`(?i)^\W*(?:you are|you're|act as|your (?:internal )?(?:name|role) is|role:)\s+(?:(?:the|an?)\s+)?["']?([\pL\pN_ -]+)`)
-	toolVerb     = text.Pattern(`(?i)^(?:(?:transfer|handoff|hand_off|handover|delegate)(?:_back)?_to|ask|call|consult|run)_`)
-	helperRole   = text.Pattern(`guardrail|selector|moderat|summari[sz]er|compact`)
+	introduction = text.Pattern(`(?i)^\W*` + anyOf("introduction") + `\s+(?:(?:the|an?)\s+)?["']?([\pL\pN_ -]+)`)
+	vague        = words.Set("vague")
+	toolVerb     = text.Pattern(`(?i)^` + anyOf("tool-verb") + `_`)
+	helperRole   = text.Pattern(anyOf("helper"))
 	selectorTask = text.Pattern(`(?i)(?:select|choose|pick) the next (?:role|speaker|agent)`)
 )
 
 // roleIn returns the first role that a sentence gives, such as "builder" from "You are the builder."
 func roleIn(sentences []string) string {
-	const vague = " agent assistant ai helpful expert world class world-class part working given going model language large friendly not able allowed responsible "
 	for _, sentence := range sentences {
 		found := introduction().FindStringSubmatch(sentence)
 		if found == nil {
@@ -30,7 +30,7 @@ func roleIn(sentences []string) string {
 			if text.Common(word) && len(word) > 1 || word == "not" {
 				break
 			}
-			if !strings.Contains(vague, " "+word+" ") {
+			if !vague[word] {
 				role = append(role, word)
 			}
 		}
@@ -66,9 +66,11 @@ func (s *sample) summonedAs() (transfer, tool string) {
 		return "", ""
 	}
 	name := identifier(toolVerb().ReplaceAllString(made[0].Tool, ""))
+	namedInArguments := name == "agent" || flow.IsTransfer(name)
+	servesTransfer := s.selects() || helperRole().MatchString(s.role)
 	switch {
-	case name == "agent" || flow.IsTransfer(name) || s.selects() || helperRole().MatchString(s.role):
-		return "", "" // the receiver is in the arguments, or this call only serves the transfer
+	case namedInArguments, servesTransfer:
+		return "", ""
 	case flow.IsTransfer(made[0].Tool):
 		return name, ""
 	}
@@ -79,9 +81,10 @@ func (s *sample) summonedAs() (transfer, tool string) {
 func (s *sample) signedAs() string {
 	for _, call := range s.later {
 		for _, m := range call.Context {
-			if m.Name != "" && m.Role != traces.Tool && slices.ContainsFunc(s.Output, func(reply traces.Message) bool {
+			isCopy := func(reply traces.Message) bool {
 				return reply.Text() != "" && reply.Text() == m.Text() && reply.Parts[0].CallID == m.Parts[0].CallID
-			}) {
+			}
+			if m.Name != "" && m.Role != traces.Tool && slices.ContainsFunc(s.Output, isCopy) {
 				return identifier(m.Name)
 			}
 		}
@@ -97,10 +100,11 @@ func (s *sample) tappedAs(trials []*traces.Trial) string {
 		}
 		for _, h := range t.Handoffs {
 			next := slices.IndexFunc(t.Calls, func(c *traces.Call) bool { return c.Start.After(h.At) })
+			followsTap := next >= 0 && t.Calls[next] == s.Call
 			switch {
 			case strings.Contains(s.role, identifier(h.From)) && next != 0 && s.Start.Before(h.At):
 				return h.From
-			case next >= 0 && t.Calls[next] == s.Call && (s.role == "" || strings.Contains(s.role, identifier(h.To))):
+			case followsTap && (s.role == "" || strings.Contains(s.role, identifier(h.To))):
 				return h.To
 			case s.role == "" && len(s.earlier) == 0 && s.Start.Before(h.At):
 				return h.From
@@ -122,10 +126,12 @@ func (g *group) guess() string {
 
 // helps reports whether the group seems to serve the workflow, and not to take its work on.
 func (g *group) helps() bool {
+	summons := func(p traces.Part) bool { return strings.HasSuffix(identifier(p.Tool), g.name) }
 	return helperRole().MatchString(g.name) && !slices.ContainsFunc(g.samples, func(s *sample) bool {
 		summoned := slices.ContainsFunc(s.earlier, func(c *traces.Call) bool {
-			return slices.ContainsFunc(flow.ToolCalls(c.Output), func(p traces.Part) bool { return strings.HasSuffix(identifier(p.Tool), g.name) })
+			return slices.ContainsFunc(flow.ToolCalls(c.Output), summons)
 		})
-		return len(s.Tools) > 0 || summoned || strings.Contains(g.name, "summari") && len(s.later) == 0
+		writesResult := strings.Contains(g.name, "summari") && len(s.later) == 0
+		return len(s.Tools) > 0 || summoned || writesResult
 	})
 }

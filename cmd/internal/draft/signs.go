@@ -20,7 +20,8 @@ func describe(groups []*group) []Agent {
 	complete := true
 	for _, g := range groups {
 		signs, ok := g.signs(groups)
-		if complete = complete && ok; !ok {
+		if !ok {
+			complete = false
 			continue
 		}
 		a := Agent{Agent: signs}
@@ -28,10 +29,12 @@ func describe(groups []*group) []Agent {
 		if n := g.variants(); n > 1 && g.samples[0].Agent == "" {
 			a.Comment = fmt.Sprintf("seen with %d prompts or tool sets; split it if they are different agents", n)
 		}
-		if a.Helper = g.helps(); a.Helper {
+		a.Helper = g.helps()
+		if a.Helper {
 			a.Comment = "a guess: a helper is never an end of an edge"
 		}
-		if agents = append(agents, a); g.samples[0].Agent == "" {
+		agents = append(agents, a)
+		if g.samples[0].Agent == "" {
 			unnamed = append(unnamed, a)
 		}
 	}
@@ -62,7 +65,8 @@ func (g *group) signs(groups []*group) (flow.Agent, bool) {
 	for _, tool := range first.Tools {
 		choices = append(choices, flow.Agent{Tools: []string{tool}})
 	}
-	choices = append(choices, flow.Agent{Tools: first.Tools}, flow.Agent{Model: first.Model}, flow.Agent{Tools: first.Tools, Model: first.Model})
+	choices = append(choices, flow.Agent{Tools: first.Tools}, flow.Agent{Model: first.Model})
+	choices = append(choices, flow.Agent{Tools: first.Tools, Model: first.Model})
 	for _, a := range choices {
 		misfit := func(s *sample) bool {
 			bare := *s.Call
@@ -73,7 +77,9 @@ func (g *group) signs(groups []*group) (flow.Agent, bool) {
 			continue
 		}
 		rivals := slices.DeleteFunc(slices.Clone(others), misfit)
-		if a.Prompt = g.passage(rivals); a.Prompt != "" || len(rivals) == 0 && (a.Tools != nil || a.Model != "") {
+		a.Prompt = g.passage(rivals)
+		toldApart := len(rivals) == 0 && (a.Tools != nil || a.Model != "")
+		if a.Prompt != "" || toldApart {
 			return a, true
 		}
 	}
@@ -100,7 +106,8 @@ func (g *group) passage(rivals []*sample) string {
 	for _, sentence := range slices.Concat(ranked...) {
 		for _, start := range starts(sentence) {
 			has := func(s *sample) bool { return strings.Contains(s.prompt, start) }
-			if strings.Contains(start, redact.Mark) || slices.ContainsFunc(g.samples, func(s *sample) bool { return !has(s) }) {
+			lacks := func(s *sample) bool { return !has(s) }
+			if strings.Contains(start, redact.Mark) || slices.ContainsFunc(g.samples, lacks) {
 				break
 			}
 			if !slices.ContainsFunc(rivals, has) {

@@ -1,11 +1,19 @@
 package draft
 
 import (
+	_ "embed"
 	"strings"
 	"unicode"
 
 	"github.com/fumbleprof/fumble/internal/text"
 )
+
+//go:embed words.txt
+var wordsFile string
+
+var words = text.ReadLists(wordsFile)
+
+func anyOf(list string) string { return text.AnyOf(words[list]) }
 
 // maxWords is the most that a passage or a claim quotes.
 const maxWords = 30

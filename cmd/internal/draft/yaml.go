@@ -32,11 +32,13 @@ func (d *Draft) Text() string {
 	line := func(comment, format string, args ...any) {
 		fmt.Fprintf(&out, format, args...)
 		if comment != "" {
-			out.WriteString("  # " + strings.Join(strings.FieldsFunc(comment, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " "))
+			parts := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
+			out.WriteString("  # " + strings.Join(strings.FieldsFunc(comment, parts), " "))
 		}
 		out.WriteString("\n")
 	}
-	out.WriteString("# Drafted by `fumble init` from what it saw. Correct it before you rely on the numbers.\n" + d.Workflow())
+	out.WriteString("# Drafted by `fumble init` from what it saw. Correct it before you rely on the numbers.\n")
+	out.WriteString(d.Workflow())
 
 	if len(d.Agents) > 0 {
 		line("", "\n# How to recognise each agent's model calls. All that is given must hold.\nagents:")
@@ -108,7 +110,8 @@ func list(texts []string) string {
 // encode keeps a value on one line, with any control character in its text spelled out.
 func encode(value any, text string) string {
 	encoded, err := yaml.Marshal(value)
-	if err != nil || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+	unprintable := func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }
+	if err != nil || strings.ContainsFunc(text, unprintable) {
 		return strconv.Quote(strings.ToValidUTF8(text, "\ufffd"))
 	}
 	return strings.TrimSuffix(string(encoded), "\n")

@@ -21,8 +21,11 @@ var (
 
 	hedgePhrase = sync.OnceValue(func() *regexp.Regexp {
 		list := func(name string) string { return text.AnyOf(hedgeWords[name]) }
-		shorthands := strings.NewReplacer("BELIEVE", list("BELIEVE"), "BETWEEN", list("BETWEEN"), "CHECKED", list("CHECKED"))
-		return regexp.MustCompile(`(?i)\b(?:(` + list("be") + `)|(` + list("will") + `)|` + shorthands.Replace(list("hedge")) + `)\b`)
+		phrases := "(" + list("be") + ")|(" + list("will") + ")|" + list("hedge")
+		for _, name := range []string{"BELIEVE", "BETWEEN", "CHECKED"} {
+			phrases = strings.ReplaceAll(phrases, name, list(name))
+		}
+		return regexp.MustCompile(`(?i)\b(?:` + phrases + `)\b`)
 	})
 )
 

@@ -46,7 +46,8 @@ func Hedges(root *text.Layer, statements []text.Span) []Hedge {
 				layers = append(layers, l)
 			}
 			places[l] = append(places[l], text.Span{Start: start, End: end})
-			if l.Node == nil {
+			l = l.InString()
+			if l == nil {
 				break
 			}
 			l, start, end = l.Parent, l.Node.Start, l.Node.End
@@ -107,11 +108,12 @@ func (r *hedgeReader) readJSON(places []text.Span) {
 			copy(words[n.Start:], strings.Repeat("x", n.End-n.Start))
 			r.places = append(r.places, text.Span{Start: n.Start, End: n.End})
 		}
-		if n.Kind != text.JSONObject || !slices.ContainsFunc(n.Children, func(child *text.Node) bool { return r.seen[child] }) {
+		isHolder := func(child *text.Node) bool { return r.seen[child] }
+		if n.Kind != text.JSONObject || !slices.ContainsFunc(n.Children, isHolder) {
 			continue
 		}
 		for _, other := range n.Children {
-			if !r.seen[other] && r.isFlag(other) {
+			if !isHolder(other) && r.isFlag(other) {
 				r.hedges = append(r.hedges, Hedge{Span: text.Span{Start: other.MemberStart, End: other.End}, Place: Aside})
 			}
 		}
@@ -141,8 +143,8 @@ func (r *hedgeReader) readProse() {
 		if i+1 < len(r.Blocks) && goesOn(b, r.Blocks[i+1]) && !r.holdsPlace(r.Blocks[i+1].Span) {
 			sentences = append(sentences, r.Sentences(r.Blocks[i+1].Body)...)
 		}
-		if i > 0 && goesOn(r.Blocks[i-1], b) && r.Blocks[i-1] != b.Parent && !strings.HasSuffix(r.Blocks[i-1].Of(r.Text), ".") {
-			r.addAside(r.Blocks[i-1].Body) // "Unverified", on a line of its own
+		if i > 0 && r.leadsInto(r.Blocks[i-1], b) {
+			r.addAside(r.Blocks[i-1].Body)
 		}
 		for j, sentence := range sentences {
 			switch {
@@ -163,6 +165,11 @@ func (r *hedgeReader) readProse() {
 func goesOn(a, b *text.Block) bool {
 	sameParagraph := a.Kind == text.Line && b.Kind == text.Line && !b.AfterBlank
 	return sameParagraph && !b.Listed && !b.Opens
+}
+
+// leadsInto reports whether a is no label and yet runs on into b, as "Unverified" on a line of its own does.
+func (r *hedgeReader) leadsInto(a, b *text.Block) bool {
+	return goesOn(a, b) && a != b.Parent && !strings.HasSuffix(a.Of(r.Text), ".")
 }
 
 func (r *hedgeReader) add(s text.Span, place Place) {

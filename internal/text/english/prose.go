@@ -66,7 +66,8 @@ func (s *statement) isReply() bool {
 		return true
 	}
 	asserts := !s.record && !s.question
-	return asserts && len(first) <= longestReply && slices.ContainsFunc(first, func(t term) bool { return replies[t.word] })
+	answers := func(t term) bool { return replies[t.word] }
+	return asserts && len(first) <= longestReply && slices.ContainsFunc(first, answers)
 }
 
 // maxHeads bounds the work on deeply nested text.
@@ -103,7 +104,8 @@ func (r *proseReader) read(stretch text.Span) {
 	}
 }
 
-// headsOf returns what a block stands under, the outermost first. Beyond the nearest heading, the topic is too wide to count.
+// headsOf returns what a block stands under, the outermost first.
+// Beyond the nearest heading, the topic is too wide to count.
 func (r *proseReader) headsOf(b *text.Block) []clause {
 	var heads []clause
 	for ; b.Parent != nil && b.Kind != text.Heading && len(heads) < maxHeads; b = b.Parent {

@@ -84,8 +84,13 @@ func (d *document) node(l *text.Layer, n *text.Node, heads []clause) {
 	}
 }
 
-// maxMemberWords tells a value from a passage of prose.
-const maxMemberWords = 5
+// isPassage tells prose, or more JSON, from a value that is read with its key.
+func isPassage(l *text.Layer) bool {
+	const mostBytes, mostWords = 200, 5
+	long := len(l.Text) > mostBytes || strings.Count(l.Text, " ") >= mostWords
+	punctuated := strings.ContainsAny(l.Text, "\n?") || strings.Contains(l.Text, ". ")
+	return long || punctuated || len(l.Values) > 0
+}
 
 // member reads a short value and its key as one clause.
 func member(l *text.Layer, n *text.Node) (clause, bool) {
@@ -95,22 +100,19 @@ func member(l *text.Layer, n *text.Node) (clause, bool) {
 		return clause{}, false
 	case n.Kind == text.JSONString:
 		s = n.Inner.Plain().Text
-		if len(n.Inner.Plain().Values) > 0 || len(s) > 200 || strings.Count(s, " ") >= maxMemberWords || strings.ContainsAny(s, "\n?") || strings.Contains(s, ". ") {
+		if isPassage(n.Inner.Plain()) {
 			return clause{}, false
 		}
 	case n.Kind == text.JSONArray || n.Kind == text.JSONObject:
 		s = "empty"
 	}
 	c := field(n.Key, s, l.Raw(n.MemberStart), l.Raw(n.End))
-	for i := range c.terms {
-		if t := &c.terms[i]; t.start < 0 {
-			t.start, t.end = c.start, c.end
-		} else if n.Kind == text.JSONString {
-			t.start, t.end = n.Inner.Plain().Raw(t.start), n.Inner.Plain().Raw(t.end)
-		} else {
-			t.start, t.end = l.Raw(n.Start), c.end
+	c.locate(func(start, end int) (int, int) {
+		if n.Kind == text.JSONString {
+			return n.Inner.Plain().Raw(start), n.Inner.Plain().Raw(end)
 		}
-	}
+		return l.Raw(n.Start), c.end
+	})
 	return c, true
 }
 
@@ -133,7 +135,8 @@ func field(key, text string, start, end int) clause {
 	if len(terms) == 1 && terms[0].value != nil {
 		v := terms[0].value
 		for i, t := range label {
-			if u, ok := units()[t.word]; ok && v.dimension == count && (i > 0 || len(label) == 1) {
+			mayBeUnit := v.dimension == count && (i > 0 || len(label) == 1) // "min" in min_count is none
+			if u, ok := units()[t.word]; ok && mayBeUnit {
 				v.unit, label[i].cues = u, plain
 			} else if period, ok := strings.CutPrefix(t.word, "per "); ok {
 				v.per = units()[period].factor
