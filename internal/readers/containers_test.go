@@ -237,3 +237,23 @@ func TestTextInAnotherEncodingIsRefusedWithTheFix(t *testing.T) {
 		}
 	}
 }
+
+// The builder's second call lacks the budget, so a reader that drops its first in silence shows a loss.
+func TestABrokenFileShowsNoLossThatTheWholeOneLacks(t *testing.T) {
+	small(t, window)
+	var requests []object
+	for trace := 1; trace <= 3; trace++ {
+		spans := brief(trace, "Keep to $4,200.")
+		later := otlpSpan(trace, 4, 2, "call", chat("", "Go on.", "Done."))
+		requests = append(requests, export(spans[0], spans[1], later), export(spans[2]))
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		window = rapid.SampledFrom([]int{700, 8 << 20}).Draw(rt, "window")
+		file := rapid.SampledFrom([]string{text(requests), indented(requests)}).Draw(rt, "file")
+		at := rapid.IntRange(len(file)/3, len(file)-1).Draw(rt, "at")
+		file = file[:at] + rapid.SampledFrom([]string{"", `"` + file[at:]}).Draw(rt, "rest")
+		if r := audit(t, budget, Options{Stdin: strings.NewReader(file)}, "-"); strings.Contains(r.verdicts(), lost) {
+			rt.Fatalf("%s after %q: %s", r.verdicts(), file[at-60:at], r.warnings)
+		}
+	})
+}

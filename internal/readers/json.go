@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text/textfile"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 )
@@ -149,7 +150,7 @@ func (f *file) takeElements(in *input, around frame) bool {
 			piece, size = append(piece, value), size+len(value)
 		case valid:
 			f.take(value, around)
-		case value != "" && endsElement(in, value):
+		case value != "" && quotesInOrder().MatchString(value):
 			f.skip(notJSON, value)
 		case f.takeApart(in, around):
 			continue
@@ -161,11 +162,9 @@ func (f *file) takeElements(in *input, around frame) bool {
 	return true
 }
 
-// endsElement reports whether the list goes on in good order after value. A stray quote makes brackets match by chance.
-func endsElement(in *input, value string) bool {
-	after := strings.TrimLeft(in.peek(len(value) + headBytes)[len(value):], " \t\n")
-	return strings.HasPrefix(after, ",") || strings.HasPrefix(after, "]")
-}
+// quotesInOrder matches text in which punctuation follows each string, as where the only fault is Python's NaN.
+// After a stray quote, brackets match by chance, and there is no telling where the next element starts.
+var quotesInOrder = lazy.Regexp(`^(?:[^"\\]|"(?:[^"\\\n]|\\.)*"\s*[,:\]}])*$`)
 
 // takeMembers takes apart the members that hold many records, each framed by the members before it.
 // An object with no such member is one record.
