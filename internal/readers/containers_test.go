@@ -257,3 +257,15 @@ func TestABrokenFileShowsNoLossThatTheWholeOneLacks(t *testing.T) {
 		}
 	})
 }
+
+func TestACutAnywhereKeepsTheRunsBeforeIt(t *testing.T) {
+	all := export(slices.Concat(brief(1, "Keep to $4,200."), brief(2, "Go.")[:2])...)
+	for _, whole := range []string{text(all), indented(all)} {
+		for cut := strings.LastIndex(whole, "invoke_agent"); cut < len(whole); cut++ {
+			r := audit(t, budget, Options{Stdin: strings.NewReader(whole[:cut])}, "-")
+			if strings.TrimSuffix(r.verdicts(), ", "+unknown) != kept || !strings.Contains(r.warnings, "cut off") {
+				t.Fatalf("%q after %q: %s", r.verdicts(), whole[cut-40:cut], r.warnings)
+			}
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/fumbleprof/fumble/internal/text/textfile"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 )
 
 // An input is a file's text from some point on. It holds only what has been looked at and not yet passed.
@@ -94,8 +95,8 @@ func (in *input) value(limit int) string {
 			return text[:max(end, 0)], end >= 0
 		}
 		first := gjson.Get(text, "..0").Raw
-		endsFile := in.err != nil && len(text) == len(in.ahead)
-		if first != "" && len(first) < len(text) || endsFile {
+		// Where the brackets do not match, gjson gives all of the text.
+		if first != "" && (len(first) < len(text) || dialect.ValidJSON(first)) {
 			return first, true
 		}
 		return "", runsIntoAnother(text)

@@ -150,7 +150,7 @@ func (f *file) takeElements(in *input, around frame) bool {
 			piece, size = append(piece, value), size+len(value)
 		case valid:
 			f.take(value, around)
-		case value != "" && quotesInOrder().MatchString(value):
+		case value != "" && quotesInOrder(value):
 			f.skip(notJSON, value)
 		case f.takeApart(in, around):
 			continue
@@ -162,9 +162,19 @@ func (f *file) takeElements(in *input, around frame) bool {
 	return true
 }
 
-// quotesInOrder matches text in which punctuation follows each string, as where the only fault is Python's NaN.
+var (
+	stringsEndOnTheirLine = lazy.Regexp(`^(?:[^"]|"(?:[^"\\\n]|\\.)*")*$`)
+	stringsEndAtSeparator = lazy.Regexp(`^(?:[^"\\]|"(?:[^"\\]|\\.)*"\s*[,:\]}])*$`)
+)
+
+// quotesInOrder reports whether a bad value ends where it seems to, as when its only fault is Python's NaN.
 // After a stray quote, brackets match by chance, and there is no telling where the next element starts.
-var quotesInOrder = lazy.Regexp(`^(?:[^"\\]|"(?:[^"\\\n]|\\.)*"\s*[,:\]}])*$`)
+func quotesInOrder(value string) bool {
+	if strings.Contains(value, "\n") {
+		return stringsEndOnTheirLine().MatchString(value)
+	}
+	return stringsEndAtSeparator().MatchString(value)
+}
 
 // takeMembers takes apart the members that hold many records, each framed by the members before it.
 // An object with no such member is one record.
