@@ -47,7 +47,7 @@ func takenApart(tokens []text.Token, chosen func(text.Token) bool, pieces func(t
 	if !slices.ContainsFunc(tokens, chosen) {
 		return tokens
 	}
-	out := make([]text.Token, 0, len(tokens))
+	out := make([]text.Token, 0, len(tokens)+len(tokens)/8)
 	for _, t := range tokens {
 		if chosen(t) {
 			out = append(out, significant(pieces(t))...)

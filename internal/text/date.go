@@ -14,9 +14,9 @@ var months = Table(words, "month", integer)
 
 // joinDates makes one token of each calendar date.
 func joinDates(text string, tokens []Token) []Token {
-	out := tokens[:0]
+	out, r := tokens[:0], dateReader{text: text}
 	for i := 0; i < len(tokens); {
-		r := dateReader{text: text, tokens: tokens[i:]}
+		r.tokens = tokens[i:]
 		if t, ok := r.date(); ok {
 			out = append(out, t)
 			i += r.at

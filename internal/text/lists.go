@@ -1,6 +1,10 @@
 package text
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // Lists holds the word lists of a data file, by name. A line reads "name: entry, entry".
 // A long list repeats its name on further lines, and a line that starts with # is a comment.
@@ -18,14 +22,18 @@ func ReadLists(data string) Lists {
 	return lists
 }
 
-// Set returns the entries of one list. It panics if there is no such list, so that a misspelled name fails every test.
-func (l Lists) Set(name string) map[string]bool {
-	if l[name] == nil {
-		panic("no word list is named " + name)
-	}
-	set := make(map[string]bool, len(l[name]))
-	for _, entry := range l[name] {
-		set[entry] = true
+// Set returns the entries of the lists with these names, or of these kinds (see Table).
+// It panics if there is no such list, so that a misspelled name fails every test.
+func (l Lists) Set(names ...string) map[string]bool {
+	set := map[string]bool{}
+	for _, name := range names {
+		entries := slices.AppendSeq(slices.Clip(l[name]), maps.Keys(Table(l, name, strings.Clone)))
+		if entries == nil {
+			panic("no word list is named " + name)
+		}
+		for _, entry := range entries {
+			set[entry] = true
+		}
 	}
 	return set
 }

@@ -13,6 +13,9 @@ var (
 	moneyMagnitudes = Table(words, "money-magnitude", integer)
 )
 
+// startsAmount has the words and signs that an amount can start with, so that any other costs one look-up.
+var startsAmount = words.Set("code", "sign", "dollar", "number", "numeral")
+
 // SameCurrency reports whether two tokens' currencies can be the same. A bare dollar is a US one.
 func SameCurrency(a, b string) bool {
 	usd := func(currency string) bool { return currency == "$" || currency == "USD" }
@@ -23,6 +26,11 @@ func SameCurrency(a, b string) bool {
 func joinAmounts(text string, tokens []Token) []Token {
 	out := tokens[:0]
 	for i := 0; i < len(tokens); {
+		if tokens[i].Kind != Number && !startsAmount[tokens[i].Text] {
+			out = append(out, tokens[i])
+			i++
+			continue
+		}
 		t, used := amount(text, tokens[i:])
 		if used == 0 {
 			t, used = tokens[i], 1

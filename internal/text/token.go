@@ -67,10 +67,10 @@ type scanner struct {
 }
 
 func (s *scanner) scan() []Token {
-	s.tokens = make([]Token, 0, len(s.text)/5)
+	s.tokens = make([]Token, 0, len(s.text)/4)
 	for s.at < len(s.text) {
 		r, width := utf8.DecodeRuneInString(s.text[s.at:])
-		if unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
+		if unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
 			s.at += width
 			continue
 		}
@@ -126,7 +126,7 @@ func characterEnd(text string, i int) int {
 }
 
 func inWord(r rune) bool {
-	return (unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)) && !unspaced(r)
+	return (unicode.IsLetter(r) || unicode.IsDigit(r) || r > unicode.MaxASCII && unicode.IsMark(r)) && !unspaced(r)
 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }

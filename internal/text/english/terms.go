@@ -167,7 +167,8 @@ func splitWords(s string, key bool) []text.Token {
 	return out
 }
 
-var endings = map[string]string{"t": "not", "ll": "will", "ve": "have", "s": "", "re": "", "d": "", "m": ""}
+// endings maps what follows an apostrophe to the word that it stands for, or to "" if that says nothing.
+var endings = text.Table(valueWords, "ending", func(word string) string { return strings.Trim(word, "-") })
 
 func auxiliary(contracted string) string {
 	switch contracted {
