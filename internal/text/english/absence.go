@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// A claim is gone if no more of its topic than this is left. The shares were set on the tuning half of the labelled rows.
+// A claim is gone if no more of its topic than this is left.
+// The shares were set on the tuning half of the labelled rows.
 const (
 	leftWithoutNames   = 0.7  // in one statement, when all its names are gone
 	leftBesideQuestion = 0.5  // in one statement, when another asks for it

@@ -2,7 +2,7 @@ package english
 
 import "slices"
 
-// mostOfTopic is the share of a claim's topic over which a statement is about the claim, with nothing else to link them.
+// mostOfTopic is the share of a claim's topic over which a statement is about the claim.
 const mostOfTopic = 0.5
 
 // signs are what some clauses have, beside the claim's words, that could take a statement back.
@@ -31,7 +31,7 @@ func signsIn(matches []match) (s signs) {
 	return s
 }
 
-// leads reports whether terms[i] opens its clause, or is second after a word such as "quick" in "Quick update: it is 5".
+// leads reports whether terms[i] opens its clause, or is second as in "Quick update: it is 5".
 func leads(terms []term, i int) bool {
 	return i == 0 || i == 1 && len(terms) > 2 && !terms[0].is(plain)
 }

@@ -228,8 +228,8 @@ func (t *term) likeness(other *term) likeness {
 		short, long = long, short
 	}
 	const root = 5                                                                         // letters that two words seldom share by chance
-	if len(short) >= root && len(long)-len(short) <= 2 && strings.HasPrefix(long, short) { // an ending that the stemmer left
-		return alike
+	if len(short) >= root && len(long)-len(short) <= 2 && strings.HasPrefix(long, short) {
+		return alike // but for an ending that the stemmer left
 	}
 	sameRoot := len(short) >= root && (strings.HasPrefix(long, short[:root]) || strings.HasSuffix(long, short))
 	nickname := len(short) >= 3 && t.capital && strings.HasPrefix(long, short)
