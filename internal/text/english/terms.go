@@ -227,7 +227,7 @@ func (t *term) likeness(other *term) likeness {
 	if len(short) > len(long) {
 		short, long = long, short
 	}
-	const root = 5                                                                         // letters that two words seldom share by chance
+	const root = 5 // letters that two words seldom share by chance
 	if len(short) >= root && len(long)-len(short) <= 2 && strings.HasPrefix(long, short) {
 		return alike // but for an ending that the stemmer left
 	}
