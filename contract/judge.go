@@ -23,6 +23,14 @@ func (v Verdict) Worse(other Verdict) Verdict {
 	return order[max(slices.Index(order, v), slices.Index(order, other))]
 }
 
+// Better returns the other of the two.
+func (v Verdict) Better(other Verdict) Verdict {
+	if v.Worse(other) == v {
+		return other
+	}
+	return v
+}
+
 // A Finding is a verdict with its evidence.
 type Finding struct {
 	Verdict Verdict `json:"verdict"`

@@ -2,9 +2,7 @@ package flow
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -12,12 +10,12 @@ import (
 const minPassage = 12
 
 // Brief returns what the sender wrote for this receiver: not its thinking, nor its calls on other tools and agents.
-func (c *Crossing) Brief() []traces.Message {
+func (g *Graph) Brief(c *Crossing) []traces.Message {
 	tools := ToolCalls(c.Sent)
 	if len(tools) > 1 {
-		arrived := squeeze(c.Received)
+		arrived := g.texts.all(c.Received)
 		delivered := func(tool traces.Part) bool {
-			own := c.passages([]traces.Message{{Parts: []traces.Part{tool}}})
+			own := g.texts.passages(c.To, tool)
 			return len(own) > 0 && arrived.holds(slices.MaxFunc(own, func(a, b string) int { return len(a) - len(b) }))
 		}
 		tools = prefer(tools, delivered)
@@ -50,22 +48,23 @@ type Delivery struct {
 
 // Delivery compares what c's sender held and wrote with what arrived.
 func (g *Graph) Delivery(c *Crossing) Delivery {
-	brief, arrived := c.Brief(), squeeze(c.Received)
-	tools, known := ToolCalls(brief), squeezed(c.passages(brief))
-	prose := c.passages([]traces.Message{{Parts: partsOf(brief, traces.Text)}})
+	brief, arrived := g.Brief(c), g.texts.all(c.Received)
+	tools := ToolCalls(brief)
+	prose, arguments := g.texts.passages(c.To, partsOf(brief, traces.Text)...), g.texts.passages(c.To, tools...)
+	known := slices.Concat(prose, arguments)
 	turns := only(c.Received, func(m traces.Message) bool { return m.Role == traces.Assistant })
 	d := Delivery{
 		Briefed:  slices.ContainsFunc(known, arrived.holdsOpening),
-		Joined:   slices.ContainsFunc(prose, squeeze(turns).holds),
+		Joined:   slices.ContainsFunc(prose, g.texts.all(turns).holds),
 		Transfer: slices.ContainsFunc(tools, isTransfer),
 	}
-	d.Bare = d.Transfer && len(c.passages([]traces.Message{{Parts: tools}})) == 0
+	d.Bare = d.Transfer && len(arguments) == 0
 	isNews := func(passage string) bool {
 		crossed := len(passage) >= minPassage && arrived.holds(passage)
 		return crossed && !known.holds(passage) && !g.receiverKnew(c, passage)
 	}
 	for _, m := range WithoutPrompt(c.Held) {
-		if own := c.passages([]traces.Message{m}); slices.ContainsFunc(own, isNews) {
+		if own := g.texts.passages(c.To, m.Parts...); slices.ContainsFunc(own, isNews) {
 			// A later message that only quotes this one has not thereby arrived.
 			d.Forwarded, known = append(d.Forwarded, m), append(known, own...)
 		}
@@ -79,32 +78,12 @@ func (g *Graph) Rewriters(c *Crossing) []*traces.Call {
 		return nil
 	}
 	rewrote := func(passage string) bool {
-		return len(passage) >= minPassage && squeeze(c.Received).holdsOpening(passage) && !squeeze(c.Sent).holds(passage)
+		return len(passage) >= minPassage && g.texts.all(c.Received).holdsOpening(passage) && !g.texts.all(c.Sent).holds(passage)
 	}
 	return only(g.aside, func(call *traces.Call) bool {
 		between := call.Start.After(c.Sender.Last().Start) && call.Start.Before(c.At)
-		return between && slices.ContainsFunc(c.passages(call.Output), rewrote)
+		return between && slices.ContainsFunc(call.Output, func(m traces.Message) bool {
+			return slices.ContainsFunc(g.texts.passages(c.To, m.Parts...), rewrote)
+		})
 	})
-}
-
-// passages returns the pieces of prose in messages, squeezed, leaving out one that only names the receiver.
-func (c *Crossing) passages(messages []traces.Message) []string {
-	var found []string
-	receiver := text.Squeeze(c.To)
-	for _, m := range KeepParts(messages, func(p traces.Part) bool { return p.Kind != traces.Thinking }) {
-		for _, p := range m.Parts {
-			for _, l := range text.Layers(p.Text) {
-				s := text.Squeeze(l.Text)
-				if !isWrapper(l) && s != "" && s != receiver {
-					found = append(found, s)
-				}
-			}
-		}
-	}
-	return found
-}
-
-// isWrapper reports whether a layer is one JSON value and no more, so that its strings have all of its prose.
-func isWrapper(l *text.Layer) bool {
-	return len(l.Values) == 1 && len(l.Children) > 0 && l.Values[0].End-l.Values[0].Start == len(strings.TrimSpace(l.Text))
 }

@@ -28,13 +28,18 @@ type Graph struct {
 
 	// These are worked out when first needed, since only a loss calls for them.
 	ancestries []*big.Int
-	heldAt     map[heldPart][]*Crossing
+	heldAt     map[heldPart][]*[]*Crossing
 }
 
 // A Crossing is one handoff, with its place in the trial. Verdicts, faults and evidence refer to
 // it and not to its edge, which other copies of the same two agents may cross as well.
 type Crossing struct {
 	traces.Handoff
+	// Learned is Held, less all that the sender held at its crossing Before. That is nil unless
+	// the one history extends the other in place, as in a log, where it would be read again and again.
+	Learned []traces.Message
+	Before  *Crossing
+
 	index int
 	// episode is the index of the crossing that began this one's episode, or 0.
 	episode int
@@ -44,7 +49,7 @@ type Crossing struct {
 
 // Read works out a trial's handoffs. An edge that was seen directly is not also inferred from the model calls.
 func Read(t *traces.Trial, agents Agents, declared []traces.Edge) *Graph {
-	g := &Graph{Tracker: &Tracker{Agents: agents, Declared: declared}, Trial: t}
+	g := &Graph{Tracker: &Tracker{Agents: agents, Declared: declared, texts: squeezer{}}, Trial: t}
 	calls := map[string][]*traces.Call{}
 	for _, call := range t.Calls {
 		g.Add(call)
@@ -117,9 +122,13 @@ func (g *Graph) withVisits(h traces.Handoff, senders, receivers []*traces.Call) 
 func (g *Graph) index() {
 	g.outgoing, g.receives = map[string]map[string][]int{}, map[string]bool{}
 	g.firstSent, g.copies = map[string]time.Time{}, map[delegation]int{}
-	episode := 0
+	episode, latest := 0, map[string]*Crossing{}
 	for i, c := range g.Crossings {
-		c.index, c.episode = i, episode
+		c.index, c.episode, c.Learned = i, episode, c.Held
+		if before := latest[c.From]; before != nil && c.Via == traces.ViaLog && extendsInPlace(c.Held, before.Held) {
+			c.Before, c.Learned = before, c.Held[len(before.Held):]
+		}
+		latest[c.From] = c
 		if c.Via == traces.ViaEpisode {
 			episode = i
 		}
@@ -130,6 +139,10 @@ func (g *Graph) index() {
 		g.receives[c.To] = true
 		g.copies[delegation{c.Sender, c.To}]++
 	}
+}
+
+func extendsInPlace(now, before []traces.Message) bool {
+	return len(before) > 0 && len(now) >= len(before) && &now[0] == &before[0]
 }
 
 // At returns the crossing of an edge at a moment, which is how a stored fault or check refers to one, or nil.

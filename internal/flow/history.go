@@ -9,7 +9,7 @@ import (
 
 // HeldInVisit returns what the sender had or wrote in the visit that c ends, and why the record may lack some of it.
 func (c *Crossing) HeldInVisit() (held []traces.Message, incomplete string) {
-	held = slices.Concat(c.Held, c.Sent)
+	held = slices.Concat(c.Learned, c.Sent)
 	if c.Sender == nil {
 		return held, ""
 	}
@@ -46,17 +46,38 @@ type heldPart struct{ agent, key string }
 // ReceiverHad reports whether c's receiver had a part on the way to c.
 func (g *Graph) ReceiverHad(c *Crossing, part traces.Part) bool {
 	if g.heldAt == nil {
-		g.heldAt = map[heldPart][]*Crossing{}
-		for _, step := range g.Crossings {
-			for _, agent := range []string{step.From, step.To} {
-				kept, _ := step.KeptBy(agent)
+		g.indexParts()
+	}
+	return slices.ContainsFunc(g.heldAt[heldPart{c.To, partKey(part)}], func(steps *[]*Crossing) bool {
+		return slices.ContainsFunc(*steps, func(step *Crossing) bool { return g.precedes(step, c) })
+	})
+}
+
+// indexParts reads an end that crossings share only once: the sender of a fan-out, or the receiver of a join.
+func (g *Graph) indexParts() {
+	type end struct {
+		agent    string
+		sender   bool
+		visit    *traces.Visit
+		crossing *Crossing // where there is no visit to share
+	}
+	g.heldAt = map[heldPart][]*[]*Crossing{}
+	sharing := map[end]*[]*Crossing{}
+	for _, step := range g.Crossings {
+		for _, e := range []end{{step.From, true, step.Sender, nil}, {step.To, false, step.Receiver, nil}} {
+			if step.Via != traces.ViaModel || e.visit == nil {
+				e.crossing = step
+			}
+			if sharing[e] == nil {
+				sharing[e] = new([]*Crossing)
+				kept, _ := step.KeptBy(e.agent)
 				for key := range PartsOf(kept) {
-					g.heldAt[heldPart{agent, key}] = append(g.heldAt[heldPart{agent, key}], step)
+					g.heldAt[heldPart{e.agent, key}] = append(g.heldAt[heldPart{e.agent, key}], sharing[e])
 				}
 			}
+			*sharing[e] = append(*sharing[e], step)
 		}
 	}
-	return slices.ContainsFunc(g.heldAt[heldPart{c.To, partKey(part)}], func(step *Crossing) bool { return g.precedes(step, c) })
 }
 
 // precedes reports whether the work came to c by step, within one episode.
@@ -73,7 +94,7 @@ func (g *Graph) receiverKnew(c *Crossing, passage string) bool {
 		}
 		if step.receivedText == nil {
 			kept, _ := step.KeptBy(step.From)
-			step.heldText, step.receivedText = squeeze(kept), squeeze(step.Received)
+			step.heldText, step.receivedText = g.texts.all(kept), g.texts.all(step.Received)
 		}
 		if step.receivedText.holds(passage) || step.From == c.To && step.heldText.holds(passage) {
 			return true

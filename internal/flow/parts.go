@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -57,10 +56,12 @@ func sameTexts(a, b []traces.Message) bool {
 // Parts is a set of parts, told apart by what they hold.
 type Parts map[string]bool
 
+var spacing = strings.NewReplacer(" ", "", "\t", "", "\n", "", "\r", "")
+
 // partKey ignores the spacing of tool arguments, which frameworks serialize afresh.
 func partKey(p traces.Part) string {
 	if p.Kind == traces.ToolCall {
-		return strings.Join(strings.Fields(p.Text), "")
+		return spacing.Replace(p.Text)
 	}
 	return p.Media + p.Text
 }
@@ -87,30 +88,4 @@ func (set Parts) Has(p traces.Part) bool { return set[partKey(p)] }
 // Unknown returns the messages without the parts that are in the set.
 func (set Parts) Unknown(messages []traces.Message) []traces.Message {
 	return KeepParts(messages, func(p traces.Part) bool { return !set.Has(p) })
-}
-
-// squeezed holds each layer of some messages as its letters and digits, in which
-// a passage is found however it has been escaped or spaced on the way.
-type squeezed []string
-
-func squeeze(messages []traces.Message) squeezed {
-	all := squeezed{}
-	for _, m := range messages {
-		for _, p := range m.Parts {
-			for _, l := range text.Layers(p.Text) {
-				all = append(all, text.Squeeze(l.Text))
-			}
-		}
-	}
-	return all
-}
-
-func (all squeezed) holds(passage string) bool {
-	return passage != "" && slices.ContainsFunc(all, func(s string) bool { return strings.Contains(s, passage) })
-}
-
-// holdsOpening accepts a passage that was cut short on the way.
-func (all squeezed) holdsOpening(passage string) bool {
-	const opening = 48 // about a sentence
-	return all.holds(passage[:min(len(passage), opening)])
 }

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -56,12 +57,25 @@ func (t *Tracker) ready(call *arrival) []*visit {
 // calls reports whether the visit ended in a tool call that leads to this call.
 func (t *Tracker) calls(v *visit, call *arrival) bool {
 	last := v.Last()
-	return t.naming(last, call.agent) > 0 || call.answers(last) || call.briefedBy(last)
+	return t.naming(v, call.agent) > 0 || call.answers(last) || call.briefedBy(last)
 }
 
-// naming counts the tool calls in a reply that name the agent.
-func (t *Tracker) naming(call *traces.Call, agent string) int {
-	return len(only(ToolCalls(call.Output), func(tool traces.Part) bool { return namesAmong(tool, agent, t.known) }))
+// naming counts the tool calls in the visit's last reply that name the agent. Each worker of a fan-out asks the same.
+func (t *Tracker) naming(v *visit, agent string) int {
+	key := naming{v.Last(), len(v.Last().Output), agent, len(t.visited)}
+	if _, counted := t.named[key]; !counted {
+		known := sync.OnceValue(t.known)
+		t.named[key] = len(only(ToolCalls(v.Last().Output), func(tool traces.Part) bool { return namesAmong(tool, agent, known) }))
+	}
+	return t.named[key]
+}
+
+// A naming holds all that the count depends on.
+type naming struct {
+	call        *traces.Call
+	replies     int
+	agent       string
+	knownAgents int
 }
 
 // awaited reports whether a visit that has passed control on still has work for this call.
@@ -76,7 +90,7 @@ func (t *Tracker) delegator(call *arrival) *visit {
 		if v.Agent == call.agent || !v.delegating() {
 			continue
 		}
-		stillNamed := t.naming(v.Last(), call.agent) > v.handedTo(call.agent)
+		stillNamed := t.naming(v, call.agent) > v.handedTo(call.agent)
 		if stillNamed || call.briefedBy(v.Last()) && !call.answers(v.Last()) {
 			return v
 		}

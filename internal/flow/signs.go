@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -15,12 +14,13 @@ const minTelling = 16
 type arrival struct {
 	*traces.Call
 	agent    string
+	texts    squeezer
 	squeezed squeezed // filled in when first needed
 }
 
 func (a *arrival) text() squeezed {
 	if a.squeezed == nil {
-		a.squeezed = squeeze(a.Context)
+		a.squeezed = a.texts.all(a.Context)
 	}
 	return a.squeezed
 }
@@ -96,14 +96,14 @@ func occurrences(messages []traces.Message, s string) (n int) {
 // repeats reports whether the context has the whole of earlier's written reply.
 func (a *arrival) repeats(earlier *traces.Call) bool {
 	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), func(p traces.Part) bool {
-		return a.text().holds(text.Squeeze(p.Text))
+		return a.text().holds(a.texts.layers(p.Text)[0].text)
 	})
 }
 
 // echoes is repeats, but settles for the reply's opening or for one value of a reply in JSON, if it is no quotation.
 func (a *arrival) echoes(earlier *traces.Call) bool {
-	own := &arrival{Call: earlier}
-	reply := squeeze([]traces.Message{{Parts: partsOf(earlier.Output, traces.Text)}})
+	own := &arrival{Call: earlier, texts: a.texts}
+	reply := a.texts.all([]traces.Message{{Parts: partsOf(earlier.Output, traces.Text)}})
 	return a.repeats(earlier) || slices.ContainsFunc(reply, func(s string) bool {
 		return len(s) >= minTelling && a.text().holdsOpening(s) && !own.text().holdsOpening(s)
 	})
@@ -111,12 +111,11 @@ func (a *arrival) echoes(earlier *traces.Call) bool {
 
 // briefedBy reports whether the context has prose that earlier wrote as a tool's argument, and did not just copy.
 func (a *arrival) briefedBy(earlier *traces.Call) bool {
-	own := &arrival{Call: earlier}
+	own := &arrival{Call: earlier, texts: a.texts}
 	return slices.ContainsFunc(ToolCalls(earlier.Output), func(tool traces.Part) bool {
-		return slices.ContainsFunc(text.Layers(tool.Text)[1:], func(argument *text.Layer) bool {
-			s := text.Squeeze(argument.Text)
-			isProse := len(s) >= minTelling && strings.Contains(argument.Text, " ")
-			return isProse && a.text().holds(s) && !own.text().holds(s)
+		return slices.ContainsFunc(a.texts.layers(tool.Text), func(argument squeezedLayer) bool {
+			isProse := argument.phrase && len(argument.text) >= minTelling
+			return isProse && a.text().holds(argument.text) && !own.text().holds(argument.text)
 		})
 	})
 }

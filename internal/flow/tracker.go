@@ -26,6 +26,8 @@ type Tracker struct {
 	visitOf map[*traces.Call]*visit
 	visited map[string]int // by agent
 	opened  []traces.Handoff
+	texts   squeezer
+	named   map[naming]int
 }
 
 type visit struct {
@@ -54,8 +56,9 @@ func (t *Tracker) Add(call *traces.Call) []traces.Handoff {
 	}
 	if t.visitOf == nil {
 		t.visitOf, t.visited = map[*traces.Call]*visit{}, map[string]int{}
+		t.texts, t.named = squeezer{}, map[naming]int{}
 	}
-	next := &arrival{Call: call, agent: agents[0].Name}
+	next := &arrival{Call: call, agent: agents[0].Name, texts: t.texts}
 	if v := t.continued(next); v != nil {
 		v.Calls, t.visitOf[call] = append(v.Calls, call), v
 		return nil

@@ -14,10 +14,11 @@ func (r *record) cause(c *flow.Crossing, item contract.Item) (cause Cause, dropp
 	if c.Sender != nil {
 		heldIncomplete, sentIncomplete = c.Sender.Last().Incomplete, c.Sender.Last().OutputIncomplete
 	}
-	brief := c.Brief()
+	brief := r.Brief(c)
 	sent := r.find(item, brief, sentIncomplete).Verdict
 	// What the sender thought, or told another agent, it held.
-	held := r.find(item, slices.Concat(c.Held, flow.PartsOf(brief).Unknown(c.Sent)), heldIncomplete).Verdict
+	held := r.find(item, slices.Concat(c.Learned, flow.PartsOf(brief).Unknown(c.Sent)), heldIncomplete).Verdict
+	held = held.Better(r.inHistory(c.Before, item))
 	switch {
 	case sent == contract.Present:
 		return Transit, ""
@@ -33,6 +34,23 @@ func (r *record) cause(c *flow.Crossing, item contract.Item) (cause Cause, dropp
 		return Truncated, ""
 	}
 	return Upstream, r.droppedAt(c, item)
+}
+
+type history struct {
+	item string
+	upTo *flow.Crossing
+}
+
+// inHistory finds an item in a history that grew from one crossing to the next, reading each step once.
+func (r *record) inHistory(c *flow.Crossing, item contract.Item) contract.Verdict {
+	if c == nil {
+		return contract.Missing
+	}
+	key := history{item.Name, c}
+	if r.histories[key] == "" {
+		r.histories[key] = r.inHistory(c.Before, item).Better(r.find(item, c.Learned, "").Verdict)
+	}
+	return r.histories[key]
 }
 
 // A holding names a search for where an item was held: by one agent, or if that is empty by any sender.
@@ -67,7 +85,7 @@ func (r *record) heldEarlier(c *flow.Crossing, item contract.Item, verdict contr
 func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (edge string) {
 	holders := r.search(holding{item: item.Name}, func(step *flow.Crossing) bool {
 		held, _ := step.HeldInVisit()
-		return r.has(item, held)
+		return r.has(item, held) || r.inHistory(step.Before, item) == contract.Present
 	})
 	for step := range holders.Nearest(c) {
 		if r.find(item, step.Received, step.Incomplete).Verdict != contract.Missing {

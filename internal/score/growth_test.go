@@ -3,6 +3,7 @@ package score
 import (
 	"context"
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
@@ -83,6 +84,22 @@ var shapes = map[string]func(n int) *traces.Trial{
 	},
 }
 
+// fanOut has one reply start every worker. Each brief is compared with each worker's context, so this grows with the square of the width.
+func fanOut(n int) *traces.Trial {
+	t := &traces.Trial{Calls: []*traces.Call{call(0, "chief", fact)}}
+	join := call(3*n, "chief", fact, traces.Part{Text: "Done."})
+	for i := 1; i <= n/2; i++ {
+		ask := traces.Part{Kind: traces.ToolCall, Tool: "ask_checker", CallID: fmt.Sprint("call-", i), Text: `{"task":"` + note(i) + `"}`}
+		t.Calls[0].Output[0].Parts = append(t.Calls[0].Output[0].Parts, ask)
+		checker := call(i, "checker", note(i), traces.Part{Text: note(n + i)})
+		checker.End = at(2*n + i)
+		result := traces.Part{Kind: traces.ToolResult, CallID: ask.CallID, Text: note(n + i)}
+		t.Calls, join.Context = append(t.Calls, checker), append(join.Context, traces.Message{Role: traces.Tool, Parts: []traces.Part{result}})
+	}
+	t.Calls = append(t.Calls, join)
+	return t
+}
+
 type countingJudge struct{ parts int }
 
 func (j *countingJudge) Find(ctx context.Context, item contract.Item, messages []traces.Message) contract.Finding {
@@ -96,7 +113,7 @@ func TestWorkGrowsWithTheTrialAndNoFaster(t *testing.T) {
 			s, trial, judge := scorer(t, fact), shape(n), &countingJudge{}
 			s.Rules.Claims = judge
 			allocations = testing.AllocsPerRun(1, func() {
-				if h := s.Score(text.WithCache(t.Context()), trial).Handoffs; len(h) < n-1 || h[n/2].Verdict != contract.Missing {
+				if h := s.Score(text.WithCache(t.Context()), trial).Handoffs; len(h) < n-1 || h[n/4].Verdict != contract.Missing {
 					t.Fatalf("%s: %d handoffs of %d", name, len(h), n)
 				}
 			})
@@ -112,9 +129,11 @@ func TestWorkGrowsWithTheTrialAndNoFaster(t *testing.T) {
 }
 
 func BenchmarkLongTrial(b *testing.B) {
-	for name, shape := range shapes {
+	all := maps.Clone(shapes)
+	all["delegated all at once"] = fanOut
+	for name, shape := range all {
 		for by, item := range map[string]string{"rule": "{match: 9 June 2031}", "offline": fact} {
-			for _, n := range []int{100, 1000, 10000} {
+			for _, n := range []int{20, 200, 2000} {
 				b.Run(fmt.Sprint(name, "/", by, "/", n), func(b *testing.B) {
 					s, trial := scorer(b, item), shape(n)
 					for b.Loop() {

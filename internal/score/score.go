@@ -67,6 +67,7 @@ type record struct {
 	outages    func() []outage
 	utterances func() []utterance
 	reactions  map[complaint]*reactions
+	histories  map[history]contract.Verdict
 	searches   map[holding]*flow.Search
 }
 
@@ -74,6 +75,7 @@ func (s *Scorer) read(ctx context.Context, t *traces.Trial) *record {
 	r := &record{Scorer: s, Graph: flow.Read(t, s.Config.Agents, s.Config.Declared()), ctx: ctx}
 	r.outages, r.utterances = sync.OnceValue(r.findOutages), sync.OnceValue(r.findUtterances)
 	r.reactions, r.searches = map[complaint]*reactions{}, map[holding]*flow.Search{}
+	r.histories = map[history]contract.Verdict{}
 	return r
 }
 

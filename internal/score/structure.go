@@ -29,13 +29,16 @@ func (r *record) loop() contract.Verdict {
 	crossed, said := map[traces.Edge]bool{}, map[string]bool{}
 	// came holds, for each agent, those that the work has passed through unchanged on its way there.
 	came := map[string]map[string]bool{}
-	unreadable := false
+	unreadable, contributed := false, map[*traces.Visit]bool{}
 	for _, c := range r.Crossings {
 		fresh := !crossed[c.Edge]
 		crossed[c.Edge] = true
-		for _, line := range contribution(c) {
-			fresh, said[line] = fresh || !said[line], true
+		if c.Via != traces.ViaModel || !contributed[c.Sender] {
+			for _, line := range contribution(c) {
+				fresh, said[line] = fresh || !said[line], true
+			}
 		}
+		contributed[c.Sender] = c.Via == traces.ViaModel
 		if fresh {
 			clear(came)
 			unreadable = false

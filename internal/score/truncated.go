@@ -31,6 +31,10 @@ type cutMarkerKey struct{}
 // toolResultCut reports whether a tool's result in the sender's last visit said that it left something out.
 // One that answers an earlier visit's call came over an edge, so its loss is that edge's.
 func (r *record) toolResultCut(c *flow.Crossing) bool {
+	return text.Cached(r.ctx, c, func() bool { return r.learnedOfCut(c) || c.Before != nil && r.toolResultCut(c.Before) })
+}
+
+func (r *record) learnedOfCut(c *flow.Crossing) bool {
 	given := flow.Parts{}
 	if c.Sender != nil {
 		hadSender := len(c.Sender.Senders) > 0
@@ -42,7 +46,7 @@ func (r *record) toolResultCut(c *flow.Crossing) bool {
 		}
 	}
 	saysCut := text.Memo(r.ctx, cutMarkerKey{}, cutMarker().MatchString)
-	for _, m := range c.Held {
+	for _, m := range c.Learned {
 		for _, p := range m.Parts {
 			var cut bool
 			if p.Kind == traces.ToolResult {

@@ -11,7 +11,7 @@ import (
 // Trial returns a copy of the trial that is fit to store. Hides reports whether an item can be found in
 // a text before and not after. Such a record is marked incomplete, since the item would read as lost.
 func (r Redactor) Trial(original *traces.Trial, hides func(before, after string) bool) *traces.Trial {
-	c := cleaner{Redactor: r, hides: hides, parts: map[string]cleanPart{}}
+	c := cleaner{Redactor: r, hides: hides, parts: map[string]cleanPart{}, lists: map[*traces.Message]cleanList{}}
 	t := *original
 	t.Calls, t.Handoffs = slices.Clone(t.Calls), slices.Clone(t.Handoffs)
 	t.Outputs, t.Unread = slices.Clone(t.Outputs), slices.Clone(t.Unread)
@@ -43,11 +43,18 @@ type cleaner struct {
 	Redactor
 	hides func(before, after string) bool
 	parts map[string]cleanPart // by the original text
+	// lists are known by their first element, since each handoff of a log extends the history of the one before.
+	lists map[*traces.Message]cleanList
 }
 
 type cleanPart struct {
 	text      string
 	hidesItem bool
+}
+
+type cleanList struct {
+	messages           []traces.Message
+	changed, hidesItem bool
 }
 
 func (c cleaner) call(call traces.Call) *traces.Call {
@@ -72,23 +79,31 @@ func (c cleaner) injection(in traces.Injection) *traces.Injection {
 	return &in
 }
 
-func (c cleaner) messages(list []traces.Message, incomplete *string) (out []traces.Message, changed bool) {
-	out = slices.Clone(list)
-	for i, m := range list {
-		out[i].Name = c.part(m.Name).text
-		for j, part := range m.Parts {
-			clean := c.part(part.Text)
-			if clean.text == part.Text {
-				continue
-			}
-			if clean.hidesItem && *incomplete == "" {
-				*incomplete = "a `redact` pattern hides an item"
-			}
-			out[i].Parts = slices.Clone(out[i].Parts)
-			out[i].Parts[j].Text, changed = clean.text, true
-		}
+func (c cleaner) messages(list []traces.Message, incomplete *string) (_ []traces.Message, changed bool) {
+	if len(list) == 0 {
+		return list, false
 	}
-	return out, changed
+	out := c.lists[&list[0]]
+	if len(out.messages) > len(list) {
+		out = cleanList{}
+	}
+	out.messages = slices.Grow(out.messages, len(list)-len(out.messages))
+	for _, m := range list[len(out.messages):] {
+		m.Name = c.part(m.Name).text
+		for i, part := range m.Parts {
+			if clean := c.part(part.Text); clean.text != part.Text {
+				m.Parts = slices.Clone(m.Parts)
+				m.Parts[i].Text, out.changed = clean.text, true
+				out.hidesItem = out.hidesItem || clean.hidesItem
+			}
+		}
+		out.messages = append(out.messages, m)
+	}
+	c.lists[&list[0]] = out
+	if out.hidesItem && *incomplete == "" {
+		*incomplete = "a `redact` pattern hides an item"
+	}
+	return slices.Clip(out.messages), out.changed
 }
 
 func (c cleaner) part(s string) cleanPart {

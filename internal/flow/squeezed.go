@@ -1,0 +1,71 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/text"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// squeezed holds texts as their letters and digits, in which a passage is found however it has been escaped or spaced.
+type squeezed []string
+
+func (all squeezed) holds(passage string) bool {
+	return passage != "" && slices.ContainsFunc(all, func(s string) bool { return strings.Contains(s, passage) })
+}
+
+// holdsOpening accepts a passage that was cut short on the way.
+func (all squeezed) holdsOpening(passage string) bool {
+	const opening = 48 // about a sentence
+	return all.holds(passage[:min(len(passage), opening)])
+}
+
+// A squeezer reads each of a trial's texts once, however many calls repeat it.
+type squeezer map[string][]squeezedLayer
+
+type squeezedLayer struct {
+	text string
+	// wrapper says that it is one JSON value and no more, so that its strings have all of its prose.
+	wrapper bool
+	// phrase says that it is a string within the text, of more than one word.
+	phrase bool
+}
+
+func (s squeezer) layers(whole string) []squeezedLayer {
+	if s[whole] == nil {
+		for _, l := range text.Layers(whole) {
+			oneValue := len(l.Values) == 1 && l.Values[0].End-l.Values[0].Start == len(strings.TrimSpace(l.Text))
+			s[whole] = append(s[whole], squeezedLayer{
+				text: text.Squeeze(l.Text), wrapper: oneValue && len(l.Children) > 0, phrase: l.Parent != nil && strings.Contains(l.Text, " "),
+			})
+		}
+	}
+	return s[whole]
+}
+
+// all returns every layer of the messages.
+func (s squeezer) all(messages []traces.Message) squeezed {
+	found := squeezed{}
+	for _, m := range messages {
+		for _, p := range m.Parts {
+			for _, l := range s.layers(p.Text) {
+				found = append(found, l.text)
+			}
+		}
+	}
+	return found
+}
+
+// passages returns the pieces of prose that the parts say aloud, leaving out one that only names the receiver.
+func (s squeezer) passages(receiver string, parts ...traces.Part) (found squeezed) {
+	name := s.layers(receiver)[0].text
+	for _, p := range parts {
+		for _, l := range s.layers(p.Text) {
+			if says := !l.wrapper && l.text != "" && l.text != name; says && p.Kind != traces.Thinking {
+				found = append(found, l.text)
+			}
+		}
+	}
+	return found
+}
