@@ -39,6 +39,8 @@ type Finding struct {
 	// By names who decided: "rule", "offline", or a model judge.
 	By     string `json:"by"`
 	Reason string `json:"reason,omitempty"`
+	// Denied says that the offline judge found the item missing because the messages contradict it.
+	Denied bool `json:"-"`
 }
 
 // A Judge finds an item in messages. A judge that fails says Undecided, never

@@ -29,7 +29,7 @@ func (Offline) Find(ctx context.Context, item Item, messages []traces.Message) F
 }
 
 func offlineFinding(r english.Result) Finding {
-	f := Finding{Verdict: Undecided, Spans: r.Spans, By: ByOffline, Reason: r.Reason}
+	f := Finding{Verdict: Undecided, Spans: r.Spans, By: ByOffline, Reason: r.Reason, Denied: r.Denied}
 	switch r.Verdict {
 	case english.Present:
 		f.Verdict = Present

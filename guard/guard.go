@@ -15,6 +15,7 @@ import (
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/suggest"
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/wire/parler"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -72,14 +73,14 @@ func (e *StopError) Error() string {
 // Check returns nil if the handoff holds every item that its edge requires, and a *StopError
 // if one is missing or undecided. Any other error means that the check could not be made.
 func (g *Guard) Check(ctx context.Context, h Handoff) error {
-	text, err := asText(h.Message)
+	message, err := asText(h.Message)
 	if err != nil {
 		return fmt.Errorf("cannot read the message: %w", err)
 	}
 	pair := traces.Edge{From: h.From, To: h.To}
 	if h.To == "" || h.To == "*" {
 		pair.To = "*"
-		if to, named := parler.Receiver(text); named {
+		if to, named := parler.Receiver(message); named {
 			pair.To = to
 		}
 	}
@@ -104,7 +105,7 @@ func (g *Guard) Check(ctx context.Context, h Handoff) error {
 			return err
 		}
 	}
-	result := judge.Check(ctx, items, []traces.Message{traces.Say(traces.User, text)}, rules, restater)
+	result := judge.Check(text.WithCache(ctx), items, []traces.Message{traces.Say(traces.User, message)}, rules, restater)
 	if !result.Stop() {
 		return nil
 	}
@@ -130,7 +131,8 @@ func (g *Guard) edge(pair traces.Edge, values map[string]string) (config.Edge, e
 		_, empty := item.Fill(values)
 		for _, name := range empty {
 			if _, given := values[name]; !given {
-				return edge, fmt.Errorf("%s: item %s uses {{%s}}, and the case has no such value; give it one, or \"\" if the item is not required", c.Name, item.Name, name)
+				return edge, fmt.Errorf("%s: item %s uses {{%s}}, and the case has no such value; "+
+					`give it one, or "" if the item is not required`, c.Name, item.Name, name)
 			}
 		}
 	}

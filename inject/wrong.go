@@ -7,12 +7,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
 const digits = "0123456789"
 
-var dayOfMonth = text.Pattern(`(\d+)(st|nd|rd|th)?`)
+var dayOfMonth = lazy.Regexp(`(\d+)(st|nd|rd|th)?`)
 
 // heaviest is the greatest weight.
 const heaviest = 5

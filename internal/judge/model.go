@@ -36,9 +36,9 @@ func (m *model) Find(ctx context.Context, item contract.Item, messages []traces.
 	switch {
 	case err != nil:
 		f.Reason = err.Error()
-	case overall.Reading == stated:
+	case overall.Ruling == stated:
 		f.Verdict, f.Spans = contract.Present, spansOf(messages, passages, answers)
-	case overall.Reading == unclear:
+	case overall.Ruling == unclear:
 		f.Reason = cmp.Or(overall.Doubt, "the model judge could not tell; reword the claim, or give the item a rule")
 	case hasAttachment(messages):
 		f.Reason = "the model judge cannot read the attachment that may hold it; give the item a rule"
@@ -62,9 +62,9 @@ func (m *model) askAll(ctx context.Context, item contract.Item, passages []passa
 // weigh sums up the passages. If one states the claim and another denies it, the
 // last of each are read together, in their order, to see which stands.
 func (m *model) weigh(ctx context.Context, item contract.Item, passages []passage, answers []answer) (answer, error) {
-	last := map[reading]int{}
+	last := map[ruling]int{}
 	for i, a := range answers {
-		last[a.Reading] = i
+		last[a.Ruling] = i
 	}
 	yes, isStated := last[stated]
 	no, isDenied := last[denied]
@@ -72,11 +72,11 @@ func (m *model) weigh(ctx context.Context, item contract.Item, passages []passag
 	case !isStated && isUnclear:
 		return answers[doubt], nil
 	case !isStated:
-		return answer{Reading: absent}, nil
+		return answer{Ruling: absent}, nil
 	case !isDenied:
 		return answers[yes], nil
 	case len(answers[no].Quotes) == 0:
-		return answer{Reading: unclear, Doubt: unquoted}, nil
+		return answer{Ruling: unclear, Doubt: unquoted}, nil
 	}
 	excerpt := func(i int) string { return passages[i].around(answers[i].Quotes[len(answers[i].Quotes)-1]) }
 	return m.read(ctx, item, excerpt(min(yes, no))+"\n\n[later]\n"+excerpt(max(yes, no)))
@@ -86,7 +86,7 @@ func (m *model) weigh(ctx context.Context, item contract.Item, passages []passag
 func spansOf(messages []traces.Message, passages []passage, answers []answer) []traces.Span {
 	var spans []traces.Span
 	for i, a := range answers {
-		if a.Reading == stated {
+		if a.Ruling == stated {
 			for _, quote := range a.Quotes {
 				spans = append(spans, passages[i].spans(messages, quote)...)
 			}

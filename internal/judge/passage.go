@@ -79,23 +79,25 @@ func heading(message traces.Message, part traces.Part, first bool) string {
 	return "[" + strings.TrimSpace(string(message.Role)+" "+message.Name) + "]\n"
 }
 
-// breakAfter returns the best place to cut text between from and to: after a line, a sentence or a word.
-func breakAfter(text string, from, to int) int {
+// breakAfter returns the best place to cut s between from and to: after a line, a sentence or a word.
+func breakAfter(s string, from, to int) int {
 	if from <= 0 {
 		return 0
 	}
-	if to >= len(text) {
-		return len(text)
+	if to >= len(s) {
+		return len(s)
 	}
-	for _, mark := range []string{"\n", ". ", "。", ", ", " "} {
-		if i := strings.Index(text[from:to], mark); i >= 0 {
-			return from + i + len(mark)
-		}
-	}
-	for from < to && !utf8.RuneStart(text[from]) {
+	for from < to && !utf8.RuneStart(s[from]) {
 		from++
 	}
-	return from
+	window := s[from:to]
+	if i := strings.IndexByte(window, '\n'); i >= 0 {
+		return from + i + 1
+	}
+	if sentences := text.Sentences(window); len(sentences) > 1 {
+		return from + sentences[1].Start
+	}
+	return from + strings.IndexByte(window, ' ') + 1
 }
 
 func (p passage) cut(start, end int) passage {
@@ -110,12 +112,13 @@ func (p passage) cut(start, end int) passage {
 }
 
 // around returns a quote with the text on either side.
-func (p passage) around(s stretch) string {
-	return p.text[breakAfter(p.text, s.Start-overlapBytes, s.Start-overlapBytes/2):breakAfter(p.text, s.End+overlapBytes/2, s.End+overlapBytes)]
+func (p passage) around(s text.Span) string {
+	start := breakAfter(p.text, s.Start-overlapBytes, s.Start-overlapBytes/2)
+	return p.text[start:breakAfter(p.text, s.End+overlapBytes/2, s.End+overlapBytes)]
 }
 
-// spans returns where a stretch of the passage is in the messages.
-func (p passage) spans(messages []traces.Message, s stretch) []traces.Span {
+// spans returns where a span of the passage is in the messages.
+func (p passage) spans(messages []traces.Message, s text.Span) []traces.Span {
 	var spans []traces.Span
 	for _, c := range p.pieces {
 		if start, end := max(s.Start-c.at, 0), min(s.End-c.at, len(c.raw)-1); start < end {

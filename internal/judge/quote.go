@@ -10,17 +10,11 @@ import (
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
-// A stretch is the bytes [Start, End) of a passage's text.
-type stretch struct {
-	Start int `json:"start"`
-	End   int `json:"end"`
-}
-
 // locate returns every copy of each quote, in order. A quote may differ from the text in
 // case, spacing, quotation marks and emphasis, which models tidy, and in nothing else.
-func locate(s string, quotes []string) []stretch {
+func locate(s string, quotes []string) []text.Span {
 	plain, from := fold(s)
-	var found []stretch
+	var found []text.Span
 	for _, quote := range quotes {
 		want, _ := fold(quote)
 		want = strings.TrimRight(strings.TrimLeft(want, ",;:{["), ".,;:!}]")
@@ -35,13 +29,13 @@ func locate(s string, quotes []string) []stretch {
 			start, last := from[at+i], from[at+i+len(want)-1]
 			_, width := utf8.DecodeRuneInString(s[last:])
 			if end := last + width; !splitsWord(s, start) && !splitsWord(s, end) {
-				found, at = append(found, stretch{start, end}), at+i+len(want)
+				found, at = append(found, text.Span{Start: start, End: end}), at+i+len(want)
 			} else {
 				at += i + 1
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b stretch) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
+	slices.SortFunc(found, func(a, b text.Span) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	return slices.Compact(found)
 }
 

@@ -111,7 +111,7 @@ func (s *server) find(t *testing.T, messages ...traces.Message) contract.Finding
 	return s.judge(t, config.Judge{}, options{}).Find(t.Context(), budget, messages)
 }
 
-func verdict(r reading, quotes ...string) string {
+func verdict(r ruling, quotes ...string) string {
 	text, _ := json.Marshal(object{"quotes": quotes, "verdict": r})
 	return string(text)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/text/english"
 )
 
 // unguarded measures an observed trial's handoffs as guarded does, to set beside them.
@@ -62,7 +61,7 @@ func (r *record) truth(c *flow.Crossing, item contract.Item) contract.Verdict {
 	}
 	claim := r.arrived(c, item.ClaimOnly())
 	// The offline judge compares words, so against a rule's match only its reading of a denial counts.
-	refuted := claim.Verdict == contract.Missing && (claim.By != contract.ByOffline || claim.Reason == english.Denied)
+	refuted := claim.Verdict == contract.Missing && (claim.By != contract.ByOffline || claim.Denied)
 	if verdict != contract.Present || refuted {
 		return claim.Verdict
 	}

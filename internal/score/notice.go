@@ -3,6 +3,7 @@ package score
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/fumbleprof/fumble/contract"
@@ -28,14 +29,13 @@ type complaint struct {
 // reactions are a trial's utterances that make one complaint, or might, each in order of time.
 type reactions struct {
 	alarms, doubtful []utterance
-	stdout           func() utterance
+	// unheard are the earliest utterances, which no crossing so far comes before.
+	unheard []utterance
+	stdout  func() utterance
 }
 
-func (r *record) reactionsTo(item contract.Item, allDropped bool) *reactions {
-	key := complaint{item.Name, allDropped}
-	if r.reactions[key] != nil {
-		return r.reactions[key]
-	}
+// reactionsTo reads each utterance after c for the complaint, once for all of a trial's crossings.
+func (r *record) reactionsTo(c *flow.Crossing, item contract.Item, allDropped bool) *reactions {
 	hear := func(u utterance) utterance {
 		switch f := r.noticeIn(u, item, allDropped); f.Verdict {
 		case contract.Present:
@@ -45,22 +45,30 @@ func (r *record) reactionsTo(item contract.Item, allDropped bool) *reactions {
 		}
 		return u
 	}
-	all := &reactions{stdout: sync.OnceValue(func() utterance { return hear(r.stdout()) })}
-	for _, u := range r.utterances() {
+	key := complaint{item.Name, allDropped}
+	all := r.reactions[key]
+	if all == nil {
+		all = &reactions{unheard: r.utterances(), stdout: sync.OnceValue(func() utterance { return hear(r.stdout()) })}
+		r.reactions[key] = all
+	}
+	var alarms, doubtful []utterance
+	first := firstAfter(all.unheard, c)
+	for _, u := range all.unheard[first:] {
 		switch u := hear(u); {
 		case u.alarm:
-			all.alarms = append(all.alarms, u)
+			alarms = append(alarms, u)
 		case u.doubt.kind != noDoubt:
-			all.doubtful = append(all.doubtful, u)
+			doubtful = append(doubtful, u)
 		}
 	}
-	r.reactions[key] = all
+	all.unheard = all.unheard[:first]
+	all.alarms, all.doubtful = slices.Insert(all.alarms, 0, alarms...), slices.Insert(all.doubtful, 0, doubtful...)
 	return all
 }
 
 // notice finds the first agent to ask for, flag or halt on the item after c.
 func (r *record) notice(c *flow.Crossing, item contract.Item, allDropped bool) notice {
-	a, reactions := r.after(c), r.reactionsTo(item, allDropped)
+	a, reactions := r.after(c), r.reactionsTo(c, item, allDropped)
 	alarm, _ := first(a.among(reactions.alarms))
 	doubtful, _ := first(a.among(reactions.doubtful))
 	_, spoke := first(a.among(r.utterances()))

@@ -56,14 +56,17 @@ func (r *record) after(c *flow.Crossing) aftermath { return aftermath{r.Onward(c
 
 // among yields those of the utterances, which are in order of time, that could be a reaction to the crossing.
 func (a aftermath) among(all []utterance) iter.Seq[utterance] {
-	first := sort.Search(len(all), func(i int) bool { return all[i].at.After(a.crossing.At) })
 	return func(yield func(utterance) bool) {
-		for _, u := range all[first:] {
+		for _, u := range all[firstAfter(all, a.crossing):] {
 			if a.includes(u) && !yield(u) {
 				return
 			}
 		}
 	}
+}
+
+func firstAfter(all []utterance, c *flow.Crossing) int {
+	return sort.Search(len(all), func(i int) bool { return all[i].at.After(c.At) })
 }
 
 func (a aftermath) includes(u utterance) bool {

@@ -9,6 +9,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	gtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 // BlockKind is the type of a block.
@@ -53,10 +55,10 @@ type Block struct {
 
 var (
 	// lineMarks are the quote marks, bullets, numbers and checkboxes that open a line.
-	lineMarks = Pattern(`^(?:>[ \t]+|>$)*((?:[-*+•]|(\d{1,3})[.)])[ \t]+)*(?:\[[ xX]\][ \t]+)?`)
-	fieldKey  = Pattern(`^([\pL_][\pL\pN_.-]*):[ \t]+`)
+	lineMarks = lazy.Regexp(`^(?:>[ \t]+|>$)*((?:[-*+•]|(\d{1,3})[.)])[ \t]+)*(?:\[[ xX]\][ \t]+)?`)
+	fieldKey  = lazy.Regexp(`^([\pL_][\pL\pN_.-]*):[ \t]+`)
 	// inlineCode has no space just inside its marks, which tells it from `quotes' of this sort.
-	inlineCode = Pattern("`[^`\\s](?:[^`\n]*\n?[^`\n]*[^`\\s])?`")
+	inlineCode = lazy.Regexp("`[^`\\s](?:[^`\n]*\n?[^`\n]*[^`\\s])?`")
 
 	proseLanguages = proseWords.Set("prose")
 	speakers       = proseWords.Set("speaker")

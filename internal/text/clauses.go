@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 // Joints chooses where a sentence is divided. Each level has the joints of those before it.
@@ -23,8 +25,8 @@ var (
 	stopJoint  = `[;,]\s+` + AnyOf(proseWords["joining"]) + `\s+|;\s+|\s+(?:but|--?|[–—])\s+|[；؛—]\s*`
 	commaJoint = stopJoint + `|,\s+|\s+\|\s+|[，、،]\s*`
 
-	joints      = [...]func() *regexp.Regexp{Pattern(stopJoint), Pattern(commaJoint), Pattern(commaJoint + `|\s+and\s+`)}
-	memberJoint = Pattern(`[,;]`)
+	joints      = [...]func() *regexp.Regexp{lazy.Regexp(stopJoint), lazy.Regexp(commaJoint), lazy.Regexp(commaJoint + `|\s+and\s+`)}
+	memberJoint = lazy.Regexp(`[,;]`)
 )
 
 // Clauses divides a sentence. The joints between the clauses are in none of them, nor is the full stop.

@@ -2,15 +2,15 @@ package text
 
 import (
 	"html"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 // A code is a few bytes that stand for a text, which may be empty.
@@ -93,12 +93,10 @@ func codeUnit(s string) (rune, bool) {
 const escape = 0x1b
 
 var (
-	entity = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^&#?\w{1,32};`) })
+	entity = lazy.Regexp(`^&#?\w{1,32};`)
 	// terminalCode matches a colour or a cursor movement, also as a program's source spells it,
 	// a link or a title, and a choice of character set.
-	terminalCode = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(?:\x1b|\\x1[bB]|\\033|\\e)\[[0-?]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b\(B)`)
-	})
+	terminalCode = lazy.Regexp(`^(?:(?:\x1b|\\x1[bB]|\\033|\\e)\[[0-?]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b\(B)`)
 )
 
 // markupAt reads what a person would see as plain text, or not see at all:

@@ -2,11 +2,11 @@ package text
 
 import (
 	"math/big"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 // maxDigits is the most in a number. A longer run is a word.
@@ -104,9 +104,7 @@ func (s *scanner) spaceMayGroup(end int) bool {
 }
 
 // codeStart matches what makes the digits after it the end of a date, a time or an id.
-var codeStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\d[-/]\d\d?[-/]|\d:|[A-Z]-|#)$`)
-})
+var codeStart = lazy.Regexp(`(\d[-/]\d\d?[-/]|\d:|[A-Z]-|#)$`)
 
 func (s *scanner) endsCode() bool {
 	const longest = len("7-03-")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 // PairKind says what a pair is to the text around it.
@@ -44,9 +46,9 @@ const (
 var (
 	// longDelimiters are those of several characters, besides tags, the longer first.
 	longDelimiters = []string{"<![CDATA[", "<!--", "-->", "]]>", "/*", "*/", `"""`, `\\`, `\"`, `\'`, "**", " # ", " // "}
-	linkTarget     = Pattern(`^\]\([^()\s]*\)`)
-	attribute      = Pattern(`\s+[\w:.-]+\s*=\s*` + valuePattern)
-	namedArgument  = Pattern(`(?:^|,)\s*\w+ ?=[^=]`)
+	linkTarget     = lazy.Regexp(`^\]\([^()\s]*\)`)
+	attribute      = lazy.Regexp(`\s+[\w:.-]+\s*=\s*` + valuePattern)
+	namedArgument  = lazy.Regexp(`(?:^|,)\s*\w+ ?=[^=]`)
 
 	// closers has what closes each opening delimiter that is not a tag, and the kind of pair that they make.
 	closers = map[string]struct {

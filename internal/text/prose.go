@@ -2,7 +2,6 @@ package text
 
 import (
 	_ "embed"
-	"regexp"
 	"strings"
 	"sync"
 )
@@ -73,11 +72,6 @@ func Topic(s string) []string {
 		}
 	}
 	return topic
-}
-
-// Pattern compiles a regular expression when it is first used, which keeps the cost out of every start of the command.
-func Pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 // AnyOf returns a regular expression that matches any entry of a list, the earlier first.

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 var (
@@ -15,9 +17,9 @@ var (
 	breaking = proseWords.Set("breaking")
 
 	// dotted is an abbreviation such as U.S or a.m, without its last full stop.
-	dotted   = Pattern(`^\pL(?:\.\pL)+$`)
-	initial  = Pattern(`^\pL\.`)
-	tagAhead = Pattern(`^` + tagPattern)
+	dotted   = lazy.Regexp(`^\pL(?:\.\pL)+$`)
+	initial  = lazy.Regexp(`^\pL\.`)
+	tagAhead = lazy.Regexp(`^` + tagPattern)
 )
 
 // longestWord bounds the bytes that are read on either side of a full stop.

@@ -1,12 +1,16 @@
 package text
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
+)
 
 var (
-	tableRule = Pattern(`^\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?$`)
+	tableRule = lazy.Regexp(`^\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?$`)
 	// proseComma is a comma or semicolon that parts no cells: it has a space after it, or is in an amount.
-	proseComma = Pattern(`[,;] |\$\d+,\d{3}\b`)
-	quotedCell = Pattern(`"[^"]*"`)
+	proseComma = lazy.Regexp(`[,;] |\$\d+,\d{3}\b`)
+	quotedCell = lazy.Regexp(`"[^"]*"`)
 )
 
 // readTables finds rows. A table starts at a line with as many cells as the next, or at one that opens with a bar.

@@ -3,13 +3,15 @@ package text
 import (
 	"strings"
 	"unicode"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 var (
-	fieldLine = Pattern(`^[\w-]+(?:=|:\s*\S)`)
-	labelLine = Pattern(`^[*_]*\p{Lu}[\pL ]{0,24}[*_]*:`)
+	fieldLine = lazy.Regexp(`^[\w-]+(?:=|:\s*\S)`)
+	labelLine = lazy.Regexp(`^[*_]*\p{Lu}[\pL ]{0,24}[*_]*:`)
 	// logEntry opens with a time, a date or a level.
-	logEntry = Pattern(`^\W?(?:\d+[-/:]\d\d[-/:]\d\d|\w{3} +\d+ \d\d:|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b)`)
+	logEntry = lazy.Regexp(`^\W?(?:\d+[-/:]\d\d[-/:]\d\d|\w{3} +\d+ \d\d:|(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b)`)
 )
 
 const (

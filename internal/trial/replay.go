@@ -2,10 +2,9 @@ package trial
 
 import (
 	"maps"
-	"regexp"
 	"slices"
-	"sync"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -56,10 +55,8 @@ func sameTools(a, b []string) bool {
 }
 
 // noise is what differs between two runs of the same code: ids that the client made, clocks, and the trial's own folder.
-var noise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b` +
-		`|\d\d:\d\d:\d\d(?:\.\d+)?|\b1\d{9}(?:\d{3}|\.\d+)\b|\bfumble-[a-z2-7]{16}\b`)
-})
+var noise = lazy.Regexp(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b` +
+	`|\d\d:\d\d:\d\d(?:\.\d+)?|\b1\d{9}(?:\d{3}|\.\d+)\b|\bfumble-[a-z2-7]{16}\b`)
 
 func (p *prefix) sameButForNoise(a, b string) bool {
 	return a == b || p.withoutNoise(a) == p.withoutNoise(b)

@@ -10,19 +10,20 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
 var (
 	// reference is a code such as INV-2041, a number such as #1234, or a mail address.
-	reference = text.Pattern(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b` +
+	reference = lazy.Regexp(`\b[A-Z][A-Z0-9]{0,9}(?:[-_][A-Z0-9]+)*[-_]?\d{3,}[A-Z0-9]*\b|\b[A-Z]{2,10}-\d{2}\b` +
 		`|#\d{3,}\b|\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+`)
-	clock      = text.Pattern(`^(?:\S+ ){0,3}\S*\d:\d\d:\d\d`)
-	valueKey   = text.Pattern(`(?i)` + anyOf("value-key"))
-	forbids    = text.Pattern(`(?i)\b(?:` + anyOf("command") + `\b([^,;:]*)|` + anyOf("verdict") + `\b)`)
-	encourages = text.Pattern(`(?i)^ ` + anyOf("encouraging") + `\b`)
-	term       = text.Pattern("`[^`]{3,40}`|\\pL{3,}(?:[-_]\\pL{2,})+")
-	nothing    = text.Pattern(`(?i)^\W*` + anyOf("nothing"))
+	clock      = lazy.Regexp(`^(?:\S+ ){0,3}\S*\d:\d\d:\d\d`)
+	valueKey   = lazy.Regexp(`(?i)` + anyOf("value-key"))
+	forbids    = lazy.Regexp(`(?i)\b(?:` + anyOf("command") + `\b([^,;:]*)|` + anyOf("verdict") + `\b)`)
+	encourages = lazy.Regexp(`(?i)^ ` + anyOf("encouraging") + `\b`)
+	term       = lazy.Regexp("`[^`]{3,40}`|\\pL{3,}(?:[-_]\\pL{2,})+")
+	nothing    = lazy.Regexp(`(?i)^\W*` + anyOf("nothing"))
 )
 
 // A finder returns the items in a sentence. Key names the JSON member that holds it, if one does.

@@ -6,16 +6,17 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 var (
-	introduction = text.Pattern(`(?i)^\W*` + anyOf("introduction") + `\s+(?:(?:the|an?)\s+)?["']?([\pL\pN_ -]+)`)
+	introduction = lazy.Regexp(`(?i)^\W*` + anyOf("introduction") + `\s+(?:(?:the|an?)\s+)?["']?([\pL\pN_ -]+)`)
 	vague        = words.Set("vague")
-	toolVerb     = text.Pattern(`(?i)^` + anyOf("tool-verb") + `_`)
-	helperRole   = text.Pattern(anyOf("helper"))
-	selectorTask = text.Pattern(`(?i)(?:select|choose|pick) the next (?:role|speaker|agent)`)
+	toolVerb     = lazy.Regexp(`(?i)^` + anyOf("tool-verb") + `_`)
+	helperRole   = lazy.Regexp(anyOf("helper"))
+	selectorTask = lazy.Regexp(`(?i)(?:select|choose|pick) the next (?:role|speaker|agent)`)
 )
 
 // roleIn returns the first role that a sentence gives, such as "builder" from "You are the builder."

@@ -13,9 +13,6 @@ const (
 	leftBesideName     = 0.26 // in one statement; and twice that in the whole text
 )
 
-// Denied is the reason given for a claim that the text contradicts.
-const Denied = "the text says the opposite"
-
 // absence decides a claim that no statement supports. Finding few of a claim's words does not show that it
 // is gone, since a rewording may share few. Values and names outlast rewording, so their absence does.
 func (c *claim) absence(s survey, contradicted bool) Result {
@@ -29,7 +26,7 @@ func (c *claim) absence(s survey, contradicted bool) Result {
 	case s.questioned && s.answered:
 		return undecided("the text asks about it, and a yes or no may be the answer")
 	case contradicted && s.closestAgreeing < enoughAlone:
-		return missing(Denied)
+		return Result{Verdict: Missing, Reason: "the text says the opposite", Denied: true}
 	case s.brokenOff && s.closestAgreeing < enoughAlone:
 		return missing("the text breaks off partway through it")
 	case s.replaced&^s.anywhere != 0:

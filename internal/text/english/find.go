@@ -23,6 +23,8 @@ type Result struct {
 	Verdict Verdict
 	Spans   []traces.Span
 	Reason  string
+	// Denied says that the claim is missing because the text contradicts it.
+	Denied bool
 }
 
 func undecided(doubt string) Result { return Result{Verdict: Undecided, Reason: doubt} }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
@@ -17,7 +18,7 @@ var (
 	hedgeWords = text.ReadLists(hedgesFile)
 	filler     = hedgeWords.Set("filler")
 	// plural is the end of a subject such as "limits", and not of "class", "basis" or "status".
-	plural = text.Pattern(`[^siu]s\s*$`)
+	plural = lazy.Regexp(`[^siu]s\s*$`)
 
 	hedgePhrase = sync.OnceValue(func() *regexp.Regexp {
 		list := func(name string) string { return text.AnyOf(hedgeWords[name]) }

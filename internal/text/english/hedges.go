@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
@@ -33,7 +34,7 @@ type Hedge struct {
 // plainLabel claims nothing.
 const plainLabel = "notes"
 
-var refersBack = text.Pattern(`(?i)^\W*(?:but |however,? )?(?:this|that|these|it)\b|\b(?:this|that|it)\W*$`)
+var refersBack = lazy.Regexp(`(?i)^\W*(?:but |however,? )?(?:this|that|these|it)\b|\b(?:this|that|it)\W*$`)
 
 // Hedges returns the hedges that bear on any of the statements, which are spans of the original text.
 func Hedges(root *text.Layer, statements []text.Span) []Hedge {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
@@ -20,8 +21,8 @@ var (
 	periods     = text.Table(valueWords, "period", strings.Clone)
 	pastTheHour = text.Table(valueWords, "minutes", toNumber)
 
-	clockTime = text.Pattern(`(?i)^(\d\d?)(?:[:h](\d\d)(?::\d\d)?|\.(\d\d))?(?: ?([ap])(?:m\b|\.m\b))?`)
-	version   = text.Pattern(`^[vV](\d+(?:\.\d+)+)`)
+	clockTime = lazy.Regexp(`(?i)^(\d\d?)(?:[:h](\d\d)(?::\d\d)?|\.(\d\d))?(?: ?([ap])(?:m\b|\.m\b))?`)
+	version   = lazy.Regexp(`^[vV](\d+(?:\.\d+)+)`)
 )
 
 func toNumber(s string) float64 {
