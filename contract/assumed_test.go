@@ -12,6 +12,7 @@ func TestAnAssumedItemMustArriveMarked(t *testing.T) {
 		Present: {
 			"We are assuming a limit of 100 calls.",
 			"The limit might be 100 calls.",
+			"I assume that Dr. K. Obi allows 100 calls.",
 			"The limit is 100 calls; nobody has confirmed it.",
 			"The limit is 100 calls. I haven't verified that yet.",
 			"The limit is 100 calls. It is probably 100 calls.",
@@ -42,6 +43,9 @@ func TestAnAssumedItemMustArriveMarked(t *testing.T) {
 		Undecided: {
 			"I think the disk is full, and the limit is 100 calls.",
 			"The limit is 100 calls. That comes from a forum post, which may be old.",
+			"The tool is probably written in R. Plans allow 100 calls.",
+			"It is probably due in Feb. 100 calls are allowed.",
+			"I assume that Globex Ltd. Asia gets 100 calls.",
 			"## Facts and assumptions\n- 100 calls",
 			"Лимит, вероятно, составляет 100 calls.",
 		},

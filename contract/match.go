@@ -109,7 +109,7 @@ type phrase []text.Token
 func newPhrase(s string) (p, split phrase) {
 	s = strings.TrimRight(plain(s), ".!?。！？ ")
 	p = significant(text.Tokens(s))
-	if !slices.ContainsFunc(p, func(t text.Token) bool { return t.Kind != text.Symbol }) {
+	if !slices.ContainsFunc(p, isWordOrNumber) {
 		return nil, nil
 	}
 	return p, splitNumbers(s, p, func(t text.Token) bool {
@@ -119,26 +119,21 @@ func newPhrase(s string) (p, split phrase) {
 
 var separated = regexp.MustCompile(`\d[, ]\d`)
 
-func hasWords(s string) bool {
-	p, _ := newPhrase(s)
-	return p != nil
-}
+func hasWords(s string) bool { return slices.ContainsFunc(text.Tokens(s), isWordOrNumber) }
 
-func matchRule(texts []string) rule {
-	whole, split := make([]phrase, len(texts)), make([]phrase, len(texts))
-	for i, s := range texts {
-		whole[i], split[i] = newPhrase(s)
+func isWordOrNumber(t text.Token) bool { return t.Kind != text.Symbol }
+
+func matchRule(s string) rule {
+	whole, split := newPhrase(s)
+	if whole == nil && hasWords(s) { // it is all markup, such as &amp;, and so is meant as it is written
+		return patternRule(regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(s, ""))))
 	}
 	return func(l *layer) []hit {
-		var hits []hit
 		w := l.wording()
-		for i := range texts {
-			hits = append(hits, whole[i].in(l, w.suiting(whole[i]), "")...)
-			hits = append(hits, whole[i].in(l, w.split, doubtSeveral)...)
-			hits = append(hits, split[i].in(l, w.suiting(split[i]), doubtSeveral)...)
-			hits = append(hits, split[i].in(l, w.split, doubtSeveral)...)
-		}
-		return hits
+		return slices.Concat(
+			whole.in(l, w.suiting(whole), ""), whole.in(l, w.split, doubtSeveral),
+			split.in(l, w.suiting(split), doubtSeveral), split.in(l, w.split, doubtSeveral),
+		)
 	}
 }
 

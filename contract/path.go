@@ -12,10 +12,19 @@ import (
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
-const doubtCut = "the JSON is cut short at the value"
+// Why a path may or may not have found its value.
+const (
+	doubtCut    = "the JSON is cut short at the value"
+	doubtNested = "the JSON's start is cut off, so the value's path is not known"
+	doubtLong   = "a filter cannot tell such long numbers apart; compare them with `equals`"
+)
+
+// longNumber is one that a filter, which compares floats, may take for its neighbour.
+var longNumber = lazy.Regexp(`\d{16,}`)
 
 func compilePath(expression string) (*jsonpath.Path, error) {
 	path, err := jsonpath.Parse(expression)
@@ -25,9 +34,10 @@ func compilePath(expression string) (*jsonpath.Path, error) {
 	return path, nil
 }
 
-func pathRule(path *jsonpath.Path, equals json.RawMessage) rule {
+func pathRule(path *jsonpath.Path, expression string, equals json.RawMessage) rule {
 	want := decoded(equals) // nil without `equals`
-	fromEnd := strings.Contains(path.String(), "[-")
+	fromEnd, long := strings.Contains(path.String(), "[-"), longNumber().FindString(expression)
+	filter := slices.IndexFunc(path.Query().Segments(), hasFilter)
 	return func(l *layer) []hit {
 		var hits []hit
 		for _, root := range l.Values {
@@ -41,14 +51,37 @@ func pathRule(path *jsonpath.Path, equals json.RawMessage) rule {
 					continue
 				}
 				h := hit{start: n.Start, end: n.End}
-				if !sure || fromEnd && inCutArray(n) {
+				switch {
+				case root.Nested:
+					h.doubt = doubtNested
+				case !sure, fromEnd && inCutArray(n):
 					h.doubt = doubtCut
+				case filter >= 0:
+					h.doubt = filterDoubt(l, nodeAt(root, found.Path[:filter+1]), long)
 				}
 				hits = append(hits, h)
 			}
 		}
 		return hits
 	}
+}
+
+func hasFilter(segment *spec.Segment) bool {
+	return slices.ContainsFunc(segment.Selectors(), func(s spec.Selector) bool {
+		_, is := s.(*spec.FilterSelector)
+		return is
+	})
+}
+
+// filterDoubt says why a filter may have been wrong to pass a value. Long is a long number in the filter, if any.
+func filterDoubt(l *layer, passed *text.Node, long string) string {
+	switch {
+	case passed.Cut:
+		return doubtCut
+	case !strings.Contains(l.Text[passed.Start:passed.End], long):
+		return doubtLong
+	}
+	return ""
 }
 
 // decoded keeps numbers as they are written, since a float64 takes ids of 17 digits and more to be the same.

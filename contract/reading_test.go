@@ -73,6 +73,8 @@ func TestCommasBetweenValues(t *testing.T) {
 		{item: phrases("2031-07-14"), present: []string{"2031-07-14,250", "July 14,2031", "14.07.2031,25", "7/14/2031,25"}},
 		{item: phrases("PO-77"), present: []string{"PO-77,250", "PO-77,5"}},
 		{item: phrases("4"), undecided: []string{"see 3,4 and 5"}, present: []string{"3,4,5"}},
+		{item: phrases("4.5"), present: []string{"Note: 4,5."}, missing: []string{"drain nodes 4,5 first", "@@ -4,5 +4,5 @@"}},
+		{item: phrases("$20"), undecided: []string{"send $20 300 times"}},
 		{item: phrases("1,000"), present: []string{"500-1,000", "cap:1,000"}},
 		{item: Item{Claim: "Port 8443 must be open"}, undecided: []string{"Port 8443,9000 must be open"}},
 		{item: Item{Claim: "Port 250 must be open"}, undecided: []string{"Ports 22,250 must be open"}},
@@ -114,6 +116,7 @@ func TestEntitiesAndColours(t *testing.T) {
 		{item: phrases("31", "0", "amp", "38"), missing: []string{red + "x" + off + " &amp; &#38;"}},
 		{item: phrases("Q&A café"), present: []string{"Q&amp;A caf&eacute;", "Q&#x26;A caf&#233;", "Q&amp;amp;A café"}},
 		{item: phrases("Q&amp;A"), present: []string{"Q&A", "Q&amp;A"}},
+		{item: phrases("&gt;", "&nbsp;"), present: []string{"a &gt; b", `{"t":"a&nbsp;b"}`}, missing: []string{"a > b"}},
 		{item: phrases("notes"), present: []string{"a&notes;"}},
 		{item: phrases("€90"), present: []string{"&euro;90", red + "€90" + off}},
 		{item: phrases(`C:\new\tools`), present: []string{`in C:\new\tools`, `{"dir":"C:\\new\\tools"}`}},
@@ -156,6 +159,16 @@ func TestJSONThatIsCutShort(t *testing.T) {
 			missing:   []string{`{"n": 4`},
 		},
 		{item: Item{Path: "$.s", Equals: json.RawMessage(`"go on"`)}, undecided: []string{`{"s": "go on…`}, missing: []string{`{"s": "go o`}},
+		{
+			item:      Item{Path: `$.jobs[?@.state!="dead"].id`},
+			present:   []string{`{"jobs": [{"id": 1, "state": "up"}, {"id": 2, "sta`},
+			undecided: []string{`{"jobs": [{"id": 1, "state": "de`, `{"jobs": [{"id": 1, "sta`},
+		},
+		{
+			item:      Item{Path: "$.id"},
+			present:   []string{`[result: {"id": 1}]`, `{"id": 1}}`, `{"id": 1}, and more`, `{"id": 1}, {"id": 2}`},
+			undecided: []string{`[cut] ...7}, {"id": 1}, {"n": 2}]}`, `… {"id": 1}, "n": 2}`, `… "a": {"id": 1}}]}`},
+		},
 		{item: Item{Path: "$.steps[-1]"}, undecided: []string{`{"steps": ["a", "b", `}},
 		{item: Item{Pattern: `"rows":\[\]`}, present: []string{`{"rows": [ ], "note": "no`}},
 		{item: Item{Claim: "The deposit is $90"}, present: []string{`{"deposit_usd": 90, "terms": "The ten`}},
@@ -173,6 +186,7 @@ func TestEqualsIsExact(t *testing.T) {
 		{item: equals(`"9007199254740993"`), present: []string{`{"id": 9007199254740993}`}, missing: []string{`{"id": 9007199254740992}`}},
 		{item: equals(`[1, {"a": 9007199254740993}]`), present: []string{`{"id": [1.0, {"a": 9007199254740993}]}`}, missing: []string{`{"id": [1, {"a": 9007199254740992}]}`}},
 		{item: equals("1250.5"), present: []string{`{"id": "1.250,5"}`, `{"id": 1.2505e3}`}, missing: []string{`{"id": "1250,5 kg"}`}},
+		{item: Item{Path: "$[?@.id==9007199254740993]"}, present: []string{`[{"id": 9007199254740993}]`}, undecided: []string{`[{"id": 9007199254740992}]`}},
 		{item: equals("null"), present: []string{`{"id": null}`}, missing: []string{`{"id": "x"}`, `{"id": 0}`}},
 	})
 }

@@ -57,8 +57,8 @@ func compile(item Item) (*ruleSet, error) {
 		return set, nil
 	}
 	set := &ruleSet{attachment: item.Attachment, key: key}
-	if len(item.Match) > 0 {
-		set.rules = append(set.rules, matchRule(item.Match))
+	for _, phrase := range item.Match {
+		set.rules = append(set.rules, matchRule(phrase))
 	}
 	if item.Pattern != "" {
 		pattern, err := compilePattern(item.Pattern)
@@ -72,7 +72,7 @@ func compile(item Item) (*ruleSet, error) {
 		if err != nil {
 			return nil, err
 		}
-		set.rules = append(set.rules, pathRule(path, item.Equals))
+		set.rules = append(set.rules, pathRule(path, item.Path, item.Equals))
 	}
 	compiled.Add(key, set)
 	return set, nil

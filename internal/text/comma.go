@@ -33,8 +33,11 @@ func (s *scanner) commaRole(comma, end int) commaRole {
 	tooLong := first > 3 && second >= 3 // for thousands, and for a likely fraction
 	// Prose puts a space after a comma, so one without shows that commas part the values here.
 	tight := touches && partsValues(s.text, lead.Start) || partsValues(s.text, end)
+	announced := listed[lead.Text] || lead.Text == ":" && listed[earlier.Text]
+	enumerated := announced && !thousands && s.text[s.at] != '0'                // steps 2,3
+	inHunk := earlier.Text+lead.Text == "@@" || strings.HasPrefix(after, " @@") // of a diff: @@ -1,5 +1,6 @@
 	switch {
-	case s.rows.holds(s.text, s.at), bracketed, called, dayAndYear, tooLong, s.endsCode():
+	case s.rows.holds(s.text, s.at), bracketed, called, dayAndYear, tooLong, enumerated, inHunk, s.endsCode():
 		return betweenNumbers
 	case signs[lead.Text] != "":
 		if tight || partsValues(s.text, earlier.Start) || lead.Text == "$" && !thousands {
@@ -45,10 +48,9 @@ func (s *scanner) commaRole(comma, end int) commaRole {
 		return betweenNumbers
 	}
 
-	announced := lead.Text == "=" || listed[lead.Text] || lead.Text == ":" && listed[earlier.Text]
 	grouped := comma+1+second < end || s.at+first < comma // 1,20,000 or 4.200,50
 	switch {
-	case opened, announced, fillsLine(s.text, s.at, end):
+	case opened, announced, lead.Text == "=", fillsLine(s.text, s.at, end):
 		return undecidedComma
 	case thousands, grouped, unitFollows(after):
 		return withinNumber

@@ -34,7 +34,7 @@ func decode(s string, base int, codeAt func(s string, i int) code) (string, []in
 		}
 	}
 	for i := 0; i < len(s); i++ {
-		if c := s[i]; c != '\\' && c != '&' && c != escape && c < 0xc0 { // what any code starts with
+		if !startsCode(s[i]) {
 			continue
 		}
 		c := codeAt(s, i)
@@ -54,6 +54,14 @@ func decode(s string, base int, codeAt func(s string, i int) code) (string, []in
 	}
 	emit(s[copied:], copied, 1)
 	return string(out), append(from[:len(out)], int32(base+len(s)))
+}
+
+func startsCode(c byte) bool {
+	switch c {
+	case '\\', '&', '%', '+', escape:
+		return true
+	}
+	return c >= 0xc0 // the first byte of a character that is not ASCII
 }
 
 // unescape decodes backslash escapes, and keeps any that it does not know.

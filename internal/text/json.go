@@ -3,6 +3,8 @@ package text
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 // maxDepth bounds the work on text such as a long run of "[". Deeper values are read as prose.
@@ -25,7 +27,9 @@ const (
 type Node struct {
 	Kind NodeKind
 	// Cut says that the text lacks the value's end or, for an object, its start.
-	Cut        bool
+	Cut bool
+	// Nested says that it has no Parent only because the start of the JSON that it is in is cut off.
+	Nested     bool
 	Start, End int
 	// Key is the member's name, and MemberStart where it begins. In an array that is Start.
 	Key         string
@@ -59,30 +63,44 @@ func (n *Node) Inside() (start, end int) {
 // findValues returns the JSON in a text, which may have prose around it. Tools
 // shorten long results, so a value that is cut is read as far as it goes.
 func findValues(text string) []*Node {
-	if i := skipSpace(text, 0); strings.HasPrefix(text[i:], `"`) {
-		if n := parse(text, i, 0); !n.Cut && skipSpace(text, n.End) == len(text) {
+	first := skipSpace(text, 0)
+	if strings.HasPrefix(text[first:], `"`) {
+		if n := parse(text, first, 0); !n.Cut && skipSpace(text, n.End) == len(text) {
 			return []*Node{n}
 		}
 	}
 	var values []*Node
 	tried := 0 // no key before this starts the end of an object
+	open := 0  // brackets of the prose
 	for i := 0; i < len(text); i++ {
 		var n *Node
 		switch {
 		case text[i] == '{' || text[i] == '[':
 			n = parse(text, i, 0)
 			if n.Cut && !showsJSON(text[i:n.End]) {
-				n = nil
+				n, open = nil, open+1
 			}
+		case text[i] == '}' || text[i] == ']':
+			open = max(open-1, 0)
 		case text[i] == '"' && i >= tried && (i == 0 || text[i-1] != '\\'):
 			n, tried = parseTail(text, i)
 		}
 		if n != nil {
+			rest := text[skipSpace(text, n.End):]
+			opensText := i == first // then nothing was cut before it, and a model closed it twice
+			n.Nested = open == 0 && !opensText && restOfJSON().MatchString(rest[:min(len(rest), longestOpening)])
 			values, i = append(values, n), n.End-1
 		}
 	}
+	for i := len(values) - 2; i >= 0; i-- {
+		sibling := values[i+1].Nested && strings.TrimSpace(text[values[i].End:values[i+1].Start]) == ","
+		values[i].Nested = values[i].Nested || sibling
+	}
 	return values
 }
+
+// restOfJSON is a closing bracket, or a further member.
+var restOfJSON = lazy.Regexp(`^(?:[]}]|,\s*"[^"]*"\s*:)`)
 
 // showsJSON tells the start of a value from a bracket in prose: it has a key, or a string and more.
 func showsJSON(s string) bool { return strings.Contains(s, `":`) || strings.Contains(s, `",`) }

@@ -80,7 +80,8 @@ func amount(text string, tokens []Token) (Token, int) {
 	t.Kind, t.Currency, t.Start, t.End = Number, currency, tokens[0].Start, tokens[i-1].End
 	if currency != "" {
 		t.Kind = Money
-		t.Several = t.Several && strings.Contains(text[t.Start:t.End], ",") // a currency tells "4 200" from two numbers
+		// Those who write "4 200 €" put the currency last, so that is one number. "$50 100 times" is two.
+		t.Several = t.Several && (after == "" || strings.Contains(text[t.Start:t.End], ","))
 	}
 	return t, i
 }

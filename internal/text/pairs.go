@@ -37,13 +37,16 @@ type Pair struct {
 
 const (
 	valuePattern = `("[^"<]*"|'[^'<]*'|[^\s"'<>]+)`
-	tagPattern   = `</?\pL[\pL\pN_:.-]*(?:\s+[\w:.-]+(?:\s*=\s*` + valuePattern + `)?)*\s*/?>`
 
 	// maxPairDepth bounds the work on deeply nested text. Deeper pairs are plain text.
 	maxPairDepth = 32
 )
 
 var (
+	// An attribute has a value, or is one of HTML's flags. Else "if i<n and j>2" would have a tag.
+	attributePattern = `\s+(?:[\w:.-]+\s*=\s*` + valuePattern + `|` + AnyOf(proseWords["flag"]) + `)`
+	tagAhead         = lazy.Regexp(`^</?\pL[\pL\pN_:.-]*(?:` + attributePattern + `)*\s*/?>`)
+
 	// longDelimiters are those of several characters, besides tags, the longer first.
 	longDelimiters = []string{"<![CDATA[", "<!--", "-->", "]]>", "/*", "*/", `"""`, `\\`, `\"`, `\'`, "**", " # ", " // "}
 	linkTarget     = lazy.Regexp(`^\]\([^()\s]*\)`)
@@ -240,6 +243,12 @@ func (f *pairFinder) openElement(tag Span) {
 	if strings.HasSuffix(tag.Of(f.masked), "/>") {
 		f.abandon()
 	}
+}
+
+// tagAt returns the XML tag that starts at text[i], or "".
+func tagAt(text string, i int) string {
+	rest, _, _ := strings.Cut(text[i+1:], "<")
+	return tagAhead().FindString(text[i : i+1+len(rest)])
 }
 
 func tagName(tag string) string {

@@ -17,9 +17,9 @@ var (
 	breaking = proseWords.Set("breaking")
 
 	// dotted is an abbreviation such as U.S or a.m, without its last full stop.
-	dotted   = lazy.Regexp(`^\pL(?:\.\pL)+$`)
-	initial  = lazy.Regexp(`^\pL\.`)
-	tagAhead = lazy.Regexp(`^` + tagPattern)
+	dotted     = lazy.Regexp(`^\pL(?:\.\pL)+$`)
+	initial    = lazy.Regexp(`^\pL\.`)
+	spacedStop = lazy.Regexp(`\.\s+`)
 )
 
 // longestWord bounds the bytes that are read on either side of a full stop.
@@ -76,12 +76,6 @@ func isTerminator(r rune) bool {
 	return r == '…' || unicode.Is(unicode.Sentence_Terminal, r)
 }
 
-// tagAt returns the XML tag that starts at text[i], or "".
-func tagAt(text string, i int) string {
-	end := strings.IndexAny(text[i+1:], "<>")
-	return tagAhead().FindString(text[i : i+end+2])
-}
-
 // afterClosers skips the quotes, brackets, emphasis and closing tags from text[i] on.
 func afterClosers(text string, i int) int {
 	for {
@@ -115,35 +109,49 @@ func endsSentence(before, stop, closers, rest string) bool {
 		needsNoSpace := unspaced(first) && unspaced(lastRune(before))
 		return needsNoSpace || stop == "!" && unicode.IsUpper(first)
 	case stop == ".":
-		return closers != "" && !unicode.IsLower(first) || !abbreviates(before, next)
+		goesOn, _ := abbreviates(before, next)
+		return !goesOn || closers != "" && !unicode.IsLower(first)
 	}
 	return closers == "" || !unicode.IsLower(first) // "Ready?" he asked.
 }
 
 // abbreviates reports whether a full stop belongs to the word before it, and the sentence goes on.
-func abbreviates(before, next string) bool {
+// It is not sure where the word may be an abbreviation, and what follows may as well open a sentence.
+func abbreviates(before, next string) (goesOn, sure bool) {
 	word := lastWord(before)
 	lower, capital := strings.ToLower(word), unicode.IsUpper(firstRune(word))
 	letter := utf8.RuneCountInString(word) == 1 && unicode.IsLetter(firstRune(word))
 	isTitle := capital && titles[lower] && word != strings.ToUpper(word)
+	first := firstRune(strings.TrimLeft(next, `"'“‘([*_`))
+	sure = opensSentence(next) || unicode.IsLower(first)
 	switch {
 	case word == "":
-		return false
+		return false, true
 	case isTitle, leading[lower] && word != "CA": // the state
-		return true
+		return true, true
 	case letter && !capital && initial().MatchString(next): // z. B.
-		return true
+		return true, true
 	case capital && (initials[lower] || dotted().MatchString(word)):
-		return !opensSentence(next)
+		return !opensSentence(next), sure
 	case capital && letter:
-		label := lastWord(strings.TrimSpace(strings.TrimSuffix(before, word)))
+		label := strings.ToLower(lastWord(strings.TrimRight(strings.TrimSuffix(before, word), ". ")))
 		isUnit := unicode.IsDigit(lastRune(label)) || strings.HasSuffix(before, "°"+word)
-		return !isUnit && !lettered[strings.ToLower(label)] && !opensSentence(next)
+		return !isUnit && !lettered[label] && !opensSentence(next), sure || titles[label]
 	case closing[lower], letter, dotted().MatchString(word), lacksVowel(word):
-		first := firstRune(strings.TrimLeft(next, `"'“‘([*_`))
-		return unicode.In(first, unicode.Ll, unicode.Nd, unicode.Sc) || first == '#'
+		return unicode.In(first, unicode.Ll, unicode.Nd, unicode.Sc) || first == '#', sure
 	}
-	return false
+	return false, true
+}
+
+// UnsureStops returns the full stops in s that may end a sentence, or only a word: "in C. Tests", "Acme Inc. Europe".
+func (p *Prose) UnsureStops(s Span) (stops []Span) {
+	for _, at := range spacedStop().FindAllStringIndex(s.Of(p.masked), -1) {
+		stop := Span{s.Start + at[0], s.Start + at[1]}
+		if _, sure := abbreviates(p.masked[:stop.Start], p.masked[stop.End:]); !sure {
+			stops = append(stops, stop)
+		}
+	}
+	return stops
 }
 
 // lastWord returns the letters, digits and inner full stops that s ends with.

@@ -151,6 +151,8 @@ func (r *hedgeReader) readProse() {
 			switch {
 			case r.holdsPlace(sentence):
 				r.readSentence(sentence)
+			case j+1 < len(sentences) && r.mayRunInto(sentence, sentences[j+1]):
+				r.add(sentence, Nearby)
 			case j == 0 || !r.holdsPlace(sentences[j-1]):
 			case !r.addAside(sentence) && refersBack().MatchString(sentence.Of(r.words)):
 				r.add(sentence, Nearby)
@@ -173,6 +175,11 @@ func (r *hedgeReader) leadsInto(a, b *text.Block) bool {
 	return goesOn(a, b) && a != b.Parent && !strings.HasSuffix(a.Of(r.Text), ".")
 }
 
+// mayRunInto reports whether a sentence may be the start of the next one, which holds a statement.
+func (r *hedgeReader) mayRunInto(sentence, next text.Span) bool {
+	return r.holdsPlace(next) && r.UnsureStops(text.Span{Start: sentence.End - 1, End: next.Start}) != nil
+}
+
 func (r *hedgeReader) add(s text.Span, place Place) {
 	r.hedges = append(r.hedges, hedgesIn(r.words, s, place)...)
 }
@@ -188,7 +195,7 @@ func (r *hedgeReader) addAside(s text.Span) bool {
 
 func (r *hedgeReader) readSentence(sentence text.Span) {
 	for _, clause := range r.Clauses(sentence, text.AtStops) {
-		var apart []text.Span
+		apart := r.UnsureStops(clause)
 		for _, pair := range r.PairsIn(clause) {
 			// A quotation or emphasis is among the clause's words, unless it has clauses of its own.
 			if pair.Kind != text.Phrase || len(r.Clauses(pair.Inside, text.AtStops)) > 1 {
@@ -196,7 +203,7 @@ func (r *hedgeReader) readSentence(sentence text.Span) {
 				r.readSentence(pair.Inside)
 			}
 		}
-		for _, piece := range clause.Without(apart) {
+		for _, piece := range clause.Without(text.Union(apart)) {
 			r.readClause(piece.Trim(r.words))
 		}
 	}

@@ -1,5 +1,5 @@
 // Package redact decides what may not be stored or leave the machine: credentials, and what a
-// config's `redact` patterns match. It knows them however JSON or a URL has escaped them.
+// config's `redact` patterns match. It knows them however JSON, a URL, HTML or a terminal spells them.
 package redact
 
 import (
@@ -30,7 +30,7 @@ func (r Redactor) With(credentials ...string) Redactor {
 	known := slices.Clone(r.credentials)
 	for _, c := range credentials {
 		if !isPlaceholder(c) {
-			known = append(known, c, strings.ReplaceAll(c, " ", "+")) // as a URL's query spells it
+			known = append(known, c)
 		}
 	}
 	slices.Sort(known)
@@ -42,7 +42,7 @@ func (r Redactor) With(credentials ...string) Redactor {
 func (r Redactor) Text(s string) string {
 	var edits []traces.Edit
 	for _, at := range r.find(s) {
-		edits = append(edits, traces.Edit{Span: traces.Span{Start: at[0], End: at[1]}, Text: Mark})
+		edits = append(edits, traces.Edit{Span: traces.Span{Start: at.Start, End: at.End}, Text: Mark})
 	}
 	if edits == nil {
 		return s
@@ -57,30 +57,29 @@ func (r Redactor) Credentials(s string) string { return Redactor{credentials: r.
 func (r Redactor) Mask(s string) string {
 	masked := []byte(s)
 	for _, at := range r.find(s) {
-		copy(masked[at[0]:], strings.Repeat("*", at[1]-at[0]))
+		copy(masked[at.Start:], strings.Repeat("*", at.End-at.Start))
 	}
 	return string(masked)
 }
 
-// find returns the start and end of each secret in s. They may overlap.
-func (r Redactor) find(s string) [][]int {
-	var found [][]int
+// find returns the places of the secrets in s. They may overlap.
+func (r Redactor) find(s string) (found []text.Span) {
 	if len(r.credentials) > 0 {
-		found = findEscaped(s, r.plainCredentials, maxDepth, jsonEscapes, urlEscapes)
+		found = text.Search(s, r.plainCredentials)
 	}
 	if len(r.patterns) == 0 {
 		return found
 	}
 	// A pattern reads each JSON string by itself, so that ^ and $ mean the value's ends.
 	for _, layer := range text.Layers(s) {
-		for _, at := range findEscaped(layer.Text, r.plainMatches, maxDepth, urlEscapes) {
-			found = append(found, []int{layer.Raw(at[0]), layer.Raw(at[1])})
+		for _, at := range text.Search(layer.Text, r.plainMatches) {
+			found = append(found, text.Span{Start: layer.Raw(at.Start), End: layer.Raw(at.End)})
 		}
 	}
 	return found
 }
 
-func (r Redactor) plainCredentials(s string) (found [][]int) {
+func (r Redactor) plainCredentials(s string) (found []text.Span) {
 	for _, credential := range r.credentials {
 		for end := 0; ; {
 			i := strings.Index(s[end:], credential)
@@ -88,15 +87,17 @@ func (r Redactor) plainCredentials(s string) (found [][]int) {
 				break
 			}
 			end += i + len(credential)
-			found = append(found, []int{end - len(credential), end})
+			found = append(found, text.Span{Start: end - len(credential), End: end})
 		}
 	}
 	return found
 }
 
-func (r Redactor) plainMatches(s string) (found [][]int) {
+func (r Redactor) plainMatches(s string) (found []text.Span) {
 	for _, pattern := range r.patterns {
-		found = append(found, pattern.FindAllStringIndex(s, -1)...)
+		for _, at := range pattern.FindAllStringIndex(s, -1) {
+			found = append(found, text.Span{Start: at[0], End: at[1]})
+		}
 	}
 	return found
 }

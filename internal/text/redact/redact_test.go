@@ -65,6 +65,25 @@ func TestPatternsSeeThroughEscapesAndLeaveJSONValid(t *testing.T) {
 	}
 }
 
+func TestSecretsAreFoundThroughMarkupAndInKeys(t *testing.T) {
+	r := Redactor{patterns: []*regexp.Regexp{regexp.MustCompile(`Zoë Adler`)}}.With("pk-live-8841")
+	for _, marked := range []string{
+		"grep: «\x1b[31m\x1b[Kpk-\x1b[m\x1b[Klive-8841» found",
+		`{"out":"«pk-\u001b[1mlive-8841»"}`,
+		"<td>«pk&#45;live-8841»</td>",
+		`{"«Zo\u00eb Adler»":1}`,
+		"/find?who=«Zo%C3%AB+Adler»&n=1",
+		"/find?q=%22«Zo%5Cu00eb%20Adler»%22",
+	} {
+		before, rest, _ := strings.Cut(marked, "«")
+		secret, after, _ := strings.Cut(rest, "»")
+		got := r.Text(before + secret + after)
+		if visible := strings.NewReplacer("\x1b[31m", "").Replace(got); visible != before+Mark+after {
+			t.Errorf("%q is stored as %q", marked, got)
+		}
+	}
+}
+
 func TestWhereCredentialsComeFrom(t *testing.T) {
 	t.Setenv("VAULT_PASSWORD", "open sesame 42")
 	t.Setenv("STORE_URL", "postgres://app:pg%2Fpass-1@localhost/db?sslmode=verify-full&access_token=tok-12345")
