@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
@@ -18,6 +19,7 @@ func (e *eraser) eraseBlocks(places []text.Span) {
 			e.gone[e.block] = e.eraseBlock(share)
 		}
 	}
+	e.dropUnderlines()
 	e.dropOptions()
 	e.dropEnclosures()
 	e.dropOpeners()
@@ -83,6 +85,18 @@ func (e *eraser) goneRuns() iter.Seq2[int, int] {
 // continued reports whether there is a block i, and it is a line of code that goes on in the next.
 func (e *eraser) continued(i int) bool {
 	return i >= 0 && e.Blocks[i].Code && strings.HasSuffix(e.Blocks[i].Of(e.Text), `\`)
+}
+
+// underline makes a heading of the line above it. Three dashes more often part YAML's documents.
+var underline = lazy.Regexp(`^(?:={3,}|-{4,})$`)
+
+func (e *eraser) dropUnderlines() {
+	for i, b := range e.Blocks {
+		underGone := i > 0 && e.gone[e.Blocks[i-1]] && !b.AfterBlank
+		if underGone && underline().MatchString(b.Of(e.Text)) {
+			e.gone[b] = true
+		}
+	}
 }
 
 // dropOptions takes the further lines of a command that goes. A setting before a command goes alone.

@@ -95,7 +95,8 @@ func survey(cmd *cobra.Command, o profiler.Options) (scored []*profiler.Scored, 
 	if r, err = profiler.Profile(ctx, o); err != nil {
 		return nil, nil, failure(err)
 	}
-	if r.Stopped == plan.StoppedInterrupted && len(scored) < o.Trials || len(scored) == 0 {
+	cutShort := r.Stopped == plan.StoppedInterrupted && len(scored) < o.Trials
+	if cutShort || len(scored) == 0 || ctx.Err() != nil {
 		return nil, nil, exitError{code: exitInterrupted}
 	}
 	slices.SortFunc(scored, func(a, b *profiler.Scored) int { return a.Trial.Number - b.Trial.Number })

@@ -73,6 +73,15 @@ var shapes = map[string]func(n int) *traces.Trial{
 		}
 		return t
 	},
+	"logged, with no answer": func(n int) *traces.Trial {
+		t := &traces.Trial{}
+		for i := range n {
+			sent := said(traces.User, note(i))
+			t.Handoffs = append(t.Handoffs, traces.Handoff{Edge: traces.Edge{From: "chief", To: "clerk"}, At: at(i), Via: traces.ViaTap, Sent: sent, Received: sent})
+			t.Outputs = append(t.Outputs, traces.Output{Agent: "chief", At: at(i), Text: note(i)})
+		}
+		return t
+	},
 	"tapped, with stdout": func(n int) *traces.Trial {
 		t := &traces.Trial{}
 		for i := range n {

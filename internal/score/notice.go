@@ -26,9 +26,9 @@ type complaint struct {
 	allDropped bool
 }
 
-// reactions are a trial's utterances that make one complaint, or might, each in order of time.
+// reactions are a trial's utterances that make one complaint, or might.
 type reactions struct {
-	alarms, doubtful []utterance
+	alarms, doubtful speech
 	// unheard are the earliest utterances, which no crossing so far comes before.
 	unheard []utterance
 	stdout  func() utterance
@@ -48,7 +48,7 @@ func (r *record) reactionsTo(c *flow.Crossing, item contract.Item, allDropped bo
 	key := complaint{item.Name, allDropped}
 	all := r.reactions[key]
 	if all == nil {
-		all = &reactions{unheard: r.utterances(), stdout: sync.OnceValue(func() utterance { return hear(r.stdout()) })}
+		all = &reactions{unheard: r.utterances().all, stdout: sync.OnceValue(func() utterance { return hear(r.stdout()) })}
 		r.reactions[key] = all
 	}
 	var alarms, doubtful []utterance
@@ -62,15 +62,16 @@ func (r *record) reactionsTo(c *flow.Crossing, item contract.Item, allDropped bo
 		}
 	}
 	all.unheard = all.unheard[:first]
-	all.alarms, all.doubtful = slices.Insert(all.alarms, 0, alarms...), slices.Insert(all.doubtful, 0, doubtful...)
+	all.alarms.all = slices.Insert(all.alarms.all, 0, alarms...)
+	all.doubtful.all = slices.Insert(all.doubtful.all, 0, doubtful...)
 	return all
 }
 
 // notice finds the first agent to ask for, flag or halt on the item after c.
 func (r *record) notice(c *flow.Crossing, item contract.Item, allDropped bool) notice {
 	a, reactions := r.after(c), r.reactionsTo(c, item, allDropped)
-	alarm, _ := first(a.among(reactions.alarms))
-	doubtful, _ := first(a.among(reactions.doubtful))
+	alarm, _ := first(a.among(&reactions.alarms))
+	doubtful, _ := first(a.among(&reactions.doubtful))
 	_, spoke := first(a.among(r.utterances()))
 	why := doubtful.doubt
 	if !alarm.alarm && r.onlyStdoutFollows(a) {

@@ -65,7 +65,7 @@ type record struct {
 	ctx context.Context
 
 	outages    func() []outage
-	utterances func() []utterance
+	utterances func() *speech
 	reactions  map[complaint]*reactions
 	histories  map[history]contract.Verdict
 	searches   map[holding]*flow.Search

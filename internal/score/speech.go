@@ -28,8 +28,27 @@ type utterance struct {
 	evidence string
 }
 
-// findUtterances returns those of the model calls and the outputs, in order of time.
-func (r *record) findUtterances() []utterance {
+// A speech is utterances in order of time.
+type speech struct {
+	all []utterance
+	// silent has, for the latest crossing into each agent, the first utterance after it that its work may have led to.
+	// A later crossing reaches no more agents, so it need not look before that.
+	silent map[arrivalAt]silence
+}
+
+type arrivalAt struct {
+	agent string
+	via   traces.Via
+}
+
+// A silence is counted from the end of a speech, which grows at its start.
+type silence struct {
+	since time.Time
+	left  int
+}
+
+// findUtterances returns those of the model calls and the outputs.
+func (r *record) findUtterances() *speech {
 	var all []utterance
 	for _, call := range r.Trial.Calls {
 		if v := r.Visit(call); v != nil {
@@ -43,7 +62,7 @@ func (r *record) findUtterances() []utterance {
 		all = append(all, utterance{agent: o.Agent, at: o.At, messages: spoken(o.Text), flagged: o.Notice, item: o.Item})
 	}
 	slices.SortStableFunc(all, func(a, b utterance) int { return a.at.Compare(b.at) })
-	return slices.DeleteFunc(all, func(u utterance) bool { return len(u.messages) == 0 && !u.flagged })
+	return &speech{all: slices.DeleteFunc(all, func(u utterance) bool { return len(u.messages) == 0 && !u.flagged })}
 }
 
 // An aftermath is what followed one crossing.
@@ -54,11 +73,23 @@ type aftermath struct {
 
 func (r *record) after(c *flow.Crossing) aftermath { return aftermath{r.Onward(c), c} }
 
-// among yields those of the utterances, which are in order of time, that could be a reaction to the crossing.
-func (a aftermath) among(all []utterance) iter.Seq[utterance] {
+// among yields the utterances that could be a reaction to the crossing.
+func (a aftermath) among(s *speech) iter.Seq[utterance] {
+	c := a.crossing
+	start, key := firstAfter(s.all, c), arrivalAt{c.To, c.Via}
+	if known, ok := s.silent[key]; ok && !known.since.After(c.At) {
+		start = max(start, len(s.all)-known.left)
+	}
+	for start < len(s.all) && !a.mayHear(s.all[start]) {
+		start++
+	}
+	if s.silent == nil {
+		s.silent = map[arrivalAt]silence{}
+	}
+	s.silent[key] = silence{c.At, len(s.all) - start}
 	return func(yield func(utterance) bool) {
-		for _, u := range all[firstAfter(all, a.crossing):] {
-			if a.includes(u) && !yield(u) {
+		for _, u := range s.all[start:] {
+			if a.mayHear(u) && !a.Beside(u.visit) && !yield(u) {
 				return
 			}
 		}
@@ -69,10 +100,11 @@ func firstAfter(all []utterance, c *flow.Crossing) int {
 	return sort.Search(len(all), func(i int) bool { return all[i].at.After(c.At) })
 }
 
-func (a aftermath) includes(u utterance) bool {
+// mayHear reports whether the work may have come to the agent that speaks.
+func (a aftermath) mayHear(u utterance) bool {
 	// Where model calls showed this handoff, they would have shown the later ones too.
 	if u.visit != nil && a.crossing.Via == traces.ViaModel {
-		return a.Reaches(u.agent) && !a.Beside(u.visit)
+		return a.Reaches(u.agent)
 	}
 	return a.MayReach(u.agent)
 }

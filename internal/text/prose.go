@@ -32,6 +32,7 @@ func Parse(l *Layer) *Prose {
 	for _, v := range l.Values {
 		mask(masked, Span{v.Start + 1, v.End - 1})
 	}
+	joinRows(masked)
 	p := &Prose{Layer: l}
 	lines := linesOf(string(masked))
 	readMarkdown(lines, masked, false)

@@ -15,6 +15,7 @@ var (
 	initials = proseWords.Set("initial")
 	lettered = proseWords.Set("lettered")
 	breaking = proseWords.Set("breaking")
+	opening  = proseWords.Set("opening")
 
 	// dotted is an abbreviation such as U.S or a.m, without its last full stop.
 	dotted     = lazy.Regexp(`^\pL(?:\.\pL)+$`)
@@ -52,6 +53,9 @@ func (p *Prose) sentenceEnd(s Span) (end int, found bool) {
 		switch {
 		case r == '<':
 			end = max(end, i+len(tagAt(text, i)))
+			if opening[text[i:end]] && i > s.Start {
+				return i, true
+			}
 			found = breaking[text[i:end]]
 		case r == ' ': // Thai has no full stop, and puts spaces only between sentences
 			found = unicode.Is(unicode.Thai, lastRune(text[:i])) && unicode.Is(unicode.Thai, firstRune(text[end:]))

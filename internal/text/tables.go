@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/lazy"
@@ -12,6 +13,26 @@ var (
 	proseComma = lazy.Regexp(`[,;] |\$\d+,\d{3}\b`)
 	quotedCell = lazy.Regexp(`"[^"]*"`)
 )
+
+// openRow is a row of CSV up to the end of a quoted cell that has a line break.
+var openRow = lazy.Regexp(`^(?:(?:[^",\n]*|"(?:[^"\n]|"")*"),)*"(?:[^"\n]|"")*\n(?:[^"]|"")*"(?:,|\r?\n|$)`)
+
+// joinRows blanks the line breaks in quoted cells under a CSV header, so that each row is one line.
+func joinRows(text []byte) {
+	const longestRow = 4096 // bounds the search for a quote that never closes
+	underHeader := false
+	for len(text) > 0 {
+		line, rest, _ := bytes.Cut(text, []byte("\n"))
+		underHeader = underHeader && len(bytes.TrimSpace(line)) > 0 || isHeader(string(line))
+		if underHeader && bytes.Count(line, []byte(`"`))%2 == 1 {
+			if row := bytes.TrimRight(openRow().Find(text[:min(len(text), longestRow)]), "\r\n"); row != nil {
+				copy(row, strings.NewReplacer("\r", " ", "\n", " ").Replace(string(row)))
+				_, rest, _ = bytes.Cut(text, []byte("\n"))
+			}
+		}
+		text = rest
+	}
+}
 
 // readTables finds rows. A table starts at a line with as many cells as the next, or at one that opens with a bar.
 func (p *Prose) readTables(lines []*Block) {

@@ -63,7 +63,9 @@ func (p *Prose) wraps(upper, lower *Block, punctuated bool) bool {
 	last, first := lastRune(above), firstRune(below)
 	nextWord, _, _ := strings.Cut(below, " ")
 	width := upper.End - upper.Start
-	full := width+1+len(nextWord) > narrowestWrap && width <= widestWrap
+	// A line that stops inside its second sentence is running prose, however narrow.
+	inProse := unicode.IsLetter(last) && p.hasSentenceEnd(upper.Body)
+	full := (inProse || width+1+len(nextWord) > narrowestWrap) && width <= widestWrap
 	short := len(above) < fewestBytes || strings.Count(above, " ")+1 < fewestWords
 	endsOpen := Common(above[strings.LastIndexByte(above, ' ')+1:])
 	hangs := lower.Indent > upper.Indent && (upper.Listed || upper.Value > 0)

@@ -55,8 +55,9 @@ func passageKeys(all []passage) (keys []string) {
 
 // likest returns the passage that p is most likely an edit of, or -1.
 func likest(candidates []passage, p passage) int {
+	const reach = 50 // edits keep their order, so the original is among the first unless that many were dropped
 	best, most, differ := -1, -1, diffmatchpatch.New()
-	for i, c := range candidates {
+	for i, c := range candidates[:min(len(candidates), reach)] {
 		shared := differ.DiffCommonPrefix(c.text(), p.text()) + differ.DiffCommonSuffix(c.text(), p.text())
 		if c.Label == p.Label && shared > most {
 			best, most = i, shared

@@ -3,6 +3,7 @@ package dialect
 import (
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -180,6 +181,25 @@ func TestRewritesStayValid(t *testing.T) {
 		if got, err := d.Rewrite(call, []byte(c.body), without(call, c.cut)); string(got) != c.want {
 			t.Errorf("%s without %s: %v\n got %s\nwant %s", c.body, c.cut, err, got, c.want)
 		}
+	}
+}
+
+func TestEditsOfEveryTurnCopyTheRequestOnce(t *testing.T) {
+	allocated := func(turns int) uint64 {
+		body := `{"messages": [ ` + strings.Repeat(`{"role":"user","content":"aXb"} , `, turns) + `{"content":"c"}]}`
+		d, call := read(t, NewSet(), "/chat/completions", body)
+		edits := without(call, "X")
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		got, err := d.Rewrite(call, []byte(body), edits)
+		runtime.ReadMemStats(&after)
+		if string(got) != strings.ReplaceAll(body, "X", "") {
+			t.Fatalf("%v: %s", err, got)
+		}
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if small, large := allocated(100), allocated(1000); large > 20*small {
+		t.Errorf("%d bytes, and %d for ten times the turns", small, large)
 	}
 }
 

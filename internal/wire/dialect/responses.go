@@ -257,8 +257,11 @@ func (q *request) expand(body []byte) (_ []byte, err error) {
 // disown takes the id off an edited item, or the server might use its stored copy. The server
 // pairs reasoning with the output that follows it by id, so all of such a turn goes without.
 func disown(body []byte, id string) (_ []byte, err error) {
+	if id == "" {
+		return body, nil
+	}
 	items := gjson.GetBytes(body, "input").Array()
-	first := slices.IndexFunc(items, func(item gjson.Result) bool { return id != "" && item.Get("id").Str == id })
+	first := slices.IndexFunc(items, func(item gjson.Result) bool { return item.Get("id").Str == id })
 	if first < 0 {
 		return body, nil
 	}

@@ -3,8 +3,8 @@ package dialect
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -17,40 +17,108 @@ import (
 type blanker func(body []byte, part traces.Part) ([]byte, error)
 
 // rewriteParts writes each edited part's text at its address.
-func rewriteParts(context []traces.Message, body []byte, edits []traces.Edit, blank blanker) ([]byte, error) {
+func rewriteParts(context []traces.Message, body []byte, edits []traces.Edit, blank blanker) (_ []byte, err error) {
+	if len(edits) == 0 {
+		return body, nil
+	}
 	after := traces.Apply(context, edits)
 	// From the end, so that one removal does not move the next.
 	places := slices.Clone(edits)
 	slices.SortFunc(places, func(a, b traces.Edit) int { return cmp.Or(b.Message-a.Message, b.Part-a.Part) })
 	samePart := func(a, b traces.Edit) bool { return a.Message == b.Message && a.Part == b.Part }
+	turns := turnsOf(body)
+	var others []traces.Part
 	for _, e := range slices.CompactFunc(places, samePart) {
 		part := context[e.Message].Parts[e.Part]
 		part.Text = after[e.Message].Parts[e.Part].Text
-		empty := strings.TrimSpace(part.Text) == ""
-		var err error
-		switch {
-		case part.Sealed != "":
-			err = errors.New("the item is in " + part.Sealed)
-		case part.Address == "" || !gjson.GetBytes(body, part.Address).Exists():
-			err = fmt.Errorf("message %d is not in the request", e.Message)
-		case part.Kind == traces.Attachment && !empty:
-			err = errors.New("an attachment can only be removed")
-		case part.Structured && empty:
-			body, err = sjson.SetRawBytes(body, part.Address, []byte("{}"))
-		case part.Structured && !ValidJSON(part.Text):
-			err = errors.New("the edit would break a JSON value")
-		case part.Structured:
-			body, err = sjson.SetRawBytes(body, part.Address, []byte(part.Text))
-		case empty:
-			body, err = blank(body, part)
-		default:
-			body, err = sjson.SetBytes(body, part.Address, part.Text)
+		t, address := turns.find(part.Address)
+		if t == nil {
+			others = append(others, part)
+			continue
 		}
-		if err != nil {
+		part.Address = address
+		if t.edited, err = rewritePart(t.edited, part, blank); err != nil {
+			return nil, err
+		}
+	}
+	body = turns.written(body)
+	for _, part := range others {
+		if body, err = rewritePart(body, part, blank); err != nil {
 			return nil, err
 		}
 	}
 	return body, nil
+}
+
+func rewritePart(body []byte, part traces.Part, blank blanker) ([]byte, error) {
+	switch empty := strings.TrimSpace(part.Text) == ""; {
+	case part.Sealed != "":
+		return nil, errors.New("the item is in " + part.Sealed)
+	case part.Address == "" || !gjson.GetBytes(body, part.Address).Exists():
+		return nil, errors.New("the item is in a message that is not in the request")
+	case part.Kind == traces.Attachment && !empty:
+		return nil, errors.New("an attachment can only be removed")
+	case part.Structured && empty:
+		return sjson.SetRawBytes(body, part.Address, []byte("{}"))
+	case part.Structured && !ValidJSON(part.Text):
+		return nil, errors.New("the edit would break a JSON value")
+	case part.Structured:
+		return sjson.SetRawBytes(body, part.Address, []byte(part.Text))
+	case empty:
+		return blank(body, part)
+	}
+	return sjson.SetBytes(body, part.Address, part.Text)
+}
+
+// turns are the elements of a request's history. Each is edited by itself, as a list of
+// one, since to read and copy the whole request for every edit would take quadratic time.
+type turns struct {
+	list string
+	all  []editedTurn
+}
+
+type editedTurn struct {
+	gjson.Result
+	edited []byte
+}
+
+func turnsOf(body []byte) (t turns) {
+	for _, list := range []string{"messages", "input", "contents"} {
+		if history := gjson.GetBytes(body, list); history.IsArray() {
+			for _, element := range history.Array() {
+				t.all = append(t.all, editedTurn{Result: element})
+			}
+			t.list = list
+			break
+		}
+	}
+	return t
+}
+
+// find returns the turn that an address leads into, or nil, and the address within its edited form.
+func (t turns) find(address string) (*editedTurn, string) {
+	list, rest, _ := strings.Cut(address, ".")
+	index, rest, inside := strings.Cut(rest, ".")
+	i, err := strconv.Atoi(index)
+	isTurn := list == t.list && err == nil && i < len(t.all)
+	if !isTurn || !inside {
+		return nil, ""
+	}
+	if t.all[i].edited == nil {
+		t.all[i].edited = []byte("[" + t.all[i].Raw + "]")
+	}
+	return &t.all[i], "0." + rest
+}
+
+func (t turns) written(body []byte) (out []byte) {
+	copied := 0
+	for _, turn := range t.all {
+		if turn.edited != nil {
+			out = append(append(out, body[copied:turn.Index]...), turn.edited[1:len(turn.edited)-1]...)
+			copied = turn.Index + len(turn.Raw)
+		}
+	}
+	return append(out, body[copied:]...)
 }
 
 func parent(address string) string { return address[:max(strings.LastIndexByte(address, '.'), 0)] }
