@@ -15,6 +15,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 // An Item is one thing that a receiver must know. It is present if any of its
@@ -91,7 +93,7 @@ func (it Item) Validate() error {
 	return nil
 }
 
-var placeholder = regexp.MustCompile(`\{\{\s*([^{}]+?)\s*\}\}`)
+var placeholder = lazy.Regexp(`\{\{\s*([^{}]+?)\s*\}\}`)
 
 // Fill puts a case's values in place of each {{name}}. It also returns the names
 // that have no value; with any of those, the item is not required in that case.
@@ -100,8 +102,8 @@ func (it Item) Fill(values map[string]string) (filled Item, empty []string) {
 		if !strings.Contains(text, "{{") {
 			return text
 		}
-		return placeholder.ReplaceAllStringFunc(text, func(found string) string {
-			name := placeholder.FindStringSubmatch(found)[1]
+		return placeholder().ReplaceAllStringFunc(text, func(found string) string {
+			name := placeholder().FindStringSubmatch(found)[1]
 			value := strings.TrimSpace(values[name])
 			if value == "" && !slices.Contains(empty, name) {
 				empty = append(empty, name)

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 )
 
@@ -62,7 +63,7 @@ func isCompound(t text.Token) bool { return t.Kind == text.Date || t.Kind == tex
 
 // piecesOf opens a date or an amount, so that "June" is found in "June 1, 2020" and "USD" in "4,200 USD".
 func piecesOf(s string, t text.Token) []text.Token {
-	pieces := tokensOfEach(s, t, wordOrDigits)
+	pieces := tokensOfEach(s, t, wordOrDigits())
 	if t.Kind == text.Date {
 		return pieces
 	}
@@ -80,12 +81,12 @@ func splitNumbers(s string, tokens []text.Token, chosen func(text.Token) bool) [
 	if !slices.ContainsFunc(tokens, chosen) {
 		return nil
 	}
-	return takenApart(tokens, chosen, func(t text.Token) []text.Token { return tokensOfEach(s, t, betweenSeparators) })
+	return takenApart(tokens, chosen, func(t text.Token) []text.Token { return tokensOfEach(s, t, betweenSeparators()) })
 }
 
 var (
-	wordOrDigits      = regexp.MustCompile(`\p{Han}|[^\PL\p{Han}]+|\d+`)
-	betweenSeparators = regexp.MustCompile(`\p{Han}|[^, \p{Han}]+`)
+	wordOrDigits      = lazy.Regexp(`\p{Han}|[^\PL\p{Han}]+|\d+`)
+	betweenSeparators = lazy.Regexp(`\p{Han}|[^, \p{Han}]+`)
 )
 
 // tokensOfEach reads each match of a pattern in a token's text by itself.
@@ -113,11 +114,11 @@ func newPhrase(s string) (p, split phrase) {
 		return nil, nil
 	}
 	return p, splitNumbers(s, p, func(t text.Token) bool {
-		return t.Several || t.Kind != text.Date && separated.MatchString(s[t.Start:t.End])
+		return t.Several || t.Kind != text.Date && separated().MatchString(s[t.Start:t.End])
 	})
 }
 
-var separated = regexp.MustCompile(`\d[, ]\d`)
+var separated = lazy.Regexp(`\d[, ]\d`)
 
 func hasWords(s string) bool { return slices.ContainsFunc(text.Tokens(s), isWordOrNumber) }
 

@@ -15,12 +15,14 @@ import (
 // confidence, thresholds or a baseline.
 func Rescore(ctx context.Context, dirs []string, o Options) (*Report, error) {
 	shards, err := run.Open(dirs)
-	defer shards.Close()
-	if err == nil && o.Trial != 0 {
-		err = shards.Has(o.Trial)
-	}
 	if err != nil {
 		return nil, plan.Usage(err)
+	}
+	defer shards.Close()
+	if o.Trial != 0 {
+		if err := shards.Has(o.Trial); err != nil {
+			return nil, plan.Usage(err)
+		}
 	}
 	p, err := o.planAgain(shards[0].Manifest)
 	if err != nil {

@@ -19,11 +19,16 @@ type shard struct {
 	Manifest plan.Manifest
 }
 
-// Open opens the runs for reading. A folder of runs stands for all that it holds. Close them even after an error.
+// Open opens the runs for reading. A folder of runs stands for all that it holds.
 func Open(dirs []string) (all Shards, err error) {
 	if len(dirs) == 0 {
 		return nil, errors.New("no run was named")
 	}
+	defer func() {
+		if err != nil {
+			all.Close()
+		}
+	}()
 	for _, named := range dirs {
 		for _, dir := range store.Expand(named) {
 			var s shard
