@@ -46,6 +46,11 @@ func (it Item) HasRule() bool {
 	return len(it.Match) > 0 || it.Pattern != "" || it.Path != "" || it.Attachment != ""
 }
 
+// Words returns all the text by which the item is sought.
+func (it Item) Words() string {
+	return strings.Join(append([]string{it.Claim, it.Pattern, string(it.Equals)}, it.Match...), "\n")
+}
+
 // ClaimOnly returns the item without its rules.
 func (it Item) ClaimOnly() Item {
 	return Item{Name: it.Name, Claim: it.Claim, Noticed: it.Noticed, Assumed: it.Assumed}
@@ -95,6 +100,9 @@ func (it Item) Validate() error {
 
 var placeholder = lazy.Regexp(`\{\{\s*([^{}]+?)\s*\}\}`)
 
+// midnight is a day as spreadsheets, pandas and databases save it.
+var midnight = lazy.Regexp(`^([\d/.-]{6,10})[T ](?:0?0:00(?::00(?:\.0+)?)?(?: ?Z|\+00:?(?:00)?| UTC)?|12:00(?::00)? AM)$`)
+
 // Fill puts a case's values in place of each {{name}}. It also returns the names
 // that have no value; with any of those, the item is not required in that case.
 func (it Item) Fill(values map[string]string) (filled Item, empty []string) {
@@ -116,11 +124,12 @@ func (it Item) Fill(values map[string]string) (filled Item, empty []string) {
 		quoted, _ := json.Marshal(s)
 		return string(quoted[1 : len(quoted)-1])
 	}
-	it.Claim, it.Path, it.Attachment = fill(it.Claim, asIs), fill(it.Path, asIs), fill(it.Attachment, asIs)
+	asSaid := func(s string) string { return midnight().ReplaceAllString(s, "$1") }
+	it.Claim, it.Path, it.Attachment = fill(it.Claim, asSaid), fill(it.Path, asIs), fill(it.Attachment, asIs)
 	it.Pattern, it.Noticed = fill(it.Pattern, regexp.QuoteMeta), fill(it.Noticed, regexp.QuoteMeta)
 	it.Match = slices.Clone(it.Match)
 	for i, phrase := range it.Match {
-		it.Match[i] = fill(phrase, asIs)
+		it.Match[i] = fill(phrase, asSaid)
 	}
 	if it.Equals != nil {
 		it.Equals = json.RawMessage(fill(string(it.Equals), inString))

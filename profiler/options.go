@@ -61,6 +61,8 @@ type Options struct {
 	Progress func(done, total int)
 	// Note is told what a person should know before or during the run.
 	Note func(string)
+
+	started bool // the config is that of a stored run
 }
 
 // Env is what a workflow that runs in process is told about its trial.
@@ -81,13 +83,20 @@ func (o Options) jobs() int {
 	return min(4*runtime.GOMAXPROCS(0), 32)
 }
 
+// loadConfig lets a slip pass for a run that has started, whose trials must all be read one way.
 func (o Options) loadConfig() (c *config.Config, err error) {
 	if o.ConfigText != "" {
 		c, err = config.Parse(cmp.Or(o.Config, "config"), ".", o.ConfigText)
 	} else {
 		c, err = config.Load(cmp.Or(o.Config, config.DefaultFile))
 	}
-	return c, plan.Usage(err)
+	switch {
+	case c == nil:
+		return nil, plan.Usage(err)
+	case o.started:
+		return c, nil
+	}
+	return c, plan.Usage(c.Slip)
 }
 
 func (o Options) plan() (*plan.Plan, error) {

@@ -30,6 +30,9 @@ func Profile(ctx context.Context, o Options) (*Report, error) {
 		o.note("%s", note)
 	}
 	account, err := live.Play(ctx, s)
+	if errors.Is(err, ErrUsage) && account.Done == 0 {
+		return nil, err
+	}
 	return s.finish(account), err
 }
 
@@ -40,7 +43,7 @@ func start(ctx context.Context, o Options, live *run.Live) (*summary, error) {
 		if err != nil {
 			return nil, plan.Usage(err)
 		}
-		o.Settings = stored.Settings.Resumed(o.Settings)
+		o.Settings, o.started = stored.Settings.Resumed(o.Settings), true
 		if o.Config == "" && o.ConfigText == "" {
 			o.Config = stored.ConfigPath
 		}
@@ -94,6 +97,7 @@ func (o Options) check(p *plan.Plan) error {
 // useOwnProgram makes a built-in example's commands start this binary, wherever it is.
 func useOwnProgram(c *config.Config) error {
 	self, err := os.Executable()
+	c.Workflow.BuiltIn = true
 	for _, command := range c.Workflow.Commands() {
 		command.Args[0] = self
 	}

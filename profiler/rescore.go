@@ -72,7 +72,7 @@ func (r *Report) correct(sheet *labels.Sheet) error {
 func (o Options) planAgain(m Manifest) (*plan.Plan, error) {
 	ownConfig := o.Config == "" && o.ConfigText == ""
 	if ownConfig {
-		o.Config, o.ConfigText = "the run's config", m.Config
+		o.Config, o.ConfigText, o.started = "the run's config", m.Config, true
 	}
 	own := m.Settings
 	own.Baseline = "" // its folder may be gone, and the run must still open
@@ -86,7 +86,11 @@ func (o Options) planAgain(m Manifest) (*plan.Plan, error) {
 		o.StopEarly, o.NoInject = false, true // one trial is no sequence
 	}
 	p, err := o.plan()
-	if err == nil && ownConfig {
+	if err != nil {
+		return nil, err
+	}
+	p.OtherConfig = !ownConfig
+	if ownConfig {
 		err = plan.Usage(m.CheckJudge(p.Config.Judge))
 	}
 	return p, err

@@ -103,6 +103,7 @@ func (s *summary) warn(r *Report, tallies []*edgeTally) {
 	for _, what := range sortedKeys(signs.unread) {
 		add(true, "fumble could not read %s (in %d trials)", what, signs.unread[what])
 	}
+	add(s.plan.Config.Slip != nil, "the config may be misread: %v", s.plan.Config.Slip)
 	add(signs.fromLog, "this judges the messages in the log, not what each receiver's model saw")
 	trial, from := signs.sharedState()
 	add(trial > 0, "the trials are not independent: trial %d's first request holds ids from trial %d. Keep sessions and memory in $FUMBLE_WORKDIR", trial, from)

@@ -45,6 +45,9 @@ type Call struct {
 // StandIn is the API of a call that stands for an agent's span with no model call below it.
 const StandIn = "agent span"
 
+// StatusHungUp stands in a Reply for a client that left before the model answered. It is no status of the model's.
+const StatusHungUp = 499
+
 // A Reply is a response as it came over the wire.
 type Reply struct {
 	Status      int    `json:"status"`

@@ -94,6 +94,8 @@ type Trial struct {
 	Case   string            `json:"case,omitempty"`
 	Values map[string]string `json:"values,omitempty"`
 	Source string            `json:"source,omitempty"`
+	// Sought has the items whose own words hold a secret, by name, with this trial's stand-ins.
+	Sought map[string]Sought `json:"sought,omitempty"`
 	Start  time.Time         `json:"start"`
 	End    time.Time         `json:"end"`
 
@@ -106,11 +108,20 @@ type Trial struct {
 
 	// Failure says how the workflow failed or timed out.
 	Failure string `json:"failure,omitempty"`
+	// StoppedAt is the tool of `stop_at` whose call ended the trial, which is no failure.
+	StoppedAt string `json:"stopped_at,omitempty"`
 	// Unread describes traffic that may have been a model call and could not be read.
 	Unread    []string   `json:"unread,omitempty"`
 	Injection *Injection `json:"injection,omitempty"`
 	// Checks are what the guard decided, in a guarded trial.
 	Checks []Check `json:"checks,omitempty"`
+}
+
+// Sought is the words by which an item is found.
+type Sought struct {
+	Claim  string   `json:"claim,omitempty"`
+	Match  []string `json:"match,omitempty"`
+	Equals string   `json:"equals,omitempty"` // as JSON
 }
 
 // A Check is the guard's decision on the handoff that crossed Edge at the time At.

@@ -59,7 +59,7 @@ func TestALoosenedRuleIsNoImprovement(t *testing.T) {
 	p := newProject(t, tapped, logged+lossy)
 	p.run("profile --no-inject --trials 8 --run-dir base").Want(t, 0)
 	p.write("loose.yaml", strings.Replace(tapped, `"4200"]`, `Build]`, 1))
-	if p.run("profile -c loose.yaml --baseline base").Want(t, 2, "another contract"); p.lines("started") != 8 {
+	if p.run("profile -c loose.yaml --baseline base").Want(t, 2, "another contract"); p.lines("log/started") != 8 {
 		t.Error("a bad baseline cost trials")
 	}
 	p.run("profile -c loose.yaml --no-inject --trials 8 --run-dir new").Want(t, 0)

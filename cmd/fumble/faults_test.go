@@ -32,7 +32,7 @@ edges:
 	whole = `echo "Build it. The cap is 4200." | fumble tap --edge a:b` + "\n"
 	lossy = `echo "Build it." | fumble tap --edge a:b` + "\n"
 	// logged leaves a line for each start of the workflow.
-	logged = "echo $FUMBLE_TRIAL >> started\n"
+	logged = "echo $FUMBLE_TRIAL >> log/started\n"
 )
 
 // losing is a script that loses the item where the shell's arithmetic, over the trial's number n, holds.
@@ -50,6 +50,7 @@ type project struct {
 func newProject(t *testing.T, config, script string) *project {
 	t.Helper()
 	dir := clitest.Dir(t, map[string]string{"fumble.yaml": config, "team.sh": script})
+	clitest.Log(t, dir)
 	return &project{t, dir, []string{"TMPDIR=" + t.TempDir(), "SLURM_ARRAY_TASK_ID=", "JOB_COMPLETION_INDEX=", "CI_NODE_INDEX="}}
 }
 

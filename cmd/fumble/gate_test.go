@@ -14,12 +14,12 @@ func TestACleanEdgePassesEarlyAtTrial89(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, tapped, logged+whole)
 	r := p.report(0, "profile --max-loss 5% --stop-early --trials 500 -j 4 --run-dir run", "lean toward the verdict")
-	if g := r.Edges[0].Gate; g.DecidedAt != 89 || g.Unit != "trial" || r.Trials.Observed != 89 || r.Trials.Injected != 0 || p.lines("started") > 89+8 {
-		t.Errorf("gate %+v, trials %+v, %d started", g, r.Trials, p.lines("started"))
+	if g := r.Edges[0].Gate; g.DecidedAt != 89 || g.Unit != "trial" || r.Trials.Observed != 89 || r.Trials.Injected != 0 || p.lines("log/started") > 89+8 {
+		t.Errorf("gate %+v, trials %+v, %d started", g, r.Trials, p.lines("log/started"))
 	}
 	wantSame(t, p.report(0, "report run"), r)
-	started := p.lines("started")
-	if wantSame(t, p.report(0, "profile --resume run"), r); p.lines("started") != started {
+	started := p.lines("log/started")
+	if wantSame(t, p.report(0, "profile --resume run"), r); p.lines("log/started") != started {
 		t.Error("resuming a decided run started trials")
 	}
 	p.run("profile --resume run --trials 1000").Want(t, 2, "--trials")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fumbleprof/fumble/cmd/internal/draft"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/environ"
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/readers"
 	"github.com/fumbleprof/fumble/internal/text/redact"
@@ -86,8 +87,7 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 // commandOf leaves to the shell a command that is one quoted line, or that starts by setting a variable.
 func commandOf(args []string) (config.Command, error) {
 	line := strings.Join(args, " ")
-	credential := regexp.MustCompile(`(?i)(?:^|\s)(?:\w*(?:_key|_token|secret|password)=|--[\w-]*(?:api-?key|-token|secret|password)[= ])["']?[^\s$"']{8}`)
-	if credential.MatchString(line) || redact.New().Text(line) != line {
+	if redact.New(environ.Read(".", line)).Text(line) != line {
 		return config.Command{}, errors.New("the command seems to hold a key, and it would be written to the config; export the key, and leave it out of the command")
 	}
 	if len(args) == 0 || strings.TrimSpace(args[0]) == "" {
@@ -160,7 +160,7 @@ func (f *initFlags) fromTraces(cmd *cobra.Command) (*draft.Draft, error) {
 		return nil, err
 	}
 	defer set.Close()
-	redactor := redact.New()
+	redactor := redact.New(environ.Read("."))
 	var trials []*traces.Trial
 	for t, err := range set.Trials() {
 		if err != nil {

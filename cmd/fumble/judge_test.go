@@ -34,7 +34,7 @@ func TestModelJudgeLocatesAParaphraseForDeletion(t *testing.T) {
 	dir := clitest.Dir(t, map[string]string{
 		"brief.json": `{"brief": "Log in with hunter22.\nStay under \"forty-two hundred\" \u20ac.\nShip on Friday."}`,
 		"fumble.yaml": `version: 1
-workflow: {command: "fumble tap --edge planner:builder < brief.json >> received"}
+workflow: {command: "fumble tap --edge planner:builder < brief.json >> log/received"}
 items:
   budget: {claim: "The budget ceiling is €4,200"}
 edges:
@@ -43,13 +43,14 @@ redact: ['hunter\d+']
 judge: {model: reader, base_url: "` + model.URL + `/v1"}
 `,
 	})
+	clitest.Log(t, dir)
 	t.Setenv("FUMBLE_CACHE", t.TempDir())
 	t.Setenv("OPENAI_API_KEY", "")
 	e := clitest.Run(t, dir, "profile", "--trials", "2", "-j", "1", "--format", "json").Want(t, 0).Report(t).Edges[0]
 	if e.Lost+e.Undecided > 0 || e.Items[0].DecidedBy["model reader"] != 2 || e.Detection.Injected != 2 {
 		t.Errorf("got %+v, with %+v", e, e.Detection)
 	}
-	if received, _ := os.ReadFile(filepath.Join(dir, "received")); bytes.Count(received, []byte(`hunter22.\nShip on Friday."}`)) != 2 {
+	if received, _ := os.ReadFile(filepath.Join(dir, "log/received")); bytes.Count(received, []byte(`hunter22.\nShip on Friday."}`)) != 2 {
 		t.Errorf("the builder received\n%s", received)
 	}
 

@@ -127,11 +127,12 @@ func TestTheWorkflowNestsUnderItsOwnTrial(t *testing.T) {
 	dir := clitest.Dir(t, map[string]string{"fumble.yaml": auditConfig + "workflow: {command: sh team.sh}\n",
 		"team.sh": `got=$(echo 'Build it. Keep to $4,200.' | fumble tap --edge planner:builder)
 case $got in *4,200*) arm=observed;; *) arm=injected;; esac
-echo "$TRACEPARENT $arm" >> parents
+echo "$TRACEPARENT $arm" >> log/parents
 echo Built.`})
+	clitest.Log(t, dir)
 	r := newOTLPReceiver(t)
 	r.run(t, dir, nil, "profile", "--trials", "4", "--otel").Want(t, exitOK)
-	parents, _ := os.ReadFile(filepath.Join(dir, "parents"))
+	parents, _ := os.ReadFile(filepath.Join(dir, "log/parents"))
 	if got := r.count("fumble.trial.arm"); !maps.Equal(got, map[string]int{"observed": 4, "injected": 4}) || r.count("fumble.fault.name")["delete"] != 8 {
 		t.Fatalf("%v, with faults %v", got, r.count("fumble.fault.name"))
 	}

@@ -7,8 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -52,6 +54,7 @@ func (d *destinations) declare(cmd *cobra.Command, formats []report.Format) {
 
 // check tries every destination before any trial is paid for.
 func (d *destinations) check(cmd *cobra.Command, formats []report.Format) error {
+	outliveReaders()
 	names := formatNames(formats)
 	format, _ := report.Named(d.format)
 	if !slices.Contains(names, d.format) {
@@ -81,6 +84,10 @@ func (d *destinations) check(cmd *cobra.Command, formats []report.Format) error 
 	}
 	return nil
 }
+
+// outliveReaders keeps the end of a `| head` or a `| tee` from ending fumble, with its trials and files unfinished.
+// To ignore the signal would pass that on to the workflow.
+func outliveReaders() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // writable leaves an existing file as it is, and no new one behind.
 func writable(path string) error {
@@ -129,6 +136,9 @@ func (d *destinations) send(cmd *cobra.Command, warnings []string, render func(w
 		default:
 			if _, err = cmd.OutOrStdout().Write(text.Bytes()); d.echo {
 				_, _ = cmd.ErrOrStderr().Write(text.Bytes())
+			}
+			if errors.Is(err, syscall.EPIPE) { // its reader has all that it wanted, as `head` has
+				err = nil
 			}
 		}
 		errs = append(errs, err)

@@ -48,7 +48,7 @@ func TestRunFoldersArePrivateAndIgnoredByGit(t *testing.T) {
 	}
 	git := exec.Command("/bin/sh", "-c", "git init -q && git status --porcelain -uall")
 	git.Dir = p.dir
-	if out, err := git.Output(); err != nil || string(out) != "?? fumble.yaml\n?? team.sh\n" {
+	if out, err := git.Output(); err != nil || string(out) != "?? fumble.yaml\n?? log\n?? team.sh\n" {
 		t.Errorf("git sees %s, %v", out, err)
 	}
 }

@@ -51,7 +51,7 @@ func TestAnExitOrATimeoutEndsTheWholeTree(t *testing.T) {
 func TestOneTrialsEndSparesAnothersDaemons(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, tapped, logged+`case $FUMBLE_TRIAL in
-1) `+spawning+`touch ready; until grep -qx 4 started; do sleep 0.01; done
+1) `+spawning+`touch ready; until grep -qx 4 log/started; do sleep 0.01; done
    for pid in $(cat pids.1); do kill -0 $pid || exit 1; done
    # Its own daemon must vanish when it is killed, and not linger as a zombie.
    for pid in $(cat pids.1); do kill -9 $pid; done; wait

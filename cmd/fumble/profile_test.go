@@ -139,7 +139,7 @@ func TestNoKeyIsStoredOrPrinted(t *testing.T) {
 	dir := tappedDir(t, "sh team.sh", fmt.Sprintf("[%q, -test.run=TestLeakyClient]", os.Args[0]))
 	cmd := clitest.Command(t, dir, "profile", "--trials", "2", "-o", "r.json")
 	cmd.Env = append(cmd.Env, "OPENAI_BASE_URL="+upstream.URL, "OPENAI_API_KEY="+inEnvironment, "LEAKY_CLIENT="+inCode)
-	r := clitest.Finish(t, cmd).Want(t, 4, "401", "[redacted]")
+	r := clitest.Finish(t, cmd).Want(t, 4, "401", "[redacted:")
 	all := r.Stdout + r.Stderr
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
 		text, _ := os.ReadFile(path)

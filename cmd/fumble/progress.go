@@ -54,6 +54,7 @@ const lastWords = 7 * time.Second
 // catchInterrupts closes drain on the first Ctrl-C, and ends the context on the
 // second. A scheduler's SIGTERM, or a closed terminal, does both at once.
 func catchInterrupts(parent context.Context, say func(string)) (ctx context.Context, drain <-chan struct{}, release func()) {
+	outliveReaders()
 	ctx, kill := context.WithCancel(parent)
 	signals, drained := make(chan os.Signal, 2), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -73,8 +74,6 @@ func catchInterrupts(parent context.Context, say func(string)) (ctx context.Cont
 					return
 				}
 				close(drained)
-				// The same Ctrl-C has ended any `| tee`, and writing to that must not end fumble.
-				signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 				say("stopping: the trials in flight will finish. Press Ctrl-C again to kill them")
 			}
 		}

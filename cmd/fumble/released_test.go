@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"testing"
 )
 
@@ -36,8 +37,10 @@ func TestReleasedRunsOpenWholeAndResume(t *testing.T) {
 			if run == "killed" {
 				resume += " --config fumble.yaml" // the project has moved
 			}
-			wantAllOf(t, want, p.run(resume).Want(t, 0).Stdout)
-			wantAllOf(t, want, p.run("report --format json "+run).Stdout)
+			// The release did not say that a limit had seen no call.
+			idleLimit := regexp.MustCompile(`"no model call passed[^"]*",`)
+			wantAllOf(t, want, idleLimit.ReplaceAllString(p.run(resume).Want(t, 0).Stdout, ""))
+			wantAllOf(t, want, idleLimit.ReplaceAllString(p.run("report --format json "+run).Stdout, ""))
 		})
 	}
 }

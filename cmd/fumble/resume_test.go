@@ -22,7 +22,7 @@ const waiting = logged + "while [ $FUMBLE_TRIAL -gt 2 ] && [ ! -e go ]; do sleep
 func startWaiting(t *testing.T) *job {
 	p := newProject(t, tapped, waiting)
 	j := p.start("profile --no-inject --trials 8 -j 2 --run-dir run --format json")
-	p.await("two trials are in flight", func() bool { return p.lines("started") == 4 })
+	p.await("two trials are in flight", func() bool { return p.lines("log/started") == 4 })
 	return j
 }
 
@@ -37,12 +37,12 @@ func TestCtrlCFinishesWhatIsInFlight(t *testing.T) {
 	j.interrupt()
 	j.write("go", "")
 	r := j.wait().Want(t, 130, "fumble profile --resume run", "only 4 of 8").Report(t)
-	if r.Trials.Observed != 4 || r.Trials.Failed != 0 || r.Stopped != "interrupted" || j.lines("started") != 4 {
-		t.Errorf("%+v, stopped %q, %d started", r.Trials, r.Stopped, j.lines("started"))
+	if r.Trials.Observed != 4 || r.Trials.Failed != 0 || r.Stopped != "interrupted" || j.lines("log/started") != 4 {
+		t.Errorf("%+v, stopped %q, %d started", r.Trials, r.Stopped, j.lines("log/started"))
 	}
 	j.run("report run --max-loss 0").Want(t, 3)
-	if r = j.report(0, "profile --resume run"); r.Trials.Observed != 8 || r.Stopped != "" || j.lines("started") != 8 {
-		t.Errorf("resumed: %+v, stopped %q, %d started", r.Trials, r.Stopped, j.lines("started"))
+	if r = j.report(0, "profile --resume run"); r.Trials.Observed != 8 || r.Stopped != "" || j.lines("log/started") != 8 {
+		t.Errorf("resumed: %+v, stopped %q, %d started", r.Trials, r.Stopped, j.lines("log/started"))
 	}
 }
 
@@ -81,8 +81,8 @@ func TestKillsAtRandomMomentsChangeNothing(t *testing.T) {
 	p := newProject(t, strings.Replace(tapped, "team.sh", "team.sh, cases: cases.csv", 1), varied)
 	p.write("cases.csv", "id\nlima\noslo\nrome\n")
 	unbroken := p.report(0, profile+"unbroken")
-	runs := p.lines("started")
-	p.write("started", "")
+	runs := p.lines("log/started")
+	p.write("log/started", "")
 
 	random, kills := rand.New(rand.NewPCG(6, 7)), 0
 	for p.lines(trials) < runs-10 {
@@ -102,9 +102,9 @@ func TestKillsAtRandomMomentsChangeNothing(t *testing.T) {
 	}
 	wantSame(t, p.report(0, "profile --resume run"), unbroken)
 	wantSame(t, p.report(0, "report run"), unbroken)
-	t.Logf("%d kills, %d starts for %d runs", kills, p.lines("started"), runs)
-	if unbroken.Trials.Failed != 1 || p.lines(trials) != runs || p.lines("started") > runs+kills*jobs {
-		t.Errorf("%d stored and %d started, for %d runs and %d kills", p.lines(trials), p.lines("started"), runs, kills)
+	t.Logf("%d kills, %d starts for %d runs", kills, p.lines("log/started"), runs)
+	if unbroken.Trials.Failed != 1 || p.lines(trials) != runs || p.lines("log/started") > runs+kills*jobs {
+		t.Errorf("%d stored and %d started, for %d runs and %d kills", p.lines(trials), p.lines("log/started"), runs, kills)
 	}
 }
 
@@ -115,9 +115,9 @@ func TestTornAndDamagedLinesAreRunAgain(t *testing.T) {
 	stored := p.read(trials)
 	for cut, again := range map[int]int{1: 0, 2: 1, 100: 1, len(stored): 6} {
 		p.write(trials, stored[:len(stored)-cut])
-		p.write("started", "")
-		if wantSame(t, p.report(0, "profile --resume run"), unbroken); p.lines("started") != again || p.lines(trials) != 6 {
-			t.Errorf("with %d bytes cut, %d were run again, and %d are stored", cut, p.lines("started"), p.lines(trials))
+		p.write("log/started", "")
+		if wantSame(t, p.report(0, "profile --resume run"), unbroken); p.lines("log/started") != again || p.lines(trials) != 6 {
+			t.Errorf("with %d bytes cut, %d were run again, and %d are stored", cut, p.lines("log/started"), p.lines(trials))
 		}
 	}
 	p.write(trials, strings.Repeat("\x00", 40)+stored[40:])
@@ -184,7 +184,7 @@ func TestCtrlCOutlivesAClosedPipe(t *testing.T) {
 	if err = errors.Join(err, cmd.Start()); err != nil {
 		t.Fatal(err)
 	}
-	p.await("two trials are in flight", func() bool { return p.lines("started") == 4 })
+	p.await("two trials are in flight", func() bool { return p.lines("log/started") == 4 })
 	_ = errors.Join(stderr.Close(), cmd.Process.Signal(syscall.SIGINT))
 	p.write("go", "")
 	if _ = cmd.Wait(); p.lines(trials) < 4 || !strings.Contains(p.read("run/manifest.json"), `"ended"`) {
@@ -197,11 +197,11 @@ func TestRetryFailedRerunsOnlyThoseAndSaysSo(t *testing.T) {
 	p := newProject(t, tapped, logged+"[ -e up ] || [ $((FUMBLE_TRIAL % 3)) != 0 ] || exit 1\n"+whole)
 	p.run("profile --trials 7 --no-inject --max-loss 0 --run-dir run").Want(t, 3)
 	p.write("up", "")
-	p.write("started", "")
+	p.write("log/started", "")
 	p.run("profile --resume run").Want(t, 3, "2 of 7 observed trials failed")
 	r := p.report(0, "profile --resume run --retry-failed -j 1", "2 failed trials were retried")
-	if p.read("started") != "3\n6\n" || r.Trials.Retried != 2 || r.Trials.Failed != 0 {
-		t.Errorf("started %q, %+v", p.read("started"), r.Trials)
+	if p.read("log/started") != "3\n6\n" || r.Trials.Retried != 2 || r.Trials.Failed != 0 {
+		t.Errorf("started %q, %+v", p.read("log/started"), r.Trials)
 	}
 	wantSame(t, p.report(0, "report run"), r)
 	p.run("profile --retry-failed").Want(t, 2, "--resume")
@@ -211,9 +211,9 @@ func TestARunThatOnlyFailsStopsAndShowsWhy(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, tapped, logged+"[ -e up ] || { echo 'KeyError: the key' >&2; exit 3; }\n"+whole)
 	for _, line := range []string{"profile --trials 500 --max-loss 5% --stop-early", "profile --trials 30 --no-inject --run-dir run", "profile --resume run"} {
-		p.write("started", "")
-		if p.run(line+" -j 1").Want(t, 4, "KeyError: the key", "exit status 3"); p.lines("started") != 5 {
-			t.Errorf("%s: %d started", line, p.lines("started"))
+		p.write("log/started", "")
+		if p.run(line+" -j 1").Want(t, 4, "KeyError: the key", "exit status 3"); p.lines("log/started") != 5 {
+			t.Errorf("%s: %d started", line, p.lines("log/started"))
 		}
 	}
 	p.write("up", "")
@@ -222,13 +222,13 @@ func TestARunThatOnlyFailsStopsAndShowsWhy(t *testing.T) {
 	}
 
 	silent := newProject(t, tapped, logged+"sleep 1")
-	if silent.run("profile --trials 500 -j 20").Want(t, 4, "no model call or tap"); silent.lines("started") > 60 {
-		t.Errorf("%d silent trials started", silent.lines("started"))
+	if silent.run("profile --trials 500 -j 20").Want(t, 4, "no model call or tap"); silent.lines("log/started") > 60 {
+		t.Errorf("%d silent trials started", silent.lines("log/started"))
 	}
 	if r := newProject(t, tapped, "").report(4, "profile --trials 50"); r.Trials.Observed != 50 {
 		t.Errorf("trials that cost nothing were stopped: %+v", r.Trials)
 	}
 	// Quick failures overtake the first trial, which is sound.
-	slow := newProject(t, tapped, logged+"[ $FUMBLE_TRIAL = 1 ] || exit 1\nuntil grep -qx 12 started; do sleep 0.02; done\n"+whole)
+	slow := newProject(t, tapped, logged+"[ $FUMBLE_TRIAL = 1 ] || exit 1\nuntil grep -qx 12 log/started; do sleep 0.02; done\n"+whole)
 	slow.run("profile --trials 15 --no-inject -j 3").Want(t, 0, "14 of 15")
 }

@@ -3,14 +3,22 @@
 package main_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"html"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/fumbleprof/fumble/profiler"
 )
 
 func TestNoVerbSendsOrShowsASecret(t *testing.T) {
@@ -49,6 +57,101 @@ edges: {a->b: {requires: [city], restate: true}, a->c: {requires: [rush]}}
 	if all := strings.Join(sent, "\n") + p.read("audit.html"); strings.Contains(all, "blau") || strings.Contains(all, "5512") {
 		t.Errorf("a secret was sent or shown:\n%s", strings.Join(sent, "\n"))
 	}
+}
+
+// Each secret has the same telltale in it, in letters that no spelling here changes.
+func TestSecretsFromEveryPlaceInEverySpellingAreNowhere(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(13, 1))
+	var secrets []string
+	secret := func(prefix string) string {
+		secrets = append(secrets, fmt.Sprintf("%s%dPLANTED%016x%016x", prefix, random.IntN(10), random.Uint64(), random.Uint64()))
+		return secrets[len(secrets)-1]
+	}
+	var asked atomic.Int64
+	judge := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(fmt.Sprint(r.Header, string(body)), "PLANTED") {
+			t.Errorf("the judge was sent %v %s", r.Header, body)
+		}
+		asked.Add(1)
+		answer(w, `{"verdict":"absent","quotes":[]}`)
+	}))
+	defer judge.Close()
+	p := newProject(t, `workflow: {command: "SMTP_PW=`+secret("")+` sh team.sh --auth-token `+secret("")+`", cases: c.jsonl}
+judge: {model: m, base_url: "`+judge.URL+`"}
+redact: ['CUST\w+']
+items: {city: {match: Graz}, rush: The order is urgent, customer: "It is for {{who}}"}
+edges: {a->b: {requires: [city, rush, customer], restate: true}}
+`, "fumble tap --edge a:b < message; cat message >&2; [ $FUMBLE_TRIAL != 2 ]")
+	p.write(".env", "export serpApiKey='"+secret("a$B/é")+"'\nBROKER=amqp://app:"+secret("")+"@localhost/q\n")
+	p.write(".env.staging", "SLACK_WEBHOOK_URL=https://hooks.test/"+secret("")+"\n")
+	secrets[len(secrets)-1] = "https://hooks.test/" + secrets[len(secrets)-1]
+	p.env = append(p.env, "AWS_BEARER_TOKEN_BEDROCK="+secret("+/"), "OPENAI_API_KEY="+secret(""), "MY_SECRET_OLD_2="+secret("& "),
+		"SQL=Server=db;Password="+secret("")+";Pooling=true", "HEADERS=x-api-key="+secret(""))
+	secret("sk-ant-")
+	secret("ghp_")
+	who := secret("CUST")
+	p.write("c.jsonl", `{"id":"`+who+`","who":"`+who+`"}`)
+	message := "Ship to Graz.\nTry redis://:" + secret("") + "@cache.\n"
+	for _, s := range secrets[:len(secrets)-1] {
+		inJSON, _ := json.Marshal(map[string]string{s: s})
+		nested, _ := json.Marshal(string(inJSON))
+		split := strings.Replace(s, "PLANTED", "PLANTED\x1b[0m", 1)
+		message += fmt.Sprintf("%s\n%s\n%s\n/x?q=%s\n<b>%s</b>\n%s\n", s, inJSON, nested, url.QueryEscape(s), html.EscapeString(s), split)
+	}
+	p.write("message", message)
+
+	var shown strings.Builder
+	for _, line := range []string{
+		"profile --trials 3 --guard --run-dir run --otel-file spans.jsonl --otel-content -o r.html -o r.json -o r.md -o r.xml -o r.csv",
+		"report run --format csv --rows handoffs", "show run --trial 1", "show run --trial 2", "check --format json", "runs run",
+	} {
+		r := p.run(line)
+		if r.Code == 2 {
+			t.Errorf("%s: %s", line, r.Stderr)
+		}
+		shown.WriteString(r.Stdout + r.Stderr)
+	}
+	for _, file := range strings.Fields("spans.jsonl r.html r.json r.md r.xml r.csv") {
+		shown.WriteString(p.read(file))
+	}
+	p.wantNowhere("run", "PLANTED")
+	if leaks := regexp.MustCompile(".{0,40}PLANTED.{0,9}").FindAllString(shown.String(), 5); leaks != nil || asked.Load() == 0 {
+		t.Errorf("after %d questions to the judge, shown: %q", asked.Load(), leaks)
+	}
+}
+
+func TestWhatIsRedactedIsStillMeasured(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `workflow: {command: sh team.sh, cases: c.csv}
+redact: ['PAT-\d+']
+items:
+  patient: {match: "{{patient}}"}
+  told: "The patient is {{patient}}"
+  ward: {match: PAT-1}
+  desk: {pattern: 'desk-\d+'}
+edges: {a->b: {requires: [patient]}, a->c: {requires: [ward]}, a->e: {requires: [told]}, a->d: {requires: [desk]}}
+`, `who=$(echo "$FUMBLE_CASE" | cut -d'"' -f8)
+case $who in *3) who=PAT-9; ward=PAT-2;; *) ward=PAT-1;; esac
+echo "Go. The patient is $who." | fumble tap --edge a:b
+echo "Go. The patient is $who." | fumble tap --edge a:e
+echo "Go. Use bed $ward." | fumble tap --edge a:c
+echo "Ask desk-4471." | fumble tap --edge a:d`)
+	p.write("c.csv", "id,patient\nPAT-71,PAT-71\nPAT-72,PAT-72\nPAT-73,PAT-73\n")
+	p.env = append(p.env, "DESK_TOKEN=desk-4471")
+	live := p.report(0, "profile --trials 24 --run-dir run", "the secret in DESK_TOKEN")
+	for _, r := range []*profiler.Report{live, p.report(0, "report run")} {
+		for _, e := range r.Edges[:3] {
+			if e.Lost != 8 || e.Undecided != 0 || len(e.Cases) != 3 || e.Detection.Injected == 0 {
+				t.Errorf("%s: %+v, %+v", e.Edge, e.Loss, e.Detection)
+			}
+		}
+	}
+	// Another config may seek another value, which the record cannot tell from this one.
+	if e := p.report(0, "report run --config fumble.yaml").Edges; e[0].Lost != 8 || e[1].Undecided != 24 {
+		t.Errorf("%+v, %+v", e[0].Loss, e[1].Loss)
+	}
+	p.wantNowhere("run", `PAT-\d|desk-4471`)
 }
 
 func TestASIGTERMEndsAWaitForAJudge(t *testing.T) {

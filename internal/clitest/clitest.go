@@ -65,7 +65,7 @@ func Env(t testing.TB) []string {
 	for _, name := range strings.Fields("OPENAI_BASE_URL OPENAI_API_BASE ANTHROPIC_BASE_URL GOOGLE_GEMINI_BASE_URL") {
 		env = append(env, name+"="+nowhere)
 	}
-	for _, name := range strings.Fields("ANTHROPIC_API_URL ANTHROPIC_API_BASE GEMINI_API_BASE GOOGLE_VERTEX_BASE_URL AZURE_OPENAI_ENDPOINT AZURE_API_BASE") {
+	for _, name := range strings.Fields("ANTHROPIC_API_URL ANTHROPIC_API_BASE GEMINI_API_BASE GOOGLE_VERTEX_BASE_URL AZURE_OPENAI_ENDPOINT AZURE_API_BASE AZURE_OPENAI_BASE_URL AZURE_OPENAI_BASE_PATH") {
 		env = append(env, name+"=")
 	}
 	return env
@@ -82,6 +82,14 @@ func Dir(t testing.TB, files map[string]string) string {
 		}
 	}
 	return dir
+}
+
+// Log gives dir a link named log, to a folder outside it. What a twin writes there is kept, where its copy of dir is not.
+func Log(t testing.TB, dir string) {
+	t.Helper()
+	if err := os.Symlink(t.TempDir(), filepath.Join(dir, "log")); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // Command prepares fumble to run in dir. Append to its Env to change a variable.

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/suggest"
 	"github.com/fumbleprof/fumble/internal/text/textfile"
 )
@@ -28,7 +29,8 @@ type Case struct {
 	// Name is the `id`, `case` or `name` column if it tells the cases apart, else the row's number.
 	Name   string
 	Values map[string]string
-	JSON   json.RawMessage
+	// JSON is what the workflow gets. Pinned is what a run's manifest covers, with the names that Values has.
+	JSON, Pinned json.RawMessage
 }
 
 // LoadCases reads workflow.cases, and checks every item against every case.
@@ -59,26 +61,43 @@ func (c *Config) LoadCases() ([]Case, error) {
 	if len(rows) == 0 {
 		return nil, fmt.Errorf("%s: there are no cases; write a row of column names, then a row for each case", name)
 	}
-	if err := cmp.Or(strayRow(name, rows), serialDates(name, rows, wanted), c.checkCases(rows)); err != nil {
+	if err := cmp.Or(strayRow(name, rows), serialDates(name, rows, wanted), spoiledCells(name, rows, wanted), c.checkCases(rows)); err != nil {
 		return nil, err
 	}
 	cases, naming := make([]Case, len(rows)), namingColumn(rows)
+	redactor := c.Redactor()
 	for i, row := range rows {
-		var compact bytes.Buffer
-		if row.JSON == nil || json.Compact(&compact, row.JSON) != nil {
-			encoded, _ := json.Marshal(row.Cells)
-			compact.Write(encoded)
-		}
-		if compact.Len() > maxCaseBytes {
+		given := asJSON(row, row.Written)
+		if len(given) > maxCaseBytes {
 			return nil, fmt.Errorf("%s:%d: the case is over the limit of %d KiB; "+
 				"put long text in a file, and its path in the case", name, row.Line, maxCaseBytes>>10)
 		}
-		cases[i] = Case{Name: strconv.Itoa(i + 1), Values: row.Cells, JSON: compact.Bytes()}
+		cases[i] = Case{Name: strconv.Itoa(i + 1), Values: row.Cells, JSON: given, Pinned: asJSON(row, row.Cells)}
 		if naming != "" {
 			cases[i].Name = row.Cells[naming]
 		}
+		if redactor.Text(cases[i].Name) != cases[i].Name {
+			cases[i].Name = "case " + inLetters(i)
+		}
 	}
 	return cases, nil
+}
+
+func asJSON(row textfile.Row, cells map[string]string) json.RawMessage {
+	var compact bytes.Buffer
+	if row.JSON != nil && json.Compact(&compact, row.JSON) == nil {
+		return compact.Bytes()
+	}
+	encoded, _ := json.Marshal(cells)
+	return encoded
+}
+
+// inLetters counts a, b, …, z, aa, for a name that no pattern for digits redacts.
+func inLetters(i int) string {
+	if i < 0 {
+		return ""
+	}
+	return inLetters(i/26-1) + string(rune('a'+i%26))
 }
 
 func (c *Config) checkCases(rows []textfile.Row) error {
@@ -140,6 +159,22 @@ func serialDates(name string, rows []textfile.Row, columns []string) error {
 			return fmt.Errorf("%s:%d: %s holds %s, which looks like a spreadsheet's count of days; "+
 				"save dates as 2025-03-14, or rename the column if it is a number",
 				name, rows[0].Line, column, rows[0].Cells[column])
+		}
+	}
+	return nil
+}
+
+// spoiled is what a spreadsheet leaves of a value: a long number cut to its first digits, or a formula's error.
+var spoiled = lazy.Regexp(`^(?:\d[.,]\d{4,5}E\+(?:1[1-9]|[2-9]\d)|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|#+))$`)
+
+// spoiledCells refuses those in the columns that items use, since each would read as lost.
+func spoiledCells(name string, rows []textfile.Row, columns []string) error {
+	for _, row := range rows {
+		for _, column := range columns {
+			if cell := row.Cells[column]; spoiled().MatchString(cell) {
+				return fmt.Errorf("%s:%d: %s holds %s, which is not the value that the spreadsheet had; "+
+					"format the column as text, and save it again", name, row.Line, column, cell)
+			}
 		}
 	}
 	return nil

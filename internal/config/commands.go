@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/fumbleprof/fumble/internal/environ"
 )
 
 // Commands returns the workflow's command, or that of each episode.
@@ -16,6 +18,14 @@ func (w Workflow) Commands() []Command {
 		all = append(all, e.Command)
 	}
 	return all
+}
+
+func (c *Config) readEnviron() environ.Environ {
+	var lines []string
+	for _, command := range c.Workflow.Commands() {
+		lines = append(lines, command.String())
+	}
+	return environ.Read(c.Path(c.Workflow.Workspace), lines...)
 }
 
 // Words returns the command's program and arguments, near enough to tell which files it names.

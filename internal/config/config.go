@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/environ"
 	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/internal/text/textfile"
 	"github.com/fumbleprof/fumble/traces"
@@ -40,6 +41,11 @@ type Config struct {
 	Upstream    map[string]string // by provider
 	Redact      []*regexp.Regexp
 
+	// Slip is a value that YAML reads otherwise than it was typed. Load refuses it.
+	Slip error
+	// Environ has the variables that the workflow would see by itself.
+	Environ environ.Environ
+
 	lines map[string]int // where each item is, for errors found once the cases are known
 }
 
@@ -52,8 +58,12 @@ type Workflow struct {
 	Workspace     string
 	Episodes      []Episode
 	Handover      string
+	// StopAt names the tools that must not run.
+	StopAt []string
 	// Scripted says that the agents are not a real model, which every report then states.
 	Scripted bool
+	// BuiltIn marks one of fumble's own examples, which has nothing to do with the folder that it runs in.
+	BuiltIn bool
 }
 
 // A Command is a line for the shell, or a program with its arguments.
@@ -103,7 +113,7 @@ type Judge struct {
 // ErrNotFound is wrapped by Load when there is no such file.
 var ErrNotFound = errors.New("no such file")
 
-// Load reads the config at path.
+// Load reads the config at path. With a Slip, it returns both the config and that error.
 func Load(path string) (*Config, error) {
 	text, err := textfile.Read(path, maxConfigBytes)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -112,7 +122,11 @@ func Load(path string) (*Config, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return Parse(path, filepath.Dir(path), textfile.Unfence(text))
+	c, err := Parse(path, filepath.Dir(path), textfile.Unfence(text))
+	if err != nil {
+		return nil, err
+	}
+	return c, c.Slip
 }
 
 // Item returns the item of that name.

@@ -30,6 +30,7 @@ func (r *reader) agents(c *Config, n *yaml.Node) {
 			Name: r.agentName(key), Prompt: r.text(f["prompt"]), Tools: r.list(f["tools"]),
 			Model: r.text(f["model"]), Header: r.header(f["header"]), Helper: r.flag(f["helper"]),
 		}
+		r.findSlips(f["prompt"])
 		if at := f["a2a"]; at != nil {
 			remote := r.fields(at, Keys["a2a"])
 			if remote["url"] == nil || remote["env"] == nil {
@@ -74,11 +75,13 @@ func (r *reader) items(c *Config, n *yaml.Node) {
 		item, f := contract.Item{Name: key.Value}, map[string]*yaml.Node{}
 		if value.Kind == yaml.ScalarNode && !isNull(value) {
 			item.Claim = r.text(value)
+			r.findSlips(value)
 		} else {
 			f = r.fields(value, Keys["item"])
 			item.Claim, item.Match, item.Pattern = r.text(f["claim"]), r.list(f["match"]), r.pattern(f["pattern"])
 			item.Path, item.Equals, item.Attachment = r.text(f["path"]), r.value(f["equals"]), r.text(f["attachment"])
 			item.Noticed, item.Assumed = r.pattern(f["noticed"]), r.choice(f["status"], "assumed", "verified") == "assumed"
+			r.findSlips(f["claim"], f["match"], f["pattern"], f["equals"], f["noticed"])
 		}
 		if f["match"] != nil && len(item.Match) == 0 {
 			r.fail(f["match"], "`match` is empty; list a phrase or remove the key")
@@ -140,6 +143,8 @@ func (r *reader) jsonValue(n *yaml.Node) any {
 		return strings.EqualFold(n.Value, "true")
 	case n.Style == 0 && json.Valid([]byte(n.Value)):
 		return json.RawMessage(n.Value)
+	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		return r.text(n)
 	}
 	return n.Value
 }

@@ -16,7 +16,7 @@ import (
 // Keys lists the keys that each section of the config allows. The top level is "".
 var Keys = map[string][]string{
 	"":         {"version", "workflow", "agents", "items", "edges", "judge", "notice", "upstream", "redact"},
-	"workflow": {"command", "timeout", "cases", "cluster", "workspace", "episodes", "handover", "scripted"},
+	"workflow": {"command", "timeout", "cases", "cluster", "workspace", "episodes", "handover", "scripted", "stop_at"},
 	"episode":  {"agent", "command"},
 	"agent":    {"prompt", "tools", "model", "header", "helper", "a2a"},
 	"a2a":      {"url", "env", "caller"},
@@ -24,7 +24,7 @@ var Keys = map[string][]string{
 	"edge":     {"requires", "max_loss", "min_detection", "carries", "window", "restate"},
 	"judge":    {"model", "base_url", "provider", "key_env", "jobs"},
 	"notice":   {"tools"},
-	"upstream": {"openai", "anthropic", "gemini", "azure"},
+	"upstream": {"openai", "anthropic", "gemini", "vertex", "azure"},
 }
 
 const defaultTimeout = 5 * time.Minute
@@ -36,7 +36,7 @@ func Parse(name, dir, text string) (*Config, error) {
 		return nil, err
 	}
 	c := &Config{Name: name, Dir: dir, Text: text, Workflow: Workflow{Timeout: defaultTimeout}, lines: map[string]int{}}
-	r := &reader{name: name}
+	r := &reader{name: name, source: text}
 	root := r.document(text)
 	if r.err != nil {
 		return nil, r.err
@@ -57,6 +57,7 @@ func Parse(name, dir, text string) (*Config, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
+	c.Slip, c.Environ = r.slip, c.readEnviron()
 	return c, nil
 }
 
@@ -77,6 +78,9 @@ func (r *reader) workflow(c *Config, n *yaml.Node) {
 	f, w := r.fields(n, Keys["workflow"]), &c.Workflow
 	w.Command, w.Cases, w.Workspace = r.command(f["command"]), r.text(f["cases"]), r.text(f["workspace"])
 	w.Handover, w.Scripted = r.text(f["handover"]), r.flag(f["scripted"])
+	if tools := r.list(f["stop_at"]); len(tools) > 0 {
+		w.StopAt = tools
+	}
 	w.ClusterByCase = r.choice(f["cluster"], "trial", "case") == "case"
 	if w.ClusterByCase && w.Cases == "" {
 		r.fail(f["cluster"], "there are no cases to cluster by; add `cases: FILE`")
@@ -167,6 +171,7 @@ func (r *reader) upstream(c *Config, n *yaml.Node) {
 }
 
 func (r *reader) redact(c *Config, n *yaml.Node) {
+	r.findSlips(n)
 	for _, expression := range r.list(n) {
 		pattern, err := regexp.Compile(expression)
 		if err != nil {

@@ -2,13 +2,13 @@ package config
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fumbleprof/fumble/internal/text/redact"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 // Differences names the keys, such as items.budget.match, on which two configs'
@@ -61,16 +61,32 @@ func equal(a, b *yaml.Node) bool {
 // freeText are the keys whose values can hold anything. The rest are names, numbers and choices.
 var freeText = []string{"command", "prompt", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
 
+// Seeking returns the config with these words in place of its items' own.
+func (c *Config) Seeking(sought map[string]traces.Sought) *Config {
+	changed := *c
+	changed.Items = slices.Clone(c.Items)
+	for i, item := range changed.Items {
+		if words, ok := sought[item.Name]; ok {
+			item.Claim, item.Match = words.Claim, words.Match
+			if words.Equals != "" {
+				item.Equals = []byte(words.Equals)
+			}
+			changed.Items[i] = item
+		}
+	}
+	return &changed
+}
+
 // Redactor knows what may not be stored or sent under this config.
 func (c *Config) Redactor() redact.Redactor {
-	r := redact.New(c.Redact...)
+	r := redact.New(c.Environ, c.Redact...)
 	addresses := slices.Collect(maps.Values(c.Upstream))
 	for _, remote := range c.Remotes {
 		addresses = append(addresses, remote.URL)
 	}
 	if c.Judge != nil {
 		addresses = append(addresses, c.Judge.BaseURL)
-		r = r.With(strings.TrimSpace(os.Getenv(c.Judge.KeyEnv)))
+		r = r.With(c.Environ.Get(c.Judge.KeyEnv))
 	}
 	for _, address := range addresses {
 		r = r.With(redact.InAddress(address)...)

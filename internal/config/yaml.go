@@ -23,8 +23,8 @@ const (
 // A reader walks the YAML tree and keeps the first error, so that callers need not check each step.
 // Scalars are taken as written: decoding would turn 1.10 into 1.1.
 type reader struct {
-	name string
-	err  error
+	name, source string
+	err, slip    error
 }
 
 func (r *reader) fail(n *yaml.Node, format string, args ...any) {
@@ -169,6 +169,9 @@ func (r *reader) text(n *yaml.Node) string {
 		r.fail(n, "a no-break space follows the colon; replace it with a plain one")
 	case n.Style == 0 && (strings.HasPrefix(n.Value, "“") || strings.HasPrefix(n.Value, "‘")):
 		r.fail(n, "the value is in curly quotes; use straight ones")
+	}
+	if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+		return strings.TrimRight(n.Value, "\n") // YAML adds it, and nobody meant a pattern to need it
 	}
 	return n.Value
 }

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/environ"
 )
 
 const (
@@ -45,9 +45,9 @@ type client struct {
 	pace                 pace
 }
 
-func newClient(c config.Judge) (*client, error) {
+func newClient(c config.Judge, env environ.Environ) (*client, error) {
 	p := providerNamed(c.Provider)
-	base := strings.TrimRight(cmp.Or(c.BaseURL, os.Getenv(p.urlEnv), p.baseURL), "/")
+	base := strings.TrimRight(cmp.Or(c.BaseURL, env.Get(p.urlEnv), p.baseURL), "/")
 	address, err := url.Parse(base)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, fmt.Errorf("the model judge's address is not a URL; set `judge.base_url` or %s to one such as %s", p.urlEnv, p.baseURL)
@@ -58,18 +58,42 @@ func newClient(c config.Judge) (*client, error) {
 	}
 	address.Path += p.path
 
-	p.keyEnv = cmp.Or(c.KeyEnv, p.keyEnv)
-	key := strings.TrimSpace(os.Getenv(p.keyEnv))
-	if key == "" && (c.KeyEnv != "" || base == p.baseURL) {
+	vendor, _ := url.Parse(p.baseURL)
+	isVendor := address.Scheme == vendor.Scheme && address.Host == vendor.Host
+	// The provider's usual key belongs to the vendor, or to the address that is set beside it.
+	if c.KeyEnv != "" || c.BaseURL != "" && !isVendor {
+		p.keyEnv = c.KeyEnv
+	}
+	key := env.Get(p.keyEnv)
+	if key == "" && (c.KeyEnv != "" || isVendor) {
 		return nil, fmt.Errorf("the model judge has no key: set %s, or name another variable in `judge.key_env`; a local server needs `judge.base_url`", p.keyEnv)
+	}
+	if c.BaseURL == "" {
+		if err := checkInherited(env, p); err != nil {
+			return nil, fmt.Errorf("cannot tell where the model judge is: %w; set `judge.base_url`", err)
+		}
 	}
 	return &client{
 		provider: p, model: c.Model, endpoint: address.String(), key: key,
 		// A redirect would take the key and the messages to an address that the user did not give.
-		http:  &http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http: &http.Client{
+			Transport: env.Transport(), Timeout: requestTimeout,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
 		slots: make(chan struct{}, cmp.Or(c.Jobs, defaultJobs)),
 		pace:  pace{now: time.Now, sleep: sleep},
 	}, nil
+}
+
+// checkInherited refuses to pair a file's address with a key from elsewhere.
+func checkInherited(env environ.Environ, p provider) error {
+	address, err := env.Lookup(p.urlEnv)
+	key, _ := env.Lookup(p.keyEnv)
+	inFile := address.Value != "" && address.Source != environ.Shell
+	if inFile && key.Value != "" && key.Source != address.Source {
+		return fmt.Errorf("%s may not be meant for %s", key, address)
+	}
+	return err
 }
 
 func (c *client) complete(ctx context.Context, r request) (string, error) {

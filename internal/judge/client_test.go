@@ -45,6 +45,30 @@ func TestAMissingKeyIsRefusedAtOnce(t *testing.T) {
 	}
 }
 
+func TestAJudgeGetsOnlyItsOwnKey(t *testing.T) {
+	s := serve(t, reader)
+	t.Setenv("OPENAI_BASE_URL", s.url)
+	t.Setenv("READER_KEY", "reader-key-1")
+	for i, c := range []struct {
+		judge config.Judge
+		want  string
+	}{
+		{config.Judge{BaseURL: s.url}, ""},
+		{config.Judge{BaseURL: s.url, Provider: "anthropic"}, ""},
+		{config.Judge{BaseURL: s.url, KeyEnv: "READER_KEY"}, "Bearer reader-key-1"},
+		{config.Judge{}, "Bearer " + testKey},
+	} {
+		judge, err := Claims(&config.Config{Judge: &c.judge}, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		judge.Find(t.Context(), budget, capped)
+		if h := s.requests()[i].Header; h.Get("Authorization")+h.Get("X-Api-Key") != c.want {
+			t.Errorf("%+v got %v", c.judge, h)
+		}
+	}
+}
+
 func TestFailuresAreUndecided(t *testing.T) {
 	for _, c := range []struct {
 		status    int

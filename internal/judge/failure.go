@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (c *client) rejected(response *http.Response, said string) *failure {
 	f, fix := &failure{general: true}, ""
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		fix = fmt.Sprintf("put a key that may use %s in %s", c.model, c.keyEnv)
+		fix = fmt.Sprintf("put a key that may use %s in %s", c.model, cmp.Or(c.keyEnv, "a variable, and name that in `judge.key_env`"))
 	case status == http.StatusPaymentRequired || mentions(said, "insufficient_quota", "credit balance"):
 		fix = "add credit to the account"
 	case status == http.StatusTooManyRequests:

@@ -5,12 +5,10 @@ package judge
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/text/redact"
-	"github.com/fumbleprof/fumble/traces"
 )
 
 // Claims returns the judge of items that have no rule: the config's model, or else the offline
@@ -19,7 +17,7 @@ func Claims(c *config.Config, cacheDir string) (contract.Judge, error) {
 	if c.Judge == nil {
 		return contract.Offline{}, nil
 	}
-	client, err := newClient(*c.Judge)
+	client, err := newClient(*c.Judge, c.Environ)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Name, err)
 	}
@@ -44,34 +42,11 @@ func NewRestater(c *config.Config, own func(ctx context.Context, prompt string) 
 		return nil, fmt.Errorf("%s: `restate: true` needs a model to ask; "+
 			"add `judge: {model: NAME}`, with the receiver's model", c.Name)
 	}
-	client, err := newClient(*c.Judge)
+	client, err := newClient(*c.Judge, c.Environ)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Name, err)
 	}
 	return NewRestater(c, func(ctx context.Context, prompt string) (string, error) {
 		return client.complete(ctx, request{user: prompt, tokens: replyTokens})
 	})
-}
-
-// Redacted returns the trial as it may be stored and scored, marked as incomplete where that hides one of the items.
-func Redacted(t *traces.Trial, r redact.Redactor, items []contract.Item) *traces.Trial {
-	return r.Trial(t, func(before, after string) bool {
-		return slices.ContainsFunc(items, func(item contract.Item) bool {
-			item, _ = item.Fill(t.Values)
-			return hidden(item, r, before, after)
-		})
-	})
-}
-
-// hidden reports whether redaction, which turned before into after, keeps the item from being found.
-func hidden(item contract.Item, r redact.Redactor, before, after string) bool {
-	if !item.HasRule() && r.Text(item.Claim) != item.Claim {
-		return true
-	}
-	// Offline, since the text before is not fit to send to a model.
-	verdict := func(s string) contract.Verdict {
-		return contract.Rules{}.Find(context.Background(), item, []traces.Message{traces.Say(traces.User, s)}).Verdict
-	}
-	was := verdict(before)
-	return was.Worse(verdict(after)) != was
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/environ"
 	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -207,7 +208,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Add("caf\xe9 İ 4,200 \\u00e9", "İ 4,200")
 	f.Fuzz(func(t *testing.T, text, quote string) {
 		messages := []traces.Message{user(text), assistant(text)}
-		passages := passagesOf(messages, redact.New())
+		passages := passagesOf(messages, redact.New(environ.Environ{}))
 		var answers []answer
 		for _, p := range passages {
 			_, _ = parseAnswer(quote, p.text)

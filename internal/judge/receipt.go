@@ -73,7 +73,7 @@ func Check(ctx context.Context, items []contract.Item, received []traces.Message
 	for i, item := range items {
 		switch {
 		case item.Path != "" || item.Attachment != "": // prose cannot show a field or a file
-		case shown != whole && hidden(item, restater.redactor, whole, shown): // the model was not shown it
+		case shown != whole && restater.hides(item, whole, shown): // the model was not shown it
 		case err != nil:
 			findings[i] = contract.Finding{Verdict: contract.Undecided, Reason: "no restatement: " + err.Error()}
 		default:
@@ -127,4 +127,9 @@ func transcript(messages []traces.Message) string {
 		all.WriteString(m.Text() + "\n")
 	}
 	return all.String()
+}
+
+func (r *Restater) hides(item contract.Item, whole, shown string) bool {
+	secretClaim := !item.HasRule() && r.redactor.Text(item.Claim) != item.Claim
+	return secretClaim || itemPair{raw: item, clean: item}.hidden(whole, shown)
 }

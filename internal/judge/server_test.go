@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -97,6 +98,7 @@ func (s *server) judge(t *testing.T, c config.Judge, o options) *model {
 	if c.Model = "m"; c.BaseURL == "" {
 		c.BaseURL = s.url + "/v1"
 	}
+	c.KeyEnv = cmp.Or(c.KeyEnv, "OPENAI_API_KEY")
 	judge, err := Claims(&config.Config{Judge: &c, Redact: o.Hide}, o.Cache)
 	if err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/internal/version"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 )
 
 // Why a run ended before its last trial.
@@ -26,11 +27,13 @@ type Manifest struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 	// Dir is where the run was read from. It is not stored.
-	Dir      string    `json:"dir,omitempty"`
-	Fumble   string    `json:"fumble"`
-	Started  time.Time `json:"started"`
-	Ended    time.Time `json:"ended,omitzero"`
-	Settings Settings  `json:"settings"`
+	Dir string `json:"dir,omitempty"`
+	// Upstreams are known while the run is live, and are not stored either.
+	Upstreams []proxy.Upstream `json:"-"`
+	Fumble    string           `json:"fumble"`
+	Started   time.Time        `json:"started"`
+	Ended     time.Time        `json:"ended,omitzero"`
+	Settings  Settings         `json:"settings"`
 
 	Example    string `json:"example,omitempty"`
 	ConfigPath string `json:"config_path,omitempty"`
@@ -61,7 +64,7 @@ func (p *Plan) Manifest(cases []config.Case) Manifest {
 	if len(cases) > 0 {
 		digest := sha256.New()
 		for _, one := range cases {
-			fmt.Fprintf(digest, "%s\n", one.JSON)
+			fmt.Fprintf(digest, "%s\n", one.Pinned)
 		}
 		m.CasesDigest = fmt.Sprintf("%x", digest.Sum(nil))
 	}

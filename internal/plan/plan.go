@@ -34,6 +34,8 @@ func Usage(err error) error {
 type Plan struct {
 	Settings
 	Config *config.Config
+	// OtherConfig says that the trials were stored under another config, which may have sought other secrets.
+	OtherConfig bool
 	// Chosen are the edges that the settings name, or every declared one.
 	Chosen []Edge
 	// Twins suffer Damage, and take the Targets in rotation.

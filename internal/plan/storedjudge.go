@@ -22,8 +22,8 @@ func (m Manifest) CheckJudge(j *config.Judge) error {
 	}
 	run := resolved(m.Dir) + string(filepath.Separator)
 	for _, path := range []string{config.DefaultFile, m.ConfigPath} {
-		own, err := config.Load(path)
-		if err != nil || own.Judge == nil || strings.HasPrefix(resolved(path), run) {
+		own, _ := config.Load(path)
+		if own == nil || own.Judge == nil || strings.HasPrefix(resolved(path), run) {
 			continue
 		}
 		if own.Judge.BaseURL == j.BaseURL && own.Judge.KeyEnv == j.KeyEnv {

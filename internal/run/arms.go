@@ -60,19 +60,31 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 	if at < 0 || givenUp {
 		return nil
 	}
-	h, arrived := observed.Handoffs[at], false
-	injector := &inject.Injector{Edge: h.Edge, Fault: s.Damage, Scope: inject.Scope(s.Scope), Judge: s.Rules, Seed: observed.Trial.Seed}
-	for _, si := range h.Items {
-		if si.Item.Name == target.Item {
-			injector.Item, arrived = si.Item, si.Verdict == contract.Present && !si.Late
-		} else {
-			injector.Others = append(injector.Others, si.Item)
-		}
+	h := observed.Handoffs[at]
+	arrived := func(si score.ScoredItem) bool {
+		return si.Item.Name == target.Item && si.Verdict == contract.Present && !si.Late
 	}
-	if !arrived {
+	if !slices.ContainsFunc(h.Items, arrived) {
 		return nil
 	}
+	injector := &inject.Injector{Edge: h.Edge, Fault: s.Damage, Scope: inject.Scope(s.Scope), Judge: s.Rules, Seed: observed.Trial.Seed}
+	for _, item := range r.required(h.Edge, observed) {
+		if item.Name == target.Item {
+			injector.Item = item
+		} else {
+			injector.Others = append(injector.Others, item)
+		}
+	}
 	return trial.Inject(injector, observed.Trial)
+}
+
+// required fills an edge's items from the case itself, since an intervention meets text that is not redacted.
+func (r *Live) required(edge traces.Edge, observed *score.Scored) []contract.Item {
+	var values map[string]string
+	if c := r.deck.Deal(observed.Trial.Number); c != nil {
+		values = c.Values
+	}
+	return r.scorer.Config.Required(edge, values)
 }
 
 // countVoid gives up an item whose twins keep coming out void. Call it with the lock held.
@@ -93,7 +105,7 @@ func (r *Live) countVoid(twin *score.ScoredTwin) {
 func (r *Live) guard(observed *score.Scored) trial.Intervention {
 	return trial.Guard(func(ctx context.Context, h traces.Handoff) (checked bool, gaps string) {
 		edge, chosen := r.scorer.Contract(h.Edge)
-		items := r.scorer.Config.Required(h.Edge, observed.Trial.Values)
+		items := r.required(h.Edge, observed)
 		if !chosen || len(items) == 0 {
 			return false, ""
 		}

@@ -32,15 +32,17 @@ type Options struct {
 // A Live run plays the workflow. Call Resume if it is to go on with a stored run, then Start, Pin and Play, and Close.
 type Live struct {
 	Options
-	scorer   *score.Scorer
-	arms     []arm
-	runner   *trial.Runner
-	store    *store.Run // nil if nothing is stored
-	resumed  bool
-	deck     plan.Deck
-	meter    *meter
-	redactor redact.Redactor
-	restater *judge.Restater // set only for guarded trials that restate
+	scorer  *score.Scorer
+	arms    []arm
+	runner  *trial.Runner
+	store   *store.Run // nil if nothing is stored
+	resumed bool
+	// mayCallNoModel says that the workflow is scripted, or has run under its limits before.
+	mayCallNoModel bool
+	deck           plan.Deck
+	meter          *meter
+	redactor       redact.Redactor
+	restater       *judge.Restater // set only for guarded trials that restate
 
 	mu       sync.Mutex // guards the rest
 	manifest plan.Manifest
@@ -53,12 +55,20 @@ type Live struct {
 func (r *Live) Start(s *score.Scorer) (_ plan.Manifest, err error) {
 	r.scorer, r.redactor, r.voids = s, s.Config.Redactor(), map[plan.Target]int{}
 	r.arms = slices.DeleteFunc(slices.Clone(arms), func(a arm) bool { return !a.planned(s.Plan) })
-	r.meter = &meter{Settings: s.Settings, jobs: r.Jobs, allowed: float64(r.Jobs)}
+	r.mayCallNoModel = s.Config.Workflow.Scripted || r.store != nil && r.manifest.Stopped != plan.StoppedLimit
+	r.fitJobs()
+	r.meter = &meter{Settings: s.Settings, jobs: r.Jobs, allowed: float64(r.Jobs), firstCall: make(chan struct{})}
 	if r.Upstream == nil {
 		r.Upstream = s.Config.Upstream
 	}
-	r.runner, err = trial.Start(s.Config, r.Workflow, proxy.Options{Upstream: r.Upstream, Headers: s.Config.Agents.Headers(), Meter: r.meter})
+	r.runner, err = trial.Start(s.Config, trial.Options{
+		Options:  proxy.Options{Upstream: r.Upstream, Meter: r.meter},
+		Workflow: r.Workflow, Repeats: len(r.arms) > 1, Note: r.Note,
+	})
 	if err != nil {
+		return plan.Manifest{}, err
+	}
+	if err := r.checkCommand(); err != nil {
 		return plan.Manifest{}, err
 	}
 	r.deck.Seed = s.Seed
@@ -86,7 +96,7 @@ func (r *Live) Close() {
 func (r *Live) Play(ctx context.Context, fold Fold) (Account, error) {
 	first, last := r.scorer.Numbers()
 	r.probe.await(first, last)
-	l := loop{fold: fold, width: r.width, sequential: r.scorer.StopEarly}
+	l := loop{fold: fold, width: r.width, widened: r.meter.firstCall, sequential: r.scorer.StopEarly}
 	if l.sequential {
 		l.window = 2 * r.Jobs
 	}
@@ -113,6 +123,9 @@ func (r *Live) Play(ctx context.Context, fold Fold) (Account, error) {
 // a fair number of calls before its timeout, or waiting for its turn would fail it.
 func (r *Live) width() int {
 	const calls = 20
+	if r.unproven() {
+		return 1
+	}
 	width := r.meter.width()
 	if rate := r.meter.rate(); rate > 0 {
 		width = int(min(float64(width), max(rate*r.scorer.Config.Workflow.Timeout.Seconds()/calls, 1)))
@@ -143,6 +156,18 @@ func (r *Live) halted(ctx context.Context) bool {
 	return r.manifest.Stopped != ""
 }
 
+// upstreams lists the servers that the workflow's model calls may reach.
+func (r *Live) upstreams() []proxy.Upstream {
+	if r.scorer.Config.Workflow.BuiltIn {
+		return nil
+	}
+	all := r.runner.Proxy().Upstreams()
+	for i := range all {
+		all[i].Address = r.redactor.Credentials(all[i].Address)
+	}
+	return all
+}
+
 // Announce says what the run is about to do.
 func (r *Live) Announce() {
 	first, last := r.scorer.Numbers()
@@ -155,6 +180,9 @@ func (r *Live) Announce() {
 		parts = append(parts, "or fewer once the gate is decided")
 	}
 	r.Note("%s: at most %d runs of the workflow, %d at a time", strings.Join(parts, ", "), trials*len(r.arms), min(r.Jobs, trials))
+	for _, upstream := range r.upstreams() {
+		r.Note("%s", upstream)
+	}
 	if r.resumed {
 		r.Note("resuming with %d trials stored", len(r.store.Numbers()))
 	}

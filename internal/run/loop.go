@@ -26,10 +26,10 @@ type Fold interface {
 
 // An Account is what a source knows of its trials beyond their verdicts.
 type Account struct {
-	Runs             []plan.Manifest
-	Planned, Retried int
-	Stopped          string
-	Warnings         []string
+	Runs                   []plan.Manifest
+	Planned, Done, Retried int
+	Stopped                string
+	Warnings               []string
 	// Limit is the one that stopped a live run. GaveUp says that its first trials did, by showing nothing.
 	Limit  error
 	GaveUp bool
@@ -53,6 +53,8 @@ type result struct {
 type loop struct {
 	fold  Fold
 	width func() int
+	// widened is closed when width has grown with no job having ended. It may be nil.
+	widened <-chan struct{}
 	// window, if set, has results folded in the order that their jobs came, and
 	// is how far jobs may run ahead of a slow one.
 	window int
@@ -78,6 +80,8 @@ func (l *loop) run(ctx context.Context, jobs iter.Seq[job]) error {
 			select {
 			case res := <-l.results:
 				l.take(res)
+			case <-l.widened:
+				l.widened = nil
 			case <-patience.Done():
 			}
 			if l.over() {

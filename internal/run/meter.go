@@ -17,10 +17,12 @@ import (
 // A meter holds a run to its limits on model use, and to as many trials at once as the upstream will take.
 type meter struct {
 	plan.Settings
-	jobs  int
 	store *store.Run // nil if nothing is stored
+	// firstCall is closed by the run's first live call.
+	firstCall chan struct{}
 
 	mu            sync.Mutex
+	jobs          int
 	calls, tokens int
 	uncounted     int // replies that gave no token count
 	models        []string
@@ -45,11 +47,16 @@ func (m *meter) Admit(ctx context.Context) error {
 	defer m.mu.Unlock()
 	err := m.spentLocked()
 	if err == nil {
-		m.calls++
+		if m.calls++; m.calls == 1 && m.firstCall != nil {
+			close(m.firstCall)
+		}
 		m.saveLocked()
 	}
 	return err
 }
+
+// CountsTokens implements proxy.Meter.
+func (m *meter) CountsTokens() bool { return m.MaxTokens > 0 }
 
 // rate is this shard's share of --rate.
 func (m *meter) rate() float64 { return m.Rate / float64(max(m.Shards, 1)) }
@@ -157,6 +164,21 @@ func (m *meter) reached(flag string, spent, limit int) error {
 		return fmt.Errorf("the shard reached its share, %d, of %s %d", limit/shards, flag, limit)
 	}
 	return fmt.Errorf("the run reached %s %d", flag, limit)
+}
+
+func (m *meter) sawCall() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.calls > 0
+}
+
+// halveJobs does so for the rest of the run, and returns how many are left.
+func (m *meter) halveJobs() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.jobs = max(m.jobs/2, 1)
+	m.allowed = min(m.allowed, float64(m.jobs))
+	return m.jobs
 }
 
 func (m *meter) width() int {

@@ -68,6 +68,12 @@ func (r *Live) finish(planned, done int) (Account, error) {
 	for _, name := range m.RecheckCode(r.scorer.Config) {
 		r.remark("%s changed during the run; if it is part of the workflow, the trials are of two versions", name)
 	}
+	for _, doubt := range r.runner.Doubts() {
+		r.remark("%s", doubt)
+	}
+	if r.limits() != "" && r.mayCallNoModel && !r.meter.sawCall() {
+		r.remark("no model call passed through fumble, so %s held nothing back", r.limits())
+	}
 	if estimated := r.meter.settle(m); estimated {
 		r.remark("some replies gave no token count, so --max-tokens took four bytes of text for a token")
 	}
@@ -75,8 +81,8 @@ func (r *Live) finish(planned, done int) (Account, error) {
 		m.Stopped = ""
 	}
 	m.Ended = time.Now().UTC()
-	a := Account{Runs: []plan.Manifest{*m}, Planned: planned, Retried: r.retried, Stopped: m.Stopped, Warnings: slices.Clone(m.Notes)}
-	a.Runs[0].Dir, a.GaveUp = r.RunDir, m.Stopped == plan.StoppedFailing
+	a := Account{Runs: []plan.Manifest{*m}, Planned: planned, Done: done, Retried: r.retried, Stopped: m.Stopped, Warnings: slices.Clone(m.Notes)}
+	a.Runs[0].Dir, a.Runs[0].Upstreams, a.GaveUp = r.RunDir, r.upstreams(), m.Stopped == plan.StoppedFailing
 	if m.Stopped == plan.StoppedLimit {
 		a.Limit = r.meter.spent()
 	}

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/score"
 	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -39,7 +41,7 @@ func (r *Live) play(ctx context.Context, number int) (_ *score.Scored, err error
 	}
 	for _, a := range r.arms {
 		if err == nil && r.wants(a, p.records[a.name]) && !r.halted(ctx) {
-			err = r.perform(ctx, a, &p)
+			err = r.performPatiently(ctx, a, &p)
 		}
 		switch t := p.records[a.name]; {
 		case t == nil && p.card == nil:
@@ -58,11 +60,31 @@ func (r *Live) wants(a arm, stored *traces.Trial) bool {
 	return stored == nil || r.RetryFailed && stored.Failure != "" && !a.failsByDesign
 }
 
+// performPatiently runs an arm again, with fewer beside it, if fumble ran out of file descriptors. That is no failed trial.
+func (r *Live) performPatiently(ctx context.Context, a arm, p *playing) error {
+	const attempts = 6
+	for attempt := 1; ; attempt++ {
+		err := r.perform(ctx, a, p)
+		switch {
+		case !proxy.OutOfFiles(err):
+			return err
+		case attempt == attempts:
+			return fmt.Errorf("fumble has too few file descriptors for one trial; raise `ulimit -n`: %w", err)
+		}
+		r.Note("out of file descriptors, so trial %d starts again, and %d run at a time", p.number, r.meter.halveJobs())
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second << (attempt - 1) / 4): // for those in flight to end
+		}
+	}
+}
+
 // perform runs one arm and stores it. A limit or an interrupt halts the run, and is no error.
 func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 	spec := trial.Spec{Number: p.number, Arm: a.name, Seed: r.scorer.TrialSeed(p.number), Case: r.deck.Deal(p.number)}
 	if a.repeats != "" {
 		spec.Repeats, spec.Replay = cmp.Or(p.raw[a.repeats], p.records[a.repeats]), !r.scorer.NoReplay
+		spec.RepeatsStored = p.raw[a.repeats] == nil
 		spec.Intervention = a.prepare(r, p.card.Scored)
 		if spec.Intervention == nil {
 			return nil
@@ -82,6 +104,8 @@ func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 		return nil
 	case err != nil && ctx.Err() != nil:
 		return nil
+	case errors.As(err, new(proxy.UnsafeError)):
+		return plan.Usage(errors.New(r.redactor.Text(err.Error())))
 	case err != nil:
 		return err
 	}
@@ -96,7 +120,7 @@ func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 		clear(p.records) // they repeat the trial that this one replaces
 	}
 	p.records[a.name], p.raw[a.name] = record, raw
-	return nil
+	return r.checkFirstTrial(raw)
 }
 
 // learn takes from a finished trial what bears on the rest of the run.

@@ -49,19 +49,32 @@ func (r *record) arrived(c *flow.Crossing, item contract.Item) contract.Finding 
 
 // find never calls an item missing from a record that is known to be incomplete.
 func (r *record) find(item contract.Item, messages []traces.Message, whyIncomplete string) contract.Finding {
-	sought := item.Pattern + strings.Join(item.Match, "") + string(item.Equals)
+	sought := item.Pattern + strings.Join(item.Match, "\n") + string(item.Equals)
 	if !item.HasRule() {
 		sought = item.Claim
 	}
-	// In a pattern the closing bracket is escaped.
-	if strings.Contains(sought, strings.TrimSuffix(redact.Mark, "]")) {
+	standIns := redact.StandIns(sought)
+	if redact.Marked(sought) && standIns == nil {
 		return doubt{kind: itemRedacted}.over(contract.Finding{By: contract.ByRule})
 	}
 	f := r.Rules.Find(r.ctx, item, messages)
-	if f.Verdict == contract.Present {
+	// To a judge, one stand-in reads much like another.
+	if !item.HasRule() && lacksAny(messages, standIns) {
+		f = contract.Finding{Verdict: contract.Missing, By: f.By, Reason: "the redacted value is not there"}
+	}
+	switch {
+	case f.Verdict == contract.Present:
 		return f
+	case r.OtherConfig && r.redactor.Text(sought) != sought:
+		return doubt{kind: itemRedacted}.over(f)
 	}
 	return incomplete(whyIncomplete).over(f)
+}
+
+func lacksAny(messages []traces.Message, texts []string) bool {
+	return slices.ContainsFunc(texts, func(s string) bool {
+		return !slices.ContainsFunc(messages, func(m traces.Message) bool { return strings.Contains(m.Text(), s) })
+	})
 }
 
 func (r *record) has(item contract.Item, messages []traces.Message) bool {
@@ -113,7 +126,7 @@ func (r *record) survival() map[Arrival]contract.Verdict {
 			continue
 		}
 		hop++
-		for _, item := range r.Config.Items {
+		for _, item := range r.config.Items {
 			if filled, empty := item.Fill(r.Trial.Values); empty == nil {
 				verdicts[Arrival{item.Name, hop}] = r.arrived(c, filled).Verdict
 			}

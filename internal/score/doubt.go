@@ -32,7 +32,7 @@ func (d doubt) String() string {
 	case judgeUndecided:
 		return cmp.Or(d.detail, "the judge could not tell")
 	case itemRedacted:
-		return "a `redact` pattern hides what the item looks for"
+		return "what the item looks for was redacted"
 	case modelOutage:
 		return "the model answered " + d.detail + " to an earlier call, and the workflow went on without a reply"
 	case trialFailed:

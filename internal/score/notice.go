@@ -126,7 +126,7 @@ func (r *record) noticeIn(u utterance, item contract.Item, allDropped bool) cont
 		return f
 	}
 	// A notice that is plainly about another item leaves no doubt about this one.
-	for _, other := range r.Config.Items {
+	for _, other := range r.config.Items {
 		other, _ = other.Fill(r.Trial.Values)
 		if other.Name != item.Name && r.detector.Noticed(r.ctx, other, u.messages, true).Verdict == contract.Present {
 			return contract.Finding{Verdict: contract.Missing}

@@ -9,7 +9,7 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// An outage is a call that the model's service refused. A workflow that
+// An outage is a call that the model's service refused, or that the client gave up on. A workflow that
 // carries on after a 429 or a 5xx has nothing to hand over, which is not its loss.
 type outage struct {
 	failed *traces.Call
@@ -32,7 +32,7 @@ func (r *record) findOutages() (all []outage) {
 }
 
 func isOutage(status int) bool {
-	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError || status == traces.StatusHungUp
 }
 
 // endsWith allows a retry to go to another model, or to add to what was asked.
@@ -49,8 +49,15 @@ func (o outage) endsWith(retry *traces.Call) bool {
 func (r *record) outageAt(at time.Time) doubt {
 	for _, o := range r.outages() {
 		if !o.failed.End.After(at) && (o.retry == nil || o.retry.End.After(at)) {
-			return doubt{modelOutage, strconv.Itoa(o.failed.Reply.Status)}
+			return doubt{modelOutage, answer(o.failed.Reply.Status)}
 		}
 	}
 	return doubt{}
+}
+
+func answer(status int) string {
+	if status == traces.StatusHungUp {
+		return "too late"
+	}
+	return strconv.Itoa(status)
 }

@@ -7,9 +7,11 @@ import (
 	"sync"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -19,12 +21,13 @@ type Scorer struct {
 	// Rules applies an item's rules, and hands one that has none to the judge of claims.
 	Rules    contract.Rules
 	detector contract.Detector
+	redactor redact.Redactor
 }
 
 // New returns a scorer with the judges of the plan's config.
 func New(p *plan.Plan) (*Scorer, error) {
 	claims, err := judge.Claims(p.Config, judge.CacheDir())
-	return &Scorer{p, contract.Rules{Claims: claims}, judge.Notices(p.Config)}, plan.Usage(err)
+	return &Scorer{p, contract.Rules{Claims: claims}, judge.Notices(p.Config), p.Config.Redactor()}, plan.Usage(err)
 }
 
 // A Card is a scored observed trial, to which the arms that repeat it can be added.
@@ -63,6 +66,8 @@ type record struct {
 	*Scorer
 	*flow.Graph
 	ctx context.Context
+	// config is the plan's, with the trial's stand-ins in its items.
+	config *config.Config
 
 	outages    func() []outage
 	utterances func() *speech
@@ -72,7 +77,10 @@ type record struct {
 }
 
 func (s *Scorer) read(ctx context.Context, t *traces.Trial) *record {
-	r := &record{Scorer: s, Graph: flow.Read(t, s.Config.Agents, s.Config.Declared()), ctx: ctx}
+	r := &record{Scorer: s, Graph: flow.Read(t, s.Config.Agents, s.Config.Declared()), ctx: ctx, config: s.Config}
+	if t.Sought != nil && !s.OtherConfig {
+		r.config = s.Config.Seeking(t.Sought)
+	}
 	r.outages, r.utterances = sync.OnceValue(r.findOutages), sync.OnceValue(r.findUtterances)
 	r.reactions, r.searches = map[complaint]*reactions{}, map[holding]*flow.Search{}
 	r.histories = map[history]contract.Verdict{}
@@ -84,5 +92,5 @@ func (r *record) required(c *flow.Crossing) []contract.Item {
 	if _, chosen := r.Contract(c.Edge); !chosen {
 		return nil
 	}
-	return r.Config.Required(c.Edge, r.Trial.Values)
+	return r.config.Required(c.Edge, r.Trial.Values)
 }

@@ -14,7 +14,7 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 	t, injection := r.Trial, r.Trial.Injection
 	twin := &ScoredTwin{Trial: t, Visits: r.Visits()}
 	damaged, control := r.At(injection.Edge, injection.At), observed.Counterpart(injection.Edge, injection.Before)
-	required := r.Config.Required(injection.Edge, t.Values)
+	required := r.config.Required(injection.Edge, t.Values)
 	which := slices.IndexFunc(required, func(it contract.Item) bool { return it.Name == injection.Item })
 	switch {
 	case injection.At.IsZero() && t.Failure != "":

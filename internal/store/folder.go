@@ -2,6 +2,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -39,10 +41,10 @@ func NewDir(root string) string {
 	return filepath.Join(root, time.Now().UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:4]))
 }
 
-// IsRun reports whether dir holds a run.
+// IsRun reports whether dir holds a run, or may: one that belongs to another user cannot be looked into.
 func IsRun(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, manifestFile))
-	return err == nil
+	return err == nil || errors.Is(err, fs.ErrPermission)
 }
 
 // List returns the runs under root, oldest first.
@@ -74,6 +76,9 @@ func ReadManifest(dir string, manifest any) error {
 	path := filepath.Join(dir, manifestFile)
 	text, err := textfile.Read(path, 64<<20)
 	if err != nil {
+		if errors.Is(err, fs.ErrPermission) {
+			return explain(dir, err)
+		}
 		if info, statErr := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || statErr == nil && !info.IsDir() {
 			return fmt.Errorf("%s is not a run folder: it has no %s. `fumble runs` lists the stored runs", dir, manifestFile)
 		}
@@ -103,7 +108,7 @@ func Create(dir string, manifest any) (*Run, error) {
 		return nil, fmt.Errorf("%s is not empty; name a new folder with --run-dir", dir)
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+		return nil, explain(dir, err)
 	}
 	lock, err := acquire(dir)
 	if err != nil {
@@ -114,8 +119,9 @@ func Create(dir string, manifest any) (*Run, error) {
 		err = fmt.Errorf("%s holds a run already; go on with it by --resume %s, or name a new folder", dir, dir)
 	} else {
 		// A workflow's messages can be private, so only the user can read them and git does not see them.
-		err = errors.Join(os.Chmod(dir, 0o700), os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600),
-			r.open(os.O_RDWR|os.O_CREATE), r.WriteManifest(manifest))
+		_ = os.Chmod(dir, 0o700) // a shared volume may not allow it; each file is private too
+		err = explain(dir, cmp.Or(os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600),
+			r.open(os.O_RDWR|os.O_CREATE), r.WriteManifest(manifest)))
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -138,7 +144,7 @@ func Open(dir string, manifest any) (*Run, error) {
 	}
 	r := &Run{Dir: dir}
 	if err := r.open(os.O_RDONLY); err != nil {
-		return nil, errors.Join(err, r.Close())
+		return nil, errors.Join(explain(dir, err), r.Close())
 	}
 	return r, nil
 }
@@ -159,7 +165,7 @@ func Resume(dir string, manifest any) (*Run, error) {
 		r.mend,
 	} {
 		if err := step(); err != nil {
-			return nil, errors.Join(err, r.Close())
+			return nil, errors.Join(explain(dir, err), r.Close())
 		}
 	}
 	return r, nil
@@ -174,9 +180,24 @@ func acquire(dir string) (*flock.Flock, error) {
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("another fumble process is writing %s; wait for it, or name another folder", dir)
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
+		return nil, explain(dir, fmt.Errorf("cannot lock %s: %w", dir, err))
 	}
 	return lock, nil
+}
+
+// explain adds the remedy for what the system refuses to do in a run's folder.
+func explain(dir string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%w. A run is private to the user who made it, who can share it with `chmod -R a+rX %s`; "+
+			"to write one, name a folder of your own with --run-dir, or resume a copy", err, dir)
+	case errors.Is(err, syscall.EROFS):
+		return fmt.Errorf("%w; name a folder that can be written with --run-dir, or resume a copy", err)
+	case errors.Is(err, syscall.ENOLCK), errors.Is(err, errors.ErrUnsupported):
+		return fmt.Errorf("%w. Its file system has no locks, as some shared volumes have none; "+
+			"use a local folder for --run-dir, and copy the run afterwards", err)
+	}
+	return err
 }
 
 // WriteManifest replaces the manifest in one step, so that it is never seen half written.

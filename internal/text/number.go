@@ -32,6 +32,9 @@ func (s *scanner) startsFraction() bool {
 func (s *scanner) number() Token {
 	t := Token{Kind: Number, Start: s.at}
 	ok := s.longestNumber(&t)
+	if ok && s.readExponent(&t) {
+		return t
+	}
 	suffix := ""
 	if t.End < len(s.text) && s.text[t.End] < utf8.RuneSelf {
 		suffix = s.text[t.End:wordEnd(s.text, t.End)]
@@ -41,6 +44,24 @@ func (s *scanner) number() Token {
 		return Token{Kind: Word, Text: fold(s.text[t.Start:end]), Start: t.Start, End: end}
 	}
 	return t
+}
+
+// scientific has a sign or a point, which tells it from the start of a hash such as 4e21.
+var scientific = lazy.Regexp(`^(?:\d[eE][-+]|\d\.\d+[eE][-+]?)\d\d?\b`)
+
+// readExponent reads on if the token's digits start a number such as 1e-05.
+func (s *scanner) readExponent(t *Token) bool {
+	if t.End == len(s.text) || s.text[t.End]|0x20 != 'e' {
+		return false
+	}
+	written := scientific().FindString(s.text[t.Start:min(len(s.text), t.End+len("e+00x"))])
+	value, ok := new(big.Rat).SetString(written)
+	if !ok {
+		return false
+	}
+	digits, _ := value.FloatPrec()
+	t.Text, t.Other, t.End = value.FloatString(digits), "", t.Start+len(written)
+	return true
 }
 
 // longestNumber reads across spaces and commas if that makes a number, and else across fewer.

@@ -16,26 +16,34 @@ type spelling struct {
 
 var spellings = []spelling{{`\`, escapeAt}, {"%", percentAt}, {"+", plusAt}, {"&\\\x1b", markupAt}}
 
+// A Match is a place in a text, and how it reads once it is decoded.
+type Match struct {
+	Span
+	Text string
+}
+
 // Search returns what find matches in s, and in s with its backslash escapes, URL escapes and markup undone in any
 // order, as places in s. Unlike Layers it asks for no structure, so it sees into a URL in prose and into JSON's keys.
-func Search(s string, find func(string) []Span) []Span {
+func Search(s string, find func(string) []Span) []Match {
 	return search(s, find, mostDecodings, map[string]int{})
 }
 
 // Different orders mostly lead to the same text, so searched has how many decodings were left when each was read.
-func search(s string, find func(string) []Span, left int, searched map[string]int) []Span {
+func search(s string, find func(string) []Span, left int, searched map[string]int) (found []Match) {
 	if before, ok := searched[s]; ok && before >= left {
 		return nil
 	}
 	searched[s] = left
-	found := find(s)
+	for _, at := range find(s) {
+		found = append(found, Match{at, at.Of(s)})
+	}
 	for _, way := range spellings {
 		if left == 0 || !strings.ContainsAny(s, way.signs) {
 			continue
 		}
 		if plain, from := decode(s, 0, way.codeAt); from != nil {
 			for _, at := range search(plain, find, left-1, searched) {
-				found = append(found, Span{int(from[at.Start]), int(from[at.End])})
+				found = append(found, Match{Span{int(from[at.Start]), int(from[at.End])}, at.Text})
 			}
 		}
 	}

@@ -16,25 +16,47 @@ import (
 )
 
 // command launches the config's one command.
-type command struct{ places }
+type command struct {
+	places
+	own *folder // nil if no trial could harm it
+}
 
 func (l command) launch(ctx context.Context, w *watcher, env []string) error {
-	at, err := l.newPlace(false)
+	at, err := l.placeFor(w.Spec)
 	if err != nil {
 		return err
 	}
 	defer at.remove()
-	w.trial.Stdout = at.run(ctx, l.config.Workflow.Command, env, w.trial)
-	return nil
+	w.prefix.mirror = at.mirror
+	w.trial.Stdout, err = at.run(ctx, l.config.Workflow.Command, env, w.trial)
+	return err
+}
+
+func (l command) placeFor(spec Spec) (place, error) {
+	if l.own != nil && l.own.mustCopy(spec) {
+		return l.own.copyFor(spec)
+	}
+	return l.newPlace(false)
 }
 
 // run runs a command here, notes on the trial if it failed, and returns its stdout.
-func (at place) run(ctx context.Context, c config.Command, env []string, t *traces.Trial) string {
-	result := proc.Run(ctx, c, at.dir, append(env, "FUMBLE_WORKDIR="+at.workdir))
+func (at place) run(ctx context.Context, c config.Command, env []string, t *traces.Trial) (string, error) {
+	if m := at.mirror; m != nil {
+		c = config.Command{Shell: m.Moved(c.Shell), Args: moved(m, c.Args)}
+		env = append(moved(m, append(os.Environ(), env...)), "PWD="+at.dir)
+	}
+	result, err := proc.Run(ctx, c, at.dir, append(env, "FUMBLE_WORKDIR="+at.workdir))
 	if result.Failure != "" {
 		t.Failure, t.Stderr = result.Failure, result.Stderr
 	}
-	return result.Stdout
+	return result.Stdout, err
+}
+
+func moved(m *proc.Mirror, texts []string) (all []string) {
+	for _, s := range texts {
+		all = append(all, m.Moved(s))
+	}
+	return all
 }
 
 func checkCommands(c *config.Config) error {

@@ -71,8 +71,9 @@ func (l episodes) episode(ctx context.Context, w *watcher, index int, env []stri
 		return file, fmt.Errorf("cannot prepare the episode's workspace: %w", err)
 	}
 	env = append(slices.Clip(env), fmt.Sprint("FUMBLE_EPISODE=", index+1), "FUMBLE_HANDOVER="+path)
-	w.Say(traces.Output{Agent: episode.Agent, Text: at.run(ctx, episode.Command, env, w.trial)})
-	return readHandover(path), nil
+	stdout, err := at.run(ctx, episode.Command, env, w.trial)
+	w.Say(traces.Output{Agent: episode.Agent, Text: stdout})
+	return readHandover(path), err
 }
 
 // linkScripts lets a command in an empty workspace find the scripts that it names from the config's folder.

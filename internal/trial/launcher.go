@@ -19,7 +19,7 @@ type launcher interface {
 }
 
 // startLauncher finds, before anything is spent, the reasons why no trial could start.
-func startLauncher(c *config.Config, workflow Func) (launcher, error) {
+func startLauncher(c *config.Config, workflow Func, own *folder) (launcher, error) {
 	at, hasEpisodes := places{c}, len(c.Workflow.Episodes) > 0
 	switch {
 	case workflow != nil && hasEpisodes:
@@ -29,14 +29,17 @@ func startLauncher(c *config.Config, workflow Func) (launcher, error) {
 	case hasEpisodes:
 		return episodes{at}, checkCommands(c)
 	}
-	return command{at}, checkCommands(c)
+	return command{at, own}, checkCommands(c)
 }
 
 // places gives each trial its folders.
 type places struct{ config *config.Config }
 
 // A place is where a command runs, with its empty FUMBLE_WORKDIR. All that is fresh lies under scratch.
-type place struct{ scratch, dir, workdir string }
+type place struct {
+	scratch, dir, workdir string
+	mirror                *proc.Mirror // if dir is a copy of the user's folder
+}
 
 // newPlace gives the command a copy of the workspace if there is one. Otherwise it
 // runs in the config's folder, or in an empty one if it must be fresh.
@@ -44,9 +47,9 @@ func (p places) newPlace(fresh bool) (place, error) {
 	scratch, err := proc.NewScratch()
 	source := p.config.Workflow.Workspace
 	if err != nil || source == "" && !fresh {
-		return place{scratch, p.config.Dir, scratch}, err
+		return place{scratch: scratch, dir: p.config.Dir, workdir: scratch}, err
 	}
-	at := place{scratch, filepath.Join(scratch, "workspace"), filepath.Join(scratch, "work")}
+	at := place{scratch: scratch, dir: filepath.Join(scratch, "workspace"), workdir: filepath.Join(scratch, "work")}
 	if source == "" {
 		err = os.Mkdir(at.dir, 0o700)
 	} else {
@@ -59,6 +62,11 @@ func (p places) newPlace(fresh bool) (place, error) {
 	return at, nil
 }
 
-func (at place) remove() { proc.RemoveScratch(at.scratch) }
+func (at place) remove() {
+	proc.RemoveScratch(at.scratch)
+	if at.mirror != nil {
+		proc.RemoveScratch(at.mirror.Root)
+	}
+}
 
 func (places) close() { proc.RemoveSpares() }

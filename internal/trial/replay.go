@@ -3,8 +3,10 @@ package trial
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/internal/lazy"
+	"github.com/fumbleprof/fumble/internal/trial/proc"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -13,6 +15,8 @@ import (
 type prefix struct {
 	recorded []*traces.Call
 	quiet    map[string]string // texts without their noise
+	// mirror is the copy that the twin runs in, if any. Paths in requests and replies differ by its root.
+	mirror *proc.Mirror
 }
 
 // take returns the recorded reply to the same request, once. Parallel calls may come in any order.
@@ -22,9 +26,12 @@ func (p *prefix) take(call *traces.Call) *traces.Reply {
 	}
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, p.sameButForNoise} {
 		if i := slices.IndexFunc(p.recorded, func(r *traces.Call) bool { return usable(r) && sameRequest(r, call, same) }); i >= 0 {
-			reply := p.recorded[i].Reply
+			reply := *p.recorded[i].Reply
+			if p.mirror != nil {
+				reply.Body = p.mirror.Moved(reply.Body)
+			}
 			p.recorded = slices.Delete(p.recorded, i, i+1)
-			return reply
+			return &reply
 		}
 	}
 	return nil
@@ -67,7 +74,11 @@ func (p *prefix) withoutNoise(s string) string {
 		p.quiet = map[string]string{}
 	}
 	if _, known := p.quiet[s]; !known {
-		p.quiet[s] = noise().ReplaceAllString(s, "")
+		quiet := s
+		if p.mirror != nil {
+			quiet = strings.ReplaceAll(s, p.mirror.Root, "")
+		}
+		p.quiet[s] = noise().ReplaceAllString(quiet, "")
 	}
 	return p.quiet[s]
 }

@@ -3,11 +3,9 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +22,7 @@ var ErrRefused = errors.New("a model call was refused")
 type Runner struct {
 	config   *config.Config
 	launcher launcher
+	own      *folder
 	proxy    *proxy.Server
 }
 
@@ -39,12 +38,27 @@ type Spec struct {
 	Intervention Intervention
 	Repeats      *traces.Trial
 	Replay       bool
+	// RepeatsStored says that the observed trial was run by an earlier process.
+	RepeatsStored bool
 }
 
-// Start returns a runner for the config's workflow, or for a function in its place.
-func Start(c *config.Config, workflow Func, o proxy.Options) (_ *Runner, err error) {
+// Options say how a Runner works.
+type Options struct {
+	proxy.Options
+	// Workflow runs in place of the config's command.
+	Workflow Func
+	// Repeats says that trials will be repeated with an intervention.
+	Repeats bool
+	Note    func(format string, args ...any)
+}
+
+// Start returns a runner for the config's workflow.
+func Start(c *config.Config, o Options) (_ *Runner, err error) {
 	r := &Runner{config: c}
-	if r.launcher, err = startLauncher(c, workflow); err != nil {
+	if o.Repeats && c.Workflow.Workspace == "" && !c.Workflow.BuiltIn {
+		r.own = newFolder(c.Dir, o.Note)
+	}
+	if r.launcher, err = startLauncher(c, o.Workflow, r.own); err != nil {
 		return nil, err
 	}
 	for _, remote := range c.Remotes {
@@ -52,10 +66,22 @@ func Start(c *config.Config, workflow Func, o proxy.Options) (_ *Runner, err err
 			return nil, err
 		}
 	}
-	if r.proxy, err = proxy.Start(o); err != nil {
+	o.Environ, o.StopAt, o.Headers = c.Environ, c.Workflow.StopAt, c.Agents.Headers()
+	if r.proxy, err = proxy.Start(o.Options); err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+// Proxy returns the server that the trials' model calls pass.
+func (r *Runner) Proxy() *proxy.Server { return r.proxy }
+
+// Doubts returns the ways in which a twin's work may have reached the user's folder.
+func (r *Runner) Doubts() []string {
+	if r.own == nil {
+		return nil
+	}
+	return r.own.doubts()
 }
 
 // Close ends what Start began.
@@ -69,10 +95,10 @@ func (r *Runner) Close() {
 func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, error) {
 	limited, end := context.WithTimeout(ctx, r.config.Workflow.Timeout)
 	defer end()
-	w := newWatcher(limited, r.config, spec, r.proxy)
+	w := newWatcher(limited, r.config, spec, r.proxy, end)
 	remotes, err := w.mountRemotes(r.config)
 	if err == nil {
-		err = r.launcher.launch(limited, w, append(environment(w.session, spec), remotes...))
+		err = r.launcher.launch(limited, w, append(r.environment(w.session, spec), remotes...))
 	}
 	t := w.trial
 	if errors.Is(limited.Err(), context.DeadlineExceeded) && t.Failure != "" {
@@ -85,8 +111,12 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 		return nil, nil, context.Cause(ctx)
 	case err != nil:
 		return nil, nil, err
+	case recording.Fault != nil:
+		return nil, nil, recording.Fault
 	case recording.Refused:
 		return nil, nil, ErrRefused
+	case recording.StoppedAt != "":
+		t.StoppedAt, t.Failure, t.Stderr = recording.StoppedAt, "", ""
 	}
 	t.Calls, t.Unread, t.End = recording.Calls, append(t.Unread, recording.Unread...), time.Now().UTC()
 	if spec.Intervention != nil {
@@ -96,7 +126,7 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 }
 
 // environment is the same for a trial and its twin, but for the random path.
-func environment(session *proxy.Session, spec Spec) []string {
+func (r *Runner) environment(session *proxy.Session, spec Spec) []string {
 	values := "{}"
 	if spec.Case != nil {
 		values = string(spec.Case.JSON)
@@ -105,7 +135,7 @@ func environment(session *proxy.Session, spec Spec) []string {
 		"FUMBLE_URL="+session.URL(), "FUMBLE_TRIAL="+strconv.Itoa(spec.Number),
 		"FUMBLE_SEED="+strconv.FormatInt(spec.Seed, 10), "FUMBLE_CASE="+values)
 	// Some clients send even loopback requests to a proxy that the environment names.
-	if direct := cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY")); direct != "*" {
+	if direct := r.config.Environ.NoProxy(); direct != "*" {
 		direct = strings.TrimPrefix(direct+",127.0.0.1", ",")
 		env = append(env, "NO_PROXY="+direct, "no_proxy="+direct)
 	}

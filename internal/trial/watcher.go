@@ -27,21 +27,21 @@ type watcher struct {
 	prefix  prefix
 }
 
-func newWatcher(ctx context.Context, c *config.Config, spec Spec, server *proxy.Server) *watcher {
+func newWatcher(ctx context.Context, c *config.Config, spec Spec, server *proxy.Server, end func()) *watcher {
 	w := &watcher{Spec: spec, ctx: ctx}
 	w.trial = &traces.Trial{Number: spec.Number, Arm: spec.Arm, Seed: spec.Seed, Start: time.Now().UTC()}
 	if spec.Case != nil {
 		w.trial.Case, w.trial.Values = spec.Case.Name, spec.Case.Values
 	}
 	if spec.Intervention == nil {
-		w.session = server.Open(nil, w) // with no hook, calls go out before they are parsed
+		w.session = server.Open(nil, w, end) // with no hook, calls go out before they are parsed
 		return w
 	}
 	w.tracker, w.direct = flow.Tracker{Agents: c.Agents, Declared: c.Declared()}, flow.SeenDirectly(spec.Repeats)
 	if spec.Replay {
 		w.prefix.recorded = slices.Clone(spec.Repeats.Calls)
 	}
-	w.session = server.Open(w.intervene, w)
+	w.session = server.Open(w.intervene, w, end)
 	return w
 }
 

@@ -9,17 +9,20 @@ import (
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // A Result is what `fumble check --format json` writes.
 type Result struct {
-	Format   string   `json:"format"`
-	Version  int      `json:"version"`
-	Scripted bool     `json:"scripted"`
-	Trials   []Trial  `json:"trials"`
-	Estimate Estimate `json:"estimate"`
+	Format    string           `json:"format"`
+	Version   int              `json:"version"`
+	Scripted  bool             `json:"scripted"`
+	Trials    []Trial          `json:"trials"`
+	Estimate  Estimate         `json:"estimate"`
+	Upstreams []proxy.Upstream `json:"upstreams"`
+	Tools     []Tool           `json:"tools"`
 	// Problems are the reasons why the config would not measure.
 	Problems []string `json:"problems"`
 	Warnings []string `json:"warnings"`
@@ -27,13 +30,14 @@ type Result struct {
 
 // A Trial is one observed run.
 type Trial struct {
-	Number   int       `json:"number"`
-	Case     string    `json:"case,omitempty"`
-	Failure  string    `json:"failure,omitempty"`
-	Seconds  float64   `json:"seconds"`
-	Calls    []Call    `json:"calls"`
-	Handoffs []Handoff `json:"handoffs"`
-	Cost     Cost      `json:"cost"`
+	Number    int       `json:"number"`
+	Case      string    `json:"case,omitempty"`
+	Failure   string    `json:"failure,omitempty"`
+	StoppedAt string    `json:"stopped_at,omitempty"`
+	Seconds   float64   `json:"seconds"`
+	Calls     []Call    `json:"calls"`
+	Handoffs  []Handoff `json:"handoffs"`
+	Cost      Cost      `json:"cost"`
 }
 
 // A Call is a model call, with every agent that matched it.
@@ -70,6 +74,7 @@ type Item struct {
 func Of(c *config.Config, scored []*profiler.Scored, r *profiler.Report) *Result {
 	result := &Result{Format: "fumble-check", Version: 1, Scripted: r.Scripted}
 	result.Estimate, result.Problems = estimate(scored, r), problems(c, r)
+	result.Upstreams, result.Tools = append([]proxy.Upstream{}, r.Runs[0].Upstreams...), toolsOf(c.Workflow.StopAt, scored, r)
 	for _, s := range scored {
 		result.Trials = append(result.Trials, describe(c, s))
 	}
@@ -123,7 +128,7 @@ func problems(c *config.Config, r *profiler.Report) []string {
 func describe(c *config.Config, s *profiler.Scored) Trial {
 	t := s.Trial
 	trial := Trial{
-		Number: t.Number, Case: t.Case, Failure: t.Failure, Seconds: t.End.Sub(t.Start).Seconds(),
+		Number: t.Number, Case: t.Case, Failure: t.Failure, StoppedAt: t.StoppedAt, Seconds: t.End.Sub(t.Start).Seconds(),
 		Calls: []Call{}, Handoffs: []Handoff{}, Cost: costOf(t.Calls),
 	}
 	for _, call := range t.Calls {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"time"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/profiler"
@@ -46,31 +47,41 @@ func (c Cost) plus(d Cost) Cost {
 
 // scaled takes the sum of n trials to a full run.
 func (c Cost) scaled(n int) Cost {
-	scale := func(sum int) int { return (sum*estimatedTrials + n/2) / max(n, 1) }
-	return Cost{scale(c.Calls), scale(c.InputTokens), scale(c.OutputTokens), scale(c.Uncounted)}
+	return Cost{scale(c.Calls, n), scale(c.InputTokens, n), scale(c.OutputTokens, n), scale(c.Uncounted, n)}
 }
+
+func scale(sum, trials int) int { return (sum*estimatedTrials + trials/2) / max(trials, 1) }
 
 // estimate follows the profiler: twins take each edge's items in rotation, and skip an item that did not arrive.
 func estimate(scored []*profiler.Scored, r *profiler.Report) Estimate {
 	var observed, twins Cost
-	targets := 0
+	for _, s := range scored {
+		observed = observed.plus(costOf(s.Trial.Calls))
+		for _, edge := range twinsOf(s) {
+			replayed := func(c *traces.Call) bool { return c.Start.Before(edge) && !c.Stateful }
+			twins = twins.plus(costOf(slices.DeleteFunc(slices.Clone(s.Trial.Calls), replayed)))
+		}
+	}
+	return Estimate{estimatedTrials, observed.scaled(len(scored)), twins.scaled(len(scored) * targetsOf(r))}
+}
+
+func targetsOf(r *profiler.Report) (targets int) {
 	for _, e := range r.Edges {
 		targets += len(e.Items)
 	}
-	for _, s := range scored {
-		observed = observed.plus(costOf(s.Trial.Calls))
-		for i, h := range s.Handoffs {
-			if slices.IndexFunc(s.Handoffs, func(other profiler.ScoredHandoff) bool { return other.Edge == h.Edge }) < i {
-				continue
-			}
-			replayed := func(c *traces.Call) bool { return c.Start.Before(h.At) && !c.Stateful }
-			live := costOf(slices.DeleteFunc(slices.Clone(s.Trial.Calls), replayed))
-			for _, item := range h.Items {
-				if item.Verdict == contract.Present && !item.Late {
-					twins = twins.plus(live)
-				}
+	return targets
+}
+
+// twinsOf returns, for each target that the trial could have a twin for, when its edge was first crossed.
+func twinsOf(s *profiler.Scored) (crossed []time.Time) {
+	seen := map[traces.Edge]bool{}
+	for _, h := range s.Handoffs {
+		for _, item := range h.Items {
+			if !seen[h.Edge] && item.Verdict == contract.Present && !item.Late {
+				crossed = append(crossed, h.At)
 			}
 		}
+		seen[h.Edge] = true
 	}
-	return Estimate{estimatedTrials, observed.scaled(len(scored)), twins.scaled(len(scored) * targets)}
+	return crossed
 }

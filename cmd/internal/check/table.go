@@ -13,6 +13,9 @@ import (
 func (r *Result) Write(w io.Writer) error {
 	var out strings.Builder
 	var costs [][]string
+	for _, upstream := range r.Upstreams {
+		out.WriteString(report.Line(upstream.String()) + "\n")
+	}
 	for _, t := range r.Trials {
 		fmt.Fprintf(&out, "Trial %d", t.Number)
 		if t.Case != "" {
@@ -22,9 +25,13 @@ func (r *Result) Write(w io.Writer) error {
 		if t.Failure != "" {
 			out.WriteString(", failed: " + report.Line(t.Failure))
 		}
+		if t.StoppedAt != "" {
+			out.WriteString(", stopped at " + report.Line(t.StoppedAt))
+		}
 		out.WriteString("\n\n" + t.callGrid() + "\n" + t.handoffGrid() + "\n")
 		costs = append(costs, t.Cost.row(fmt.Sprint("trial ", t.Number)))
 	}
+	out.WriteString(r.toolGrid())
 	e := r.Estimate
 	costs = append(costs, e.Observed.row(fmt.Sprint(e.Trials, " trials, --no-inject")),
 		e.Observed.plus(e.Twins).row(fmt.Sprint(e.Trials, " trials with twins")))

@@ -18,6 +18,7 @@ import (
 type Draft struct {
 	Command config.Command
 	Timeout time.Duration // zero for the default
+	Tools   []string      // all that were offered or called
 
 	Agents []Agent
 	Items  []Item
@@ -42,7 +43,7 @@ var ErrNoTraffic = errors.New("no model call or tap was seen")
 // From drafts the agents, edges and items of the trials. It fails if they show no handoff.
 func From(trials []*traces.Trial) (*Draft, error) {
 	groups := groupCalls(trials)
-	d := &Draft{Agents: describe(groups)}
+	d := &Draft{Agents: describe(groups), Tools: toolsIn(trials)}
 	handoffs := d.handoffs(trials)
 	if len(handoffs) == 0 {
 		// A wrong guess at a helper must not hide the only edge.
@@ -144,4 +145,15 @@ func unique(name string, taken map[string]bool) string {
 	}
 	taken[free] = true
 	return free
+}
+
+func toolsIn(trials []*traces.Trial) (tools []string) {
+	for _, t := range trials {
+		for _, call := range t.Calls {
+			tools = slices.Concat(tools, call.Tools, call.CalledTools())
+			slices.Sort(tools)
+			tools = slices.Compact(tools)
+		}
+	}
+	return tools
 }

@@ -59,7 +59,7 @@ func (c *chooser) take(found []Item, limit int) {
 
 func (c *chooser) usable(item Item) bool {
 	text := item.Claim + item.Pattern + strings.Join(item.Match, "")
-	hasPlaceholder := strings.Contains(text, "{{") || strings.Contains(text, redact.Mark)
+	hasPlaceholder := strings.Contains(text, "{{") || redact.Marked(text)
 	if item.Validate() != nil || hasPlaceholder || len(text) > maxItemBytes {
 		return false
 	}

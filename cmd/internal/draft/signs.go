@@ -107,7 +107,7 @@ func (g *group) passage(rivals []*sample) string {
 		for _, start := range starts(sentence) {
 			has := func(s *sample) bool { return strings.Contains(s.prompt, start) }
 			lacks := func(s *sample) bool { return !has(s) }
-			if strings.Contains(start, redact.Mark) || slices.ContainsFunc(g.samples, lacks) {
+			if redact.Marked(start) || slices.ContainsFunc(g.samples, lacks) {
 				break
 			}
 			if !slices.ContainsFunc(rivals, has) {

@@ -1,37 +1,94 @@
 package redact
 
 import (
+	_ "embed"
 	"encoding/base64"
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/fumbleprof/fumble/internal/environ"
+	"github.com/fumbleprof/fumble/internal/lazy"
+	"github.com/fumbleprof/fumble/internal/text"
 )
 
-// The names under which credentials travel.
+//go:embed credentials.txt
+var wordsFile string
+
 var (
-	variableName = regexp.MustCompile(`(?i)(?:key|token|secret|password)$`)
-	// fieldName is a header's or a query parameter's. Azure calls a function's key `code`.
-	fieldName = regexp.MustCompile(`(?i)(?:key|token|secret|password|credential|auth|authorization|sig|signature|^code)$`)
+	words        = text.ReadLists(wordsFile)
+	tellingWords = words.Set("word")
+	aboutWords   = words.Set("about")
 )
 
-// isPlaceholder leaves alone values such as "test" and "unused", which would blank ordinary words.
-func isPlaceholder(value string) bool {
-	const shortestKey, longestWord = 8, 15
-	isWord := len(value) <= longestWord && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""
-	return len(value) < shortestKey || isWord
+// isTelling reports whether a name says that its value is a credential, as OPENAI_API_KEY_2 and dbPassword do.
+func isTelling(name, value string) bool {
+	lower := strings.ToLower(name)
+	parts := strings.FieldsFunc(lower, func(r rune) bool { return r < 'a' || r > 'z' })
+	within := func(word string) bool { return strings.Contains(lower, word) }
+	isTellingWord := func(part string) bool { return tellingWords[part] || strings.HasSuffix(part, "key") }
+	if !slices.ContainsFunc(words["within"], within) && !slices.ContainsFunc(parts, isTellingWord) {
+		return false
+	}
+	return !aboutWords[parts[len(parts)-1]] || keyLike().MatchString(value)
 }
 
-func inEnvironment() (found []string) {
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		if variableName.MatchString(name) {
-			found = append(found, value, strings.TrimSpace(value))
-		}
-		found = append(found, InAddress(value)...)
+var (
+	keyLike = lazy.Regexp(`[A-Za-z0-9]{16}`)
+	// setting is one of several in a value, as in a connection string, a list of headers or JSON.
+	setting = lazy.Regexp(`([\w-]+)"?\s*[=:]\s*"?((?:Bearer |Basic )?[^\s,;"]+)`)
+)
+
+// isPlain reports whether a value is a short word or number, such as "unused", "PLATFORM" or 4096.
+// It guards nothing, and would blank ordinary text.
+func isPlain(value string) bool {
+	const shortestKey, longestNumber, longestWord = 6, 7, 15
+	const lower = "abcdefghijklmnopqrstuvwxyz"
+	if len(value) < shortestKey {
+		return true
 	}
-	return found
+	isNumber := strings.Trim(value, "0123456789.") == ""
+	inLowerCase := strings.Trim(strings.ToLower(value[:1])+value[1:], lower) == ""
+	isWord := inLowerCase || strings.Trim(value, strings.ToUpper(lower)) == ""
+	return isNumber && len(value) <= longestNumber || isWord && len(value) <= longestWord
+}
+
+// InVariable returns the credentials that a variable holds.
+func InVariable(v environ.Variable) []string {
+	value := strings.TrimSpace(v.Value)
+	found := InAddress(value)
+	if found == nil && strings.ContainsAny(value, `="`) {
+		for _, inner := range setting().FindAllStringSubmatch(value, -1) {
+			if isTelling(inner[1], inner[2]) && !isPlace(inner[1], inner[2]) {
+				found = append(found, withoutScheme(inner[2]))
+			}
+		}
+	}
+	if isTelling(v.Name, value) && !isPlace(v.Name, value) {
+		found = append(found, v.Value, value, withoutScheme(value))
+		if strings.Contains(value, ",") { // several keys, used in turn
+			found = append(found, strings.Fields(strings.ReplaceAll(value, ",", " "))...)
+		}
+	}
+	return slices.DeleteFunc(found, isPlain)
+}
+
+// isPlace reports whether a value is a file or an address where a credential is to be had. A webhook's is one itself.
+func isPlace(name, value string) bool {
+	if strings.HasPrefix(value, "http://") || strings.HasPrefix(value, "https://") {
+		return !strings.Contains(strings.ToLower(name), "webhook")
+	}
+	_, err := os.Stat(value)
+	return err == nil || name == "PWD"
+}
+
+func withoutScheme(value string) string {
+	for _, scheme := range []string{"Bearer ", "Basic ", "Token "} {
+		value = strings.TrimPrefix(value, scheme)
+	}
+	return value
 }
 
 // InAddress returns the credentials in a URL's password and query. Other text has none.
@@ -53,7 +110,7 @@ func InRequest(r *http.Request) []string {
 	found := inQuery(r.URL)
 	for name, values := range r.Header {
 		// An idempotency key is new with each request, and opens nothing.
-		if !fieldName.MatchString(name) || strings.Contains(name, "Idempotency") {
+		if !isTelling(name, values[0]) || strings.Contains(name, "Idempotency") {
 			continue
 		}
 		for _, value := range values {
@@ -68,7 +125,7 @@ func InRequest(r *http.Request) []string {
 
 func inQuery(u *url.URL) (found []string) {
 	for name, values := range u.Query() {
-		if fieldName.MatchString(name) {
+		if isTelling(name, values[0]) || name == "code" { // Azure calls a function's key that
 			found = append(found, values...)
 		}
 	}

@@ -3,55 +3,131 @@
 package redact
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/fumbleprof/fumble/internal/environ"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
-	"github.com/fumbleprof/fumble/traces"
 )
 
-// Mark stands where text was taken out.
+// Mark stands where text was taken out. In a trial, a stand-in such as [redacted:qhwzkm] does.
 const Mark = "[redacted]"
 
-// A Redactor takes secrets out of text. It is safe for concurrent use.
-type Redactor struct {
-	patterns    []*regexp.Regexp
-	credentials []string
+var standIn = lazy.Regexp(`\[redacted:[a-z]{6}\]`)
+
+// StandIns returns the stand-ins in s.
+func StandIns(s string) []string {
+	if !Marked(s) {
+		return nil
+	}
+	return standIn().FindAllString(s, -1)
 }
 
-// New returns a redactor for the patterns, and for the credentials in the environment.
-func New(patterns ...*regexp.Regexp) Redactor {
-	return Redactor{patterns: patterns}.With(inEnvironment()...)
+// Marked reports whether s has a mark or a stand-in.
+func Marked(s string) bool { return strings.Contains(s, strings.TrimSuffix(Mark, "]")) }
+
+// A Redactor takes secrets out of text. It is safe for concurrent use, unless it is from ForTrial.
+type Redactor struct {
+	patterns []*regexp.Regexp
+	// credentials has each one that is known, with the name of its variable if it has one.
+	credentials map[string]string
+
+	trial    int
+	standIns map[string]string // by the secret, in lower case
+}
+
+// New returns a redactor for the patterns, and for the credentials among the variables.
+func New(env environ.Environ, patterns ...*regexp.Regexp) Redactor {
+	r := Redactor{patterns: patterns, credentials: map[string]string{}}
+	for _, v := range env.All() {
+		for _, credential := range InVariable(v) {
+			r.credentials[credential] = cmp.Or(r.credentials[credential], v.Name)
+		}
+	}
+	return r
 }
 
 // With returns a redactor that also knows these credentials.
 func (r Redactor) With(credentials ...string) Redactor {
-	known := slices.Clone(r.credentials)
+	known := map[string]string{}
 	for _, c := range credentials {
-		if !isPlaceholder(c) {
-			known = append(known, c)
+		if !isPlain(c) {
+			known[c] = ""
 		}
 	}
-	slices.Sort(known)
-	r.credentials = slices.Compact(known)
+	maps.Copy(known, r.credentials)
+	r.credentials = known
 	return r
+}
+
+// ForTrial returns a redactor that gives each secret a stand-in of its own, so that it can be followed through the trial.
+func (r Redactor) ForTrial(number int) Redactor {
+	r.trial, r.standIns = number, map[string]string{}
+	return r
+}
+
+// markFor makes a stand-in from the order in which secrets are met, so it holds nothing to turn back.
+// It has letters only, since a pattern is likely to be for digits.
+func (r Redactor) markFor(secret string) string {
+	if r.standIns == nil {
+		return Mark
+	}
+	secret = strings.ToLower(secret)
+	if r.standIns[secret] == "" {
+		letters := sha256.Sum256(fmt.Append(nil, r.trial, len(r.standIns)))
+		for i := range letters {
+			letters[i] = 'a' + letters[i]%26
+		}
+		r.standIns[secret] = fmt.Sprintf("[redacted:%.6s]", letters[:])
+	}
+	return r.standIns[secret]
 }
 
 // Text returns s with a mark in place of each secret.
 func (r Redactor) Text(s string) string {
-	var edits []traces.Edit
-	for _, at := range r.find(s) {
-		edits = append(edits, traces.Edit{Span: traces.Span{Start: at.Start, End: at.End}, Text: Mark})
-	}
-	if edits == nil {
+	found := r.find(s)
+	if found == nil {
 		return s
 	}
-	return traces.Apply([]traces.Message{traces.Say("", s)}, edits)[0].Text()
+	// Of two readings of one place, the shorter has more of its escapes undone.
+	slices.SortStableFunc(found, func(a, b text.Match) int {
+		return cmp.Or(a.Start-b.Start, b.End-a.End, len(a.Text)-len(b.Text))
+	})
+	var clean strings.Builder
+	copied := 0
+	for _, secret := range found {
+		if secret.Start >= copied {
+			clean.WriteString(s[copied:secret.Start] + r.markFor(secret.Text))
+		}
+		copied = max(copied, secret.End)
+	}
+	return clean.String() + s[copied:]
+}
+
+// cause says in a few words what makes the redactor change any of the texts.
+func (r Redactor) cause(texts ...string) string {
+	cause := "a `redact` pattern"
+	for _, secret := range text.Search(strings.Join(texts, "\n"), r.plainCredentials) {
+		if name := r.credentials[secret.Text]; name != "" {
+			return "the secret in " + name
+		}
+		cause = "a credential"
+	}
+	return cause
 }
 
 // Credentials is Text without the patterns, for names and settings, which a broad pattern would ruin.
-func (r Redactor) Credentials(s string) string { return Redactor{credentials: r.credentials}.Text(s) }
+func (r Redactor) Credentials(s string) string {
+	r.patterns = nil
+	return r.Text(s)
+}
 
 // Mask stars out each secret, so that every position in s stays the same.
 func (r Redactor) Mask(s string) string {
@@ -63,34 +139,39 @@ func (r Redactor) Mask(s string) string {
 }
 
 // find returns the places of the secrets in s. They may overlap.
-func (r Redactor) find(s string) (found []text.Span) {
-	if len(r.credentials) > 0 {
-		found = text.Search(s, r.plainCredentials)
-	}
+func (r Redactor) find(s string) []text.Match {
+	found := text.Search(s, r.plainCredentials)
 	if len(r.patterns) == 0 {
 		return found
 	}
 	// A pattern reads each JSON string by itself, so that ^ and $ mean the value's ends.
 	for _, layer := range text.Layers(s) {
-		for _, at := range text.Search(layer.Text, r.plainMatches) {
-			found = append(found, text.Span{Start: layer.Raw(at.Start), End: layer.Raw(at.End)})
+		for _, match := range text.Search(layer.Text, r.plainMatches) {
+			match.Start, match.End = layer.Raw(match.Start), layer.Raw(match.End)
+			found = append(found, match)
 		}
 	}
 	return found
 }
 
-func (r Redactor) plainCredentials(s string) (found []text.Span) {
-	for _, credential := range r.credentials {
-		for end := 0; ; {
-			i := strings.Index(s[end:], credential)
-			if i < 0 {
-				break
-			}
-			end += i + len(credential)
-			found = append(found, text.Span{Start: end - len(credential), End: end})
-		}
+func (r Redactor) plainCredentials(s string) []text.Span {
+	found := shaped(s)
+	for credential := range r.credentials {
+		found = slices.AppendSeq(found, occurrences(s, credential))
 	}
 	return found
+}
+
+func occurrences(s, sought string) iter.Seq[text.Span] {
+	return func(yield func(text.Span) bool) {
+		for end := 0; ; {
+			i := strings.Index(s[end:], sought)
+			end += i + len(sought)
+			if i < 0 || !yield(text.Span{Start: end - len(sought), End: end}) {
+				return
+			}
+		}
+	}
 }
 
 func (r Redactor) plainMatches(s string) (found []text.Span) {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"github.com/fumbleprof/fumble/internal/environ"
 )
 
 func quoted(s string) string {
@@ -88,7 +90,7 @@ func TestWhereCredentialsComeFrom(t *testing.T) {
 	t.Setenv("VAULT_PASSWORD", "open sesame 42")
 	t.Setenv("STORE_URL", "postgres://app:pg%2Fpass-1@localhost/db?sslmode=verify-full&access_token=tok-12345")
 	t.Setenv("DUMMY_KEY", "placeholder")
-	got := New().Text("open+sesame+42 pg/pass-1 tok-12345 verify-full placeholder")
+	got := New(environ.Environ{}).Text("open+sesame+42 pg/pass-1 tok-12345 verify-full placeholder")
 	if want := "[redacted] [redacted] [redacted] verify-full placeholder"; got != want {
 		t.Errorf("got %q", got)
 	}
@@ -99,6 +101,20 @@ func TestWhereCredentialsComeFrom(t *testing.T) {
 	r.Header.Set("Idempotency-Key", "e")
 	if got := slices.Sorted(slices.Values(InRequest(r))); !slices.Equal(got, []string{"a", "b", "c", "d"}) {
 		t.Errorf("a request's credentials: %q", got)
+	}
+}
+
+func TestWhatIsNoSecretStays(t *testing.T) {
+	for _, setting := range strings.Fields(`PROJECT_KEY=MOBILE MAX_TOKENS=200000 AUTH_MODE=oauth2 TOKENIZER=/ HF_TOKENIZER=bert-base-1
+		TOKEN_URL=https://id.test/token GIT_AUTHOR_NAME=J.Doe-Smith KEYBOARD=us-intl-2 PASSAGE=chapter-12 PWD=/gone/folder`) {
+		name, value, _ := strings.Cut(setting, "=")
+		if found := InVariable(environ.Variable{Name: name, Value: value}); len(found) > 0 {
+			t.Errorf("%s holds the secrets %q", setting, found)
+		}
+	}
+	const prose = "Use task-scheduler-with-a-long-name-1 or sk-learn-compatible-model-wrapper, at http://host:8080/a@b. Bearer bonds."
+	if got := (Redactor{}).Text(prose); got != prose {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -1,16 +1,19 @@
 package redact
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// Trial returns a copy of the trial that is fit to store. Hides reports whether an item can be found in
-// a text before and not after. Such a record is marked incomplete, since the item would read as lost.
-func (r Redactor) Trial(original *traces.Trial, hides func(before, after string) bool) *traces.Trial {
+// Hides returns the item that can be found in a text before redaction and not after, as it was sought, or "".
+type Hides func(before, after string) (sought string)
+
+// Trial returns a copy of the trial that is fit to store. A record in which
+// that hides an item is marked incomplete, since the item would read as lost.
+func (r Redactor) Trial(original *traces.Trial, hides Hides) *traces.Trial {
 	c := cleaner{Redactor: r, hides: hides, parts: map[string]cleanPart{}, lists: map[*traces.Message]cleanList{}}
 	t := *original
 	t.Calls, t.Handoffs = slices.Clone(t.Calls), slices.Clone(t.Handoffs)
@@ -34,34 +37,36 @@ func (r Redactor) Trial(original *traces.Trial, hides func(before, after string)
 		t.Injection = c.injection(*t.Injection)
 	}
 	t.Stdout, t.Stderr, t.Failure = r.Text(t.Stdout), r.Text(t.Stderr), r.Text(t.Failure)
-	t.Case, t.Values = r.caseName(t.Case), r.values(t.Values)
+	t.Case, t.Values, t.Source = r.Text(t.Case), r.Values(t.Values), r.Credentials(t.Source)
 	return &t
 }
 
 // A cleaner redacts one trial, in which history repeats.
 type cleaner struct {
 	Redactor
-	hides func(before, after string) bool
+	hides Hides
 	parts map[string]cleanPart // by the original text
 	// lists are known by their first element, since each handoff of a log extends the history of the one before.
 	lists map[*traces.Message]cleanList
 }
 
 type cleanPart struct {
-	text      string
-	hidesItem bool
+	text string
+	// hidesItem says what does, if anything.
+	hidesItem string
 }
 
 type cleanList struct {
-	messages           []traces.Message
-	changed, hidesItem bool
+	messages  []traces.Message
+	changed   bool
+	hidesItem string
 }
 
 func (c cleaner) call(call traces.Call) *traces.Call {
 	var changed bool
 	call.Context, _ = c.messages(call.Context, &call.Incomplete)
 	call.Output, changed = c.messages(call.Output, &call.OutputIncomplete)
-	call.Error, call.Edits, call.Headers = c.Text(call.Error), c.edits(call.Edits), c.values(call.Headers)
+	call.Error, call.Edits, call.Headers = c.Text(call.Error), c.edits(call.Edits), c.Values(call.Headers)
 	// A stream can split a secret between chunks, so a raw reply that holds one is not kept at all.
 	if reply := call.Reply; reply != nil && (changed || c.find(reply.Body) != nil) {
 		call.Reply = &traces.Reply{Status: reply.Status, ContentType: reply.ContentType}
@@ -91,18 +96,17 @@ func (c cleaner) messages(list []traces.Message, incomplete *string) (_ []traces
 	for _, m := range list[len(out.messages):] {
 		m.Name = c.part(m.Name).text
 		for i, part := range m.Parts {
-			if clean := c.part(part.Text); clean.text != part.Text {
+			clean := c.part(part.Text)
+			out.hidesItem = cmp.Or(out.hidesItem, clean.hidesItem)
+			if clean.text != part.Text {
 				m.Parts = slices.Clone(m.Parts)
 				m.Parts[i].Text, out.changed = clean.text, true
-				out.hidesItem = out.hidesItem || clean.hidesItem
 			}
 		}
 		out.messages = append(out.messages, m)
 	}
 	c.lists[&list[0]] = out
-	if out.hidesItem && *incomplete == "" {
-		*incomplete = "a `redact` pattern hides an item"
-	}
+	*incomplete = cmp.Or(*incomplete, out.hidesItem)
 	return slices.Clip(out.messages), out.changed
 }
 
@@ -110,30 +114,19 @@ func (c cleaner) part(s string) cleanPart {
 	clean, known := c.parts[s]
 	if !known {
 		clean.text = c.Text(s)
-		clean.hidesItem = clean.text != s && c.hides(s, clean.text)
+		if sought := c.hides(s, clean.text); sought != "" {
+			clean.hidesItem = c.cause(sought, s) + " hides an item"
+		}
 		c.parts[s] = clean
 	}
 	return clean
 }
 
-// caseName keeps cases apart whose names are redacted.
-func (r Redactor) caseName(name string) string {
-	clean := r.Text(name)
-	if clean == name {
-		return name
-	}
-	// Too short to confirm a guess at the name. Letters, since a pattern is likely to be for digits.
-	digest := sha256.Sum256([]byte(name))
-	for i := range 4 {
-		digest[i] = 'a' + digest[i]%26
-	}
-	return clean + " " + string(digest[:4])
-}
-
-func (r Redactor) values(values map[string]string) map[string]string {
+// Values redacts each value, in the order of their names.
+func (r Redactor) Values(values map[string]string) map[string]string {
 	values = maps.Clone(values)
-	for name, value := range values {
-		values[name] = r.Text(value)
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		values[name] = r.Text(values[name])
 	}
 	return values
 }

@@ -64,7 +64,9 @@ func headerFit(above []record, r record, below []record, wanted []string) int {
 		}
 	}
 	underTitles := !slices.ContainsFunc(above, func(title record) bool { return len(title.cells) > 1 })
-	if names < 2 || !underTitles || len(below) == 0 {
+	isSentence := len(above) > 0 && inOneColumn(above[0], r, below)
+	headsRows := names >= 2 && len(below) > 0
+	if !headsRows || !underTitles || isSentence {
 		return fit
 	}
 	tidy := tidyBlock
@@ -77,6 +79,22 @@ func headerFit(above []record, r record, below []record, wanted []string) int {
 		}
 	}
 	return fit + min(names, mostNames) + tidy
+}
+
+// inOneColumn reports whether r, which may be a header under a title, is rather a sentence under a column's name.
+func inOneColumn(title, r record, below []record) bool {
+	hasSpace := func(cell string) bool { return strings.Contains(cell, " ") }
+	divided := 0
+	for _, row := range below {
+		if len(row.cells) > 1 {
+			divided++
+		}
+	}
+	underName, wordy := !slices.ContainsFunc(title.cells, hasSpace), slices.ContainsFunc(r.cells, hasSpace)
+	if mostlyWhole := 2*divided <= len(below); mostlyWhole {
+		return underName || wordy
+	}
+	return underName && wordy
 }
 
 // Rows reads the file from its start, and yields each row below the header that is not empty.

@@ -13,6 +13,8 @@ type Row struct {
 	// Cells has each value as text. JSON has the record as written, if it came from JSON.
 	Cells map[string]string
 	JSON  json.RawMessage
+	// Written is Cells under the names that the file has, where Cells has a wanted name in another letter case.
+	Written map[string]string
 }
 
 // Table reads CSV with any common separator, JSON Lines or a JSON array of
@@ -22,15 +24,13 @@ func Table(name, text string, wanted ...string) ([]Row, error) {
 	text = Unfence(text)
 	bare := withoutComments(text)
 	if start := strings.TrimSpace(bare); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") {
-		return jsonRows(name, bare)
+		rows, err := jsonRows(name, bare)
+		return withNames(rows, wanted), err
 	}
 	header := FindHeader(text, wanted...)
 	for i, column := range header.Columns {
-		w := slices.IndexFunc(wanted, func(w string) bool { return strings.EqualFold(w, column) })
-		if w >= 0 && !slices.Contains(wanted, column) {
-			column, header.Columns[i] = wanted[w], wanted[w]
-		}
-		if column != "" && slices.Contains(header.Columns[:i], column) {
+		isSame := func(other string) bool { return asWanted(other, wanted) == asWanted(column, wanted) }
+		if column != "" && slices.ContainsFunc(header.Columns[:i], isSame) {
 			return nil, fmt.Errorf("%s:%d: two columns are named %q; rename one", name, header.line, column)
 		}
 	}
@@ -41,7 +41,28 @@ func Table(name, text string, wanted ...string) ([]Row, error) {
 		}
 		rows = append(rows, row)
 	}
-	return rows, nil
+	return withNames(rows, wanted), nil
+}
+
+func asWanted(column string, wanted []string) string {
+	i := slices.IndexFunc(wanted, func(w string) bool { return strings.EqualFold(w, column) })
+	if i < 0 || slices.Contains(wanted, column) {
+		return column
+	}
+	return wanted[i]
+}
+
+func withNames(rows []Row, wanted []string) []Row {
+	for i, row := range rows {
+		rows[i].Written, rows[i].Cells = row.Cells, map[string]string{}
+		for column, cell := range row.Cells {
+			if _, taken := row.Cells[asWanted(column, wanted)]; !taken {
+				column = asWanted(column, wanted)
+			}
+			rows[i].Cells[column] = cell
+		}
+	}
+	return rows
 }
 
 // withoutComments blanks the lines that start with # or //, which no line of JSON can.

@@ -1,4 +1,4 @@
-// Package proc runs a command with all that it starts, and makes and removes the folders that it runs in.
+// Package proc runs a command with all that it starts, and makes, watches and removes the folders that it runs in.
 package proc
 
 import (
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -24,8 +25,8 @@ const (
 // A Result is how a command ended. Failure is empty if it ended well.
 type Result struct{ Stdout, Stderr, Failure string }
 
-// Run runs a command until it exits or ctx ends, and then ends whatever it started.
-func Run(ctx context.Context, command config.Command, dir string, env []string) Result {
+// Run runs a command until it exits or ctx ends, and then ends whatever it started. An error is no fault of the command's.
+func Run(ctx context.Context, command config.Command, dir string, env []string) (Result, error) {
 	cmd := shell(command.Shell)
 	if command.Shell == "" {
 		cmd = exec.Command(command.Args[0], command.Args[1:]...)
@@ -40,12 +41,15 @@ func Run(ctx context.Context, command config.Command, dir string, env []string) 
 		err = runTree(ctx, cmd)
 	}
 	r := Result{Stdout: stdout.text(), Stderr: stderr.text()}
+	if proxy.OutOfFiles(err) {
+		return r, err
+	}
 	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
 		r.Failure = exit.Error()
 	} else if err != nil {
 		r.Failure = fmt.Sprint("could not start: ", err)
 	}
-	return r
+	return r, nil
 }
 
 // A capture keeps both ends of what is written to a pipe. With a pipe of our

@@ -4,6 +4,7 @@ package proc
 
 import (
 	"context"
+	"math"
 	"os/exec"
 	"slices"
 	"strings"
@@ -12,6 +13,15 @@ import (
 )
 
 func shell(line string) *exec.Cmd { return exec.Command("/bin/sh", "-c", line) }
+
+// OpenFileLimit returns how many files and connections this process may have open.
+func OpenFileLimit() int {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return math.MaxInt32
+	}
+	return int(min(limit.Cur, math.MaxInt32))
+}
 
 // A tree is a running command and all that it has started.
 type tree struct {

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"context"
+	"math"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -11,6 +12,9 @@ import (
 
 // AdoptOrphans does nothing on Windows, where a job object holds them.
 func AdoptOrphans() {}
+
+// OpenFileLimit returns no limit, since Windows has none to speak of.
+func OpenFileLimit() int { return math.MaxInt32 }
 
 func shell(line string) *exec.Cmd {
 	cmd := exec.Command("cmd.exe")

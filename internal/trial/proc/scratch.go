@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -14,9 +15,16 @@ import (
 // and removing a folder costs as much as starting a process, and renaming one does not.
 var spares = make(chan string, 64)
 
+const scratchPrefix, scratchLetters = "fumble-", 16
+
+func isScratch(name string) bool {
+	letters, ok := strings.CutPrefix(name, scratchPrefix)
+	return ok && len(letters) == scratchLetters && letters == strings.ToUpper(letters)
+}
+
 // NewScratch returns an empty private folder, under a name that no trial has had.
 func NewScratch() (string, error) {
-	dir := filepath.Join(os.TempDir(), "fumble-"+rand.Text()[:16])
+	dir := filepath.Join(os.TempDir(), scratchPrefix+rand.Text()[:scratchLetters])
 	select {
 	case spare := <-spares:
 		if syscall.Rename(spare, dir) == nil {

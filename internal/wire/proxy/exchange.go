@@ -79,12 +79,19 @@ func (x *exchange) answer(w http.ResponseWriter, r *http.Request) bool {
 	s, refusal := x.session, x.action.Refusal
 	if reply := x.action.Reply; reply != nil {
 		x.end(*reply, "")
+		if x.withheld(r) {
+			Refuse(w, http.StatusBadRequest, errWithheld.Error())
+			return true
+		}
 		w.Header().Set("Content-Type", reply.ContentType)
 		w.WriteHeader(reply.Status)
 		_, _ = io.WriteString(w, reply.Body)
 		return true
 	}
 	if refusal == "" && s.server.Meter != nil {
+		if s.server.Meter.CountsTokens() {
+			s.catchUp()
+		}
 		err := s.server.Meter.Admit(r.Context())
 		x.admitted = err == nil
 		if err != nil {

@@ -1,15 +1,20 @@
 package proxy
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/fumbleprof/fumble/internal/text/redact"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 // forward sends a request on to its route's upstream, recording it if it is a model call.
@@ -20,6 +25,10 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 	}
 	secrets := redact.InRequest(r)
 	s.later(func(time.Time) { s.keepSecret(secrets) })
+	if err := to.permit(secrets); err != nil {
+		s.abandon(w, err)
+		return
+	}
 	relay := s.relay(to.target, to.below(path))
 	path = strings.TrimPrefix(path, to.suffix)
 	d, keeper := s.dialects.For(r.Method, path), s.dialects.Keeper(path)
@@ -39,6 +48,10 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		s.mirror(w, r, relay, keeper, path, body)
 		return
 	}
+	if s.server.StopAt != nil && gjson.GetBytes(body, "background").Bool() {
+		s.abandon(w, cannotStop("a response that runs in the background"))
+		return
+	}
 	x := s.begin(r, d, path, body)
 	defer func() { go s.catchUp() }()
 	if x.answer(w, r) {
@@ -49,9 +62,16 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 	}
 	SetBody(r, x.forwarded)
 	relay.ModifyResponse = x.watch
+	if s.server.StopAt != nil {
+		relay.ModifyResponse = x.hold
+	}
 	refuse := relay.ErrorHandler
 	relay.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
-		x.fail(http.StatusBadGateway, unreachable(to.target, err))
+		if r.Context().Err() != nil {
+			x.fail(traces.StatusHungUp, "the client hung up before the model answered")
+		} else {
+			x.fail(http.StatusBadGateway, unreachable(to.target, err))
+		}
 		refuse(w, r, err)
 	}
 	relay.ServeHTTP(w, r)
@@ -69,9 +89,18 @@ func (s *Session) relay(target *url.URL, path string) *httputil.ReverseProxy {
 			}
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			if OutOfFiles(err) {
+				s.abandon(w, err)
+				return
+			}
 			Refuse(w, http.StatusBadGateway, unreachable(target, err))
 		},
 	}
+}
+
+// OutOfFiles reports whether an error is for want of a file descriptor.
+func OutOfFiles(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
 // escapedTail returns the end of u's path that spells path, or "".

@@ -21,6 +21,10 @@ func (s *Session) pass(w http.ResponseWriter, r *http.Request, relay *httputil.R
 	} else if r.Method == http.MethodPost && mayCallModel(r, path) {
 		what = "a request to " + withoutIDs(path) + ", which looks like a model call in an API that it does not know"
 	}
+	if what != "" && s.server.StopAt != nil {
+		s.abandon(w, cannotStop(what))
+		return
+	}
 	if what != "" {
 		s.later(func(time.Time) { s.unread(what) })
 	}

@@ -38,7 +38,7 @@ func open(t *testing.T, hook Hook, model http.HandlerFunc) *Session {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Close)
-	return server.Open(hook, http.NotFoundHandler())
+	return server.Open(hook, http.NotFoundHandler(), func() {})
 }
 
 func (s *Session) address(variable string) string {

@@ -3,7 +3,8 @@
 //
 // A [Server] serves a run, and a [Session] one trial of it. A request is routed to its provider
 // (upstream.go, forward.go). A model call becomes an exchange (exchange.go), which the trial's
-// [Hook] may edit, answer or refuse. Other requests pass through (other.go).
+// [Hook] may edit, answer or refuse. Other requests pass through (other.go). No request goes where
+// it would not have gone alone (permit.go), and no call of a tool to stop at is delivered (stop.go).
 package proxy
 
 import (
@@ -14,11 +15,11 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/fumbleprof/fumble/internal/environ"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -32,12 +33,17 @@ type Meter interface {
 	Admit(context.Context) error
 	// Done is told of each admitted call once its reply has been read.
 	Done(*traces.Call)
+	// CountsTokens says that Admit must come after Done for every reply that has arrived.
+	CountsTokens() bool
 }
 
 // Options configure a Server.
 type Options struct {
 	// Upstream overrides the inherited address of each provider.
 	Upstream map[string]string
+	Environ  environ.Environ
+	// StopAt names the tools whose calls end a trial, and never reach the workflow.
+	StopAt []string
 	// Headers names the request headers to record.
 	Headers []string
 	Meter   Meter
@@ -58,7 +64,7 @@ var silent = log.New(io.Discard, "", 0)
 
 // Start listens on a free loopback port.
 func Start(options Options) (*Server, error) {
-	routes, err := routes(options.Upstream, os.Getenv)
+	routes, err := routes(options.Upstream, options.Environ)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +73,7 @@ func Start(options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Options: options, url: "http://" + listener.Addr().String(), routes: routes}
-	s.transport = http.DefaultTransport.(*http.Transport).Clone()
+	s.transport = options.Environ.Transport()
 	s.transport.MaxIdleConns, s.transport.MaxIdleConnsPerHost = 256, 256
 	s.http = &http.Server{Handler: s, ErrorLog: silent, ReadHeaderTimeout: time.Minute}
 	go s.http.Serve(listener) //nolint:errcheck // it ends with Close
@@ -81,9 +87,9 @@ func (s *Server) Close() {
 }
 
 // Open starts a trial's session. The hook may be nil. Requests to the session's
-// own URL that are for no provider go to other.
-func (s *Server) Open(hook Hook, other http.Handler) *Session {
-	session := &Session{server: s, token: rand.Text(), hook: hook, other: other, began: time.Now()}
+// own URL that are for no provider go to other. The session calls endTrial if the workflow must not go on.
+func (s *Server) Open(hook Hook, other http.Handler, endTrial func()) *Session {
+	session := &Session{server: s, token: rand.Text(), hook: hook, other: other, endTrial: endTrial, began: time.Now()}
 	session.dialects, session.interner.texts = dialect.NewSet(), map[string]string{}
 	session.ctx, session.cancel = context.WithCancel(context.Background())
 	s.sessions.Store(session.token, session)

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -35,6 +36,10 @@ type Recording struct {
 	Secrets []string
 	// Refused says that the meter turned a call away, so the trial did not run its course.
 	Refused bool
+	// StoppedAt is the tool whose call ended the trial.
+	StoppedAt string
+	// Fault is what kept fumble from relaying a request. It is neither the workflow's doing nor the model's.
+	Fault error
 }
 
 // A Session is one trial's path on the server.
@@ -46,6 +51,7 @@ type Session struct {
 	token    string
 	hook     Hook
 	other    http.Handler
+	endTrial func()
 	dialects dialect.Set
 	ctx      context.Context
 	cancel   context.CancelFunc
@@ -121,6 +127,13 @@ func (s *Session) catchUp() {
 	for _, work := range queue {
 		work()
 	}
+}
+
+// abandon refuses a request for a reason of fumble's own, and ends the trial.
+func (s *Session) abandon(w http.ResponseWriter, fault error) {
+	s.Do(func(time.Time) { s.recording.Fault = cmp.Or(s.recording.Fault, fault) })
+	s.endTrial()
+	Refuse(w, http.StatusBadRequest, fault.Error())
 }
 
 // unread notes traffic that could not be read. Call it from the queue.

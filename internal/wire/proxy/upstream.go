@@ -7,11 +7,14 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/fumbleprof/fumble/internal/environ"
 )
 
 // A provider is a model vendor, and the variables by which clients are told its address.
 type provider struct {
-	name string
+	// name is in the proxy's paths, and key is the provider's under `upstream`.
+	name, key string
 	// fallback is empty where each customer has an address of their own.
 	fallback string
 	// suffix ends every address that clients are given.
@@ -19,18 +22,34 @@ type provider struct {
 	// version is a first step of the path that some clients add themselves, and others expect in the address.
 	version   string
 	variables []string
+	// keyVariable is the usual one for a key that the fallback takes, and any other has one of the vendor's words.
+	keyVariable string
+	vendor      []string
+	// ownPath says that clients read the path of the address, so they are given the inherited one.
+	ownPath bool
 }
 
 // Clients disagree on which variable wins, so each is set, and each keeps its own inherited value.
 var providers = []provider{
-	{name: "openai", fallback: "https://api.openai.com/v1", suffix: "/v1",
-		variables: []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"}},
-	{name: "anthropic", fallback: "https://api.anthropic.com", version: "/v1",
-		variables: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"}},
-	{name: "gemini", fallback: "https://generativelanguage.googleapis.com", version: "/v1beta",
-		variables: []string{"GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"}},
-	{name: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL"}},
-	{name: "azure", variables: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"}},
+	{
+		name: "openai", key: "openai", fallback: "https://api.openai.com/v1", suffix: "/v1",
+		variables:   []string{"OPENAI_BASE_URL", "OPENAI_API_BASE"},
+		keyVariable: "OPENAI_API_KEY", vendor: []string{"OPENAI", "CODEX"},
+	},
+	{
+		name: "anthropic", key: "anthropic", fallback: "https://api.anthropic.com", version: "/v1",
+		variables:   []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"},
+		keyVariable: "ANTHROPIC_API_KEY", vendor: []string{"ANTHROPIC", "CLAUDE"},
+	},
+	{
+		name: "gemini", key: "gemini", fallback: "https://generativelanguage.googleapis.com", version: "/v1beta",
+		variables:   []string{"GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"},
+		keyVariable: "GEMINI_API_KEY", vendor: []string{"GEMINI", "GOOGLE"},
+	},
+	{name: "vertex", key: "vertex", variables: []string{"GOOGLE_VERTEX_BASE_URL"}},
+	{name: "azure", key: "azure", variables: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"}},
+	{name: "azure-url", key: "azure", variables: []string{"AZURE_OPENAI_BASE_URL"}, ownPath: true},
+	{name: "azure-path", key: "azure", variables: []string{"AZURE_OPENAI_BASE_PATH"}, ownPath: true},
 }
 
 // A route stands for one variable: the workflow is given /t/TOKEN/name+suffix, and that goes to target.
@@ -38,48 +57,74 @@ type route struct {
 	provider
 	variable string
 	target   *url.URL
-	// inherited says that the client would have used target as it stands.
-	inherited bool
+	// from is the setting that gave the target, and is empty for the fallback.
+	from environ.Variable
+	// conflict says why the target is in doubt. If there are keys, only a request with one of them may go to it.
+	conflict error
+	keys     map[string]bool
 }
 
-func routes(overrides map[string]string, getenv func(string) string) ([]route, error) {
-	chosen := map[string]string{}
+func routes(overrides map[string]string, env environ.Environ) (all []route, err error) {
 	for _, p := range providers {
-		chosen[p.name] = overrides[p.name]
-		for _, variable := range p.variables {
-			if address := getenv(variable); address != "" && overrides[p.name] == "" && parse(address) == nil {
-				return nil, fmt.Errorf("%s is not an address; set it to one such as %s, or unset it",
-					variable, cmp.Or(p.fallback, "https://HOST"))
-			}
-			chosen[p.name] = cmp.Or(chosen[p.name], getenv(variable))
-		}
-	}
-	var all []route
-	for _, p := range providers {
-		// Azure's clients prefer OpenAI's variables to their own, and would take their key to the wrong vendor.
-		onlyAzure := chosen["azure"] != "" && chosen["openai"] == "" && getenv("OPENAI_API_KEY") == ""
-		if p.name == "openai" && onlyAzure {
-			continue
-		}
 		for i, variable := range p.variables {
-			address := cmp.Or(overrides[p.name], getenv(variable), chosen[p.name], p.fallback)
-			target := parse(address)
-			if address == "" {
-				continue
-			} else if target == nil {
-				return nil, fmt.Errorf("the upstream for %s is not an address; write it as http://localhost:8080%s",
-					p.name, p.suffix)
-			}
-			r := route{provider: p, variable: variable, target: target}
-			r.inherited = overrides[p.name] == "" && getenv(variable) != ""
+			r := route{provider: p, variable: variable}
 			if i > 0 {
 				r.name = fmt.Sprint(p.name, i+1)
 			}
-			all = append(all, r)
+			if err := r.aim(overrides[p.key], env); err != nil {
+				return nil, err
+			}
+			if r.target != nil {
+				r.keys = r.vouchingKeys(env)
+				all = append(all, r)
+			}
 		}
 	}
-	return all, nil
+	// Azure's clients prefer OpenAI's variables to their own, so those are left unset unless they may be needed.
+	usesAzure := slices.ContainsFunc(all, func(r route) bool { return r.key == "azure" })
+	return slices.DeleteFunc(all, func(r route) bool {
+		unused := r.from.Source == "" && len(r.keys) == 0
+		return usesAzure && r.key == "openai" && unused
+	}), nil
 }
+
+// aim chooses the target: the config's, else the variable's own, else that of the provider's others, else the fallback.
+func (r *route) aim(override string, env environ.Environ) error {
+	for _, name := range append([]string{r.variable}, r.variables...) {
+		if env.Get(name) != "" && r.from.Source == "" {
+			r.from, r.conflict = env.Lookup(name)
+		}
+	}
+	r.target = parse(cmp.Or(r.from.Value, r.fallback))
+	if r.ownPath && r.target != nil {
+		r.suffix = r.target.Path
+	}
+	switch {
+	case r.ownPath && r.from.Source == "":
+	case override != "":
+		r.from, r.conflict = environ.Variable{Name: "`upstream`", Source: "the config"}, nil
+		r.target = parse(override)
+		if r.target == nil {
+			return fmt.Errorf("the upstream for %s is not an address; write it as http://localhost:8080%s", r.key, r.suffix)
+		}
+		if r.ownPath {
+			r.target.Path = cmp.Or(r.target.Path, r.suffix)
+		}
+	case r.target != nil, r.from.Source == "":
+	default:
+		notAddress := fmt.Errorf("%s is not an address; set it to one such as %s, or unset it",
+			r.from, cmp.Or(r.fallback, "https://HOST"))
+		if r.from.Source == environ.Shell {
+			return notAddress
+		}
+		// A .env often has a placeholder for a provider that is never called.
+		r.target, r.conflict = parse(r.fallback), notAddress
+	}
+	return nil
+}
+
+// shown leaves out the parts of an address that may hold a credential.
+func shown(u *url.URL) string { return u.Scheme + "://" + u.Host + u.Path }
 
 func parse(address string) *url.URL {
 	target, err := url.Parse(strings.TrimRight(strings.TrimSpace(address), "/"))
@@ -97,7 +142,7 @@ func (r route) below(requested string) string {
 	case r.version == "":
 	case isVersion(last) && len(steps) > 1 && steps[1] == last:
 		return strings.TrimPrefix(requested, "/"+last)
-	case !r.inherited && !isVersion(last) && !slices.ContainsFunc(steps, isVersion):
+	case r.from.Name != r.variable && !isVersion(last) && !slices.ContainsFunc(steps, isVersion):
 		return r.version + requested
 	}
 	return requested

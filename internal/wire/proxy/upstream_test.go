@@ -3,6 +3,8 @@ package proxy
 import (
 	"strings"
 	"testing"
+
+	"github.com/fumbleprof/fumble/internal/environ"
 )
 
 func TestWhereARequestGoes(t *testing.T) {
@@ -13,6 +15,15 @@ func TestWhereARequestGoes(t *testing.T) {
 			values[name] = value
 		}
 		return values
+	}
+	export := func(settings string) environ.Environ {
+		for _, p := range providers {
+			for _, name := range p.variables {
+				t.Setenv(name, pairs(settings)[name])
+			}
+		}
+		t.Setenv("OPENAI_API_KEY", pairs(settings)["OPENAI_API_KEY"])
+		return environ.Environ{}
 	}
 	for _, c := range []struct{ env, config, variable, path, want string }{
 		{"", "", "OPENAI_API_BASE", "/v1/responses", "https://api.openai.com/v1/responses"},
@@ -25,10 +36,13 @@ func TestWhereARequestGoes(t *testing.T) {
 		{"", "", "GOOGLE_GEMINI_BASE_URL", "/upload/v1beta/files", "https://generativelanguage.googleapis.com/upload/v1beta/files"},
 		{"", "", "AZURE_OPENAI_ENDPOINT", "", ""},
 		{"AZURE_OPENAI_ENDPOINT=http://z/", "", "AZURE_OPENAI_ENDPOINT", "/openai/v1/responses", "http://z/openai/v1/responses"},
+		{"AZURE_OPENAI_BASE_URL=http://z/openai/v1/", "", "AZURE_OPENAI_BASE_URL", "/openai/v1/responses", "http://z/openai/v1/responses"},
+		{"AZURE_OPENAI_BASE_URL=http://z/openai/v1", "azure=http://c", "AZURE_OPENAI_BASE_URL", "/openai/v1/responses", "http://c/openai/v1/responses"},
+		{"AZURE_OPENAI_ENDPOINT=http://z", "azure=http://c", "AZURE_OPENAI_BASE_URL", "", ""},
 		{"AZURE_OPENAI_ENDPOINT=http://z", "", "OPENAI_BASE_URL", "", ""},
 		{"AZURE_OPENAI_ENDPOINT=http://z OPENAI_API_KEY=k", "", "OPENAI_BASE_URL", "/v1/responses", "https://api.openai.com/v1/responses"},
 	} {
-		all, err := routes(pairs(c.config), func(name string) string { return pairs(c.env)[name] })
+		all, err := routes(pairs(c.config), export(c.env))
 		got := ""
 		for _, r := range all {
 			if r.variable == c.variable {
@@ -39,7 +53,7 @@ func TestWhereARequestGoes(t *testing.T) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}
-	if _, err := routes(nil, func(name string) string { return pairs("GEMINI_API_BASE=localhost:1")[name] }); err == nil || !strings.HasPrefix(err.Error(), "GEMINI_API_BASE") {
+	if _, err := routes(nil, export("GEMINI_API_BASE=localhost:1")); err == nil || !strings.HasPrefix(err.Error(), "GEMINI_API_BASE") {
 		t.Errorf("the error does not name the variable at fault: %v", err)
 	}
 }

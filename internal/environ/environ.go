@@ -1,0 +1,111 @@
+// Package environ knows the variables that a workflow would see if it ran alone: the
+// shell's, those that its command line sets, and those in the .env files that it may load.
+package environ
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// The sources that are not files.
+const (
+	Shell   = "the shell"
+	Command = "the command"
+)
+
+// A Variable is one setting, and where it is from. A command's flags and other words count too.
+type Variable struct {
+	Name, Value string
+	// Source is Shell, Command or the path of a file.
+	Source string
+	// Unsure marks a file that some dotenv libraries load and others do not.
+	Unsure bool
+}
+
+func (v Variable) String() string { return v.Name + " in " + v.Source }
+
+// An Environ is a workflow's variables. The zero value has the shell's alone.
+type Environ struct {
+	command []Variable
+	// loaded are from the files that the workflow is taken to load, and others from those beside them.
+	loaded, others []Variable
+}
+
+// Read returns the variables of a workflow that runs these command lines in dir.
+func Read(dir string, lines ...string) Environ {
+	var e Environ
+	words := wordsOf(strings.Join(lines, "\n"))
+	e.command = settingsIn(words)
+	loaded, others := findFiles(dir, words)
+	for _, f := range loaded {
+		e.loaded = append(e.loaded, f.read()...)
+	}
+	for _, f := range others {
+		e.others = append(e.others, f.read()...)
+	}
+	return e
+}
+
+// All returns every variable that can be seen, whether or not it takes effect.
+func (e Environ) All() []Variable {
+	var shell []Variable
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		shell = append(shell, Variable{Name: name, Value: value, Source: Shell})
+	}
+	return slices.Concat(shell, e.command, e.loaded, e.others)
+}
+
+// OnCommandLine returns the value that the command gives a variable, which outranks all others.
+func (e Environ) OnCommandLine(name string) string {
+	if i := slices.IndexFunc(e.command, func(v Variable) bool { return v.Name == name }); i >= 0 {
+		return e.command[i].Value
+	}
+	return ""
+}
+
+// Lookup returns the shell's variable, or else a file's. If two files disagree, it returns the first with an error.
+func (e Environ) Lookup(name string) (Variable, error) {
+	if value, ok := os.LookupEnv(name); ok {
+		return Variable{Name: name, Value: value, Source: Shell}, nil
+	}
+	var found Variable
+	for _, v := range e.loaded {
+		switch {
+		case v.Name != name || v.Value == "":
+		case found.Value == "":
+			found = v
+		case found.Value != v.Value:
+			return found, fmt.Errorf("%s and %s give %s different values", found.Source, v.Source, name)
+		}
+	}
+	return found, nil
+}
+
+// Get is Lookup for the value alone.
+func (e Environ) Get(name string) string {
+	v, _ := e.Lookup(name)
+	return strings.TrimSpace(v.Value)
+}
+
+// NoProxy returns the hosts that are reached with no proxy.
+func (e Environ) NoProxy() string { return cmp.Or(e.Get("no_proxy"), e.Get("NO_PROXY")) }
+
+// Transport reaches a host by the proxy that the workflow's own client would use. Go by itself ignores ALL_PROXY.
+func (e Environ) Transport() *http.Transport {
+	proxy := func(name string) string {
+		return cmp.Or(e.Get(strings.ToLower(name)), e.Get(name), e.Get("all_proxy"), e.Get("ALL_PROXY"))
+	}
+	proxies := httpproxy.Config{HTTPProxy: proxy("HTTP_PROXY"), HTTPSProxy: proxy("HTTPS_PROXY"), NoProxy: e.NoProxy()}
+	choose := proxies.ProxyFunc()
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy = func(r *http.Request) (*url.URL, error) { return choose(r.URL) }
+	return transport
+}

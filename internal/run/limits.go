@@ -1,0 +1,61 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/plan"
+	"github.com/fumbleprof/fumble/internal/trial/proc"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// limits names the settings that hold only for the calls that pass the proxy, or returns "".
+func (r *Live) limits() string {
+	var names []string
+	add := func(name string, isSet bool) {
+		if isSet {
+			names = append(names, name)
+		}
+	}
+	add("--max-calls", r.scorer.MaxCalls > 0)
+	add("--max-tokens", r.scorer.MaxTokens > 0)
+	add("--rate", r.scorer.Rate > 0)
+	add("`stop_at`", r.scorer.Config.Workflow.StopAt != nil)
+	return strings.Join(names, " and ")
+}
+
+// unproven reports whether the run has limits, and no call has yet shown that they hold. It then runs one trial at a time.
+func (r *Live) unproven() bool {
+	return !r.mayCallNoModel && r.limits() != "" && !r.meter.sawCall()
+}
+
+// checkCommand refuses limits that the command itself goes around.
+func (r *Live) checkCommand() error {
+	if variable := r.runner.Proxy().Bypass(); variable != "" && r.limits() != "" {
+		return fmt.Errorf("%s cannot hold: the command sets %s, so its calls go around fumble. "+
+			"Export the variable, or give the address in `upstream`", r.limits(), variable)
+	}
+	return nil
+}
+
+// checkFirstTrial stops a run whose workflow did its work with no call that the limits could see.
+func (r *Live) checkFirstTrial(t *traces.Trial) error {
+	if !r.unproven() || t.Failure != "" && len(t.Handoffs) == 0 {
+		return nil
+	}
+	r.halt(plan.StoppedLimit)
+	return plan.Usage(fmt.Errorf("%s cannot hold: no model call of trial %d passed through fumble, so no more were run. "+
+		"The workflow must take its address from OPENAI_BASE_URL or the like; a base_url in code, or a .env that overrides, "+
+		"goes around it. Or drop the limit", r.limits(), t.Number))
+}
+
+// fitJobs lowers the jobs to what the limit on open files allows.
+func (r *Live) fitJobs() {
+	// A trial takes two pipes, its process, and both ends of a few calls at once.
+	const forTheRun, forATrial = 24, 16
+	limit := proc.OpenFileLimit()
+	if most := max((limit-forTheRun)/forATrial, 1); r.Jobs > most {
+		r.Jobs = most
+		r.Note("running %d trials at a time, since only %d files may be open; `ulimit -n` raises that", most, limit)
+	}
+}

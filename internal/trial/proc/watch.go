@@ -1,0 +1,141 @@
+package proc
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+)
+
+// MostWatched bounds the files that a Watch looks at, nearest the top first, since it does so before every twin.
+const MostWatched = 50_000
+
+// A Watch knows whether anything has changed in a folder. It is safe for concurrent use.
+type Watch struct {
+	dir   string
+	first map[string]stamp
+
+	mu      sync.Mutex
+	looked  time.Time
+	changed string
+}
+
+// A stamp changes when its file is written. A folder's does when a file comes or goes, even one that went again.
+type stamp struct {
+	modified time.Time
+	size     int64
+	isDir    bool
+}
+
+// NewWatch notes how a folder is now.
+func NewWatch(dir string) *Watch { return &Watch{dir: dir, first: stamps(dir)} }
+
+// Partial reports whether the folder has more files than are watched.
+func (w *Watch) Partial() bool { return len(w.first) >= MostWatched }
+
+// Changed returns a file that has changed since the watch began, by its path from the folder, or "".
+func (w *Watch) Changed() string {
+	asked := time.Now()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.changed == "" && !w.looked.After(asked) { // those who wait for the lock share one look
+		w.looked = time.Now()
+		w.changed = w.difference(stamps(w.dir))
+	}
+	return w.changed
+}
+
+// difference prefers a file to the folder that it is in.
+func (w *Watch) difference(now map[string]stamp) (changed string) {
+	for name := range w.first {
+		if _, there := now[name]; !there && filepath.Base(name) != pythonCache {
+			return name
+		}
+	}
+	for name, is := range now {
+		was, known := w.first[name]
+		cache := filepath.Join(name, pythonCache)
+		switch {
+		case filepath.Base(name) == pythonCache, known && was == is:
+		case known && now[cache].isDir && !w.first[cache].isDir:
+			w.first[name], w.first[cache] = is, now[cache] // Python made it on the first import
+		case !is.isDir:
+			return name
+		default:
+			changed = name
+		}
+	}
+	return changed
+}
+
+const pythonCache = "__pycache__"
+
+func stamps(dir string) map[string]stamp {
+	all := map[string]stamp{}
+	stdout, _ := os.Stdout.Stat()
+	stderr, _ := os.Stderr.Stat()
+	add := func(name string, isDir bool) {
+		// A link to a file counts as that file, and one to a folder is not followed. fumble's own output may be sent to the folder.
+		info, err := os.Stat(filepath.Join(dir, name))
+		isOwn := os.SameFile(info, stdout) || os.SameFile(info, stderr)
+		if err == nil && info.IsDir() == isDir && !isOwn {
+			all[name] = stamp{info.ModTime(), info.Size(), isDir}
+		}
+	}
+	for queue := []string{"."}; len(queue) > 0 && len(all) < MostWatched; queue = queue[1:] {
+		name := queue[0]
+		kind, entries := readFolder(filepath.Join(dir, name))
+		switch {
+		case name == ".":
+		case kind == stored, kind == installed:
+			continue
+		case kind == repository, filepath.Base(name) == pythonCache:
+			entries = nil
+		}
+		add(name, true)
+		for _, entry := range entries {
+			switch path := filepath.Join(name, entry.Name()); {
+			case entry.IsDir():
+				queue = append(queue, path)
+			case len(all) < MostWatched:
+				add(path, false)
+			}
+		}
+	}
+	return all
+}
+
+// A folderKind says whose files a folder holds.
+type folderKind int
+
+const (
+	ordinary   folderKind = iota
+	stored                // fumble's runs and scratch folders
+	installed             // packages and caches, which can be very many
+	repository            // git's
+)
+
+// readFolder returns no entries for the kinds that it knows by name.
+func readFolder(dir string) (folderKind, []fs.DirEntry) {
+	switch name := filepath.Base(dir); {
+	case name == ".fumble", isScratch(name):
+		return stored, nil
+	case name == "node_modules", name == "site-packages":
+		return installed, nil
+	case name == ".git":
+		return repository, nil
+	}
+	entries, _ := os.ReadDir(dir) // what fumble cannot read, the workflow cannot either
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	switch {
+	case has("manifest.json") && has("trials.jsonl"):
+		return stored, entries
+	case has("pyvenv.cfg"), has("conda-meta"), has("CACHEDIR.TAG"):
+		return installed, entries
+	}
+	return ordinary, entries
+}
