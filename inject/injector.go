@@ -61,6 +61,9 @@ func (in *Injector) Saw(agent string, messages []traces.Message) {
 	}
 }
 
+// Forget takes back all that an agent has seen, for a thread that starts without it.
+func (in *Injector) Forget(agent string) { delete(in.had, agent) }
+
 // Edits returns the changes to messages that agent is about to get. Senders are
 // the agents handing it the work just now: none if it is going on with its own.
 func (in *Injector) Edits(ctx context.Context, agent string, senders []string, messages []traces.Message, at time.Time) []traces.Edit {

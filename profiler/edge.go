@@ -20,7 +20,7 @@ type edgeTally struct {
 	// reached counts the trials with a handoff here, and reachedFailed those of them that failed.
 	reached, reachedFailed int
 	seen                   int
-	loss, own              tally
+	loss, own, perTrial    tally
 	cases                  map[string]*tally
 	items                  map[string]*itemTally
 	detection              detectionTally
@@ -65,6 +65,7 @@ func (e *edgeTally) add(t *traces.Trial, cluster string, handoffs []ScoredHandof
 	}
 	e.loss.add(cluster, loss)
 	e.own.add(cluster, own)
+	e.perTrial.add(cluster, loss.any())
 	for name, c := range items {
 		e.items[name].loss.add(cluster, c)
 	}
@@ -132,6 +133,9 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 		return r
 	}
 	r.Own, r.Detection = new(e.own.loss(p.Confidence)), e.detection.report(p.Confidence)
+	if e.loss.n > e.perTrial.n {
+		r.PerTrial = new(e.perTrial.loss(p.Confidence))
+	}
 	r.Guard = e.guard.report(p.Confidence)
 	for _, name := range e.declared.Requires {
 		it := e.items[name]

@@ -94,13 +94,15 @@ type EdgeReport struct {
 	// NotReached counts observed trials with no handoff here. FailedBefore counts those of them that failed.
 	NotReached   int `json:"not_reached"`
 	FailedBefore int `json:"failed_before"`
-	// NotRequired counts handoffs in cases that require no item. They are outside Handoffs.
+	// NotRequired counts handoffs of which no item is required. They are outside Handoffs.
 	NotRequired int `json:"not_required"`
 	// NotCarried and Late count handoffs with such an item.
 	NotCarried int `json:"not_carried"`
 	Late       int `json:"late"`
 	// Unnoticed counts lost handoffs on which no later agent asked for any missing item.
 	Unnoticed int `json:"unnoticed"`
+	// PerTrial counts trials in place of handoffs, where an edge repeats: those that lost an item on it.
+	PerTrial *Loss `json:"per_trial,omitempty"`
 	// Own is the loss that this edge caused. Its undecided handoffs include those of unknown cause.
 	Own          *Loss         `json:"own"`
 	UnknownCause int           `json:"unknown_cause"`

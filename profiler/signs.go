@@ -14,13 +14,14 @@ import (
 // signs gathers what may explain a missing edge, or undermine the numbers. Each
 // example is that of the lowest trial, so that the order of trials does not show.
 type signs struct {
-	edges     map[string]int
-	unread    map[string]int
-	fromLog   bool
-	traffic   int // trials with any call, handoff or output
-	failure   example
-	unmatched example
-	ambiguous example
+	edges         map[string]int
+	unread        map[string]int
+	fromLog       bool
+	unseenAuthors map[string]int // by edge
+	traffic       int            // trials with any call, handoff or output
+	failure       example
+	unmatched     example
+	ambiguous     example
 	// failureTold says that the report's problem already quotes the failure.
 	failureTold bool
 
@@ -51,6 +52,9 @@ func (s *signs) add(scored *Scored) {
 	s.traffic += oneIf(len(t.Calls)+len(t.Handoffs)+len(t.Outputs) > 0)
 	for _, h := range scored.Handoffs {
 		increment(&s.edges, h.String())
+		if h.UnseenAuthor {
+			increment(&s.unseenAuthors, h.String())
+		}
 		s.fromLog = s.fromLog || h.Via == traces.ViaLog
 	}
 	for _, what := range t.Unread {

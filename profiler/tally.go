@@ -12,6 +12,12 @@ func (c *count) add(other count) {
 	c.yes, c.undecided, c.n = c.yes+other.yes, c.undecided+other.undecided, c.n+other.n
 }
 
+// any returns one observation, which is positive if any of these is.
+func (c count) any() count {
+	yes := min(c.yes, 1)
+	return count{yes: yes, undecided: min(c.undecided, 1-yes), n: min(c.n, 1)}
+}
+
 // one returns a single observation, which is positive if the verdict is the given one.
 func one(verdict, positive contract.Verdict) count {
 	switch verdict {

@@ -128,6 +128,10 @@ func (s *summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warni
 	}
 	add(e.NotReached > 0, "%d of %d trials never reached this edge, and are outside its rate", e.NotReached, r.Trials.Observed)
 	add(e.NotCarried > 0, "on %d handoffs an item was present only because the receiver held it already", e.NotCarried)
+	add(e.Late > 0 && !tally.declared.WindowVisit,
+		"on %d handoffs a missing item came later, as from a file or a tool; `window: visit` on the edge accepts that", e.Late)
+	unseen := s.signs.unseenAuthors[e.Edge]
+	add(unseen > 0, "%d briefs are prose that no recorded agent wrote, so an agent may be out of sight", unseen)
 	clusters := tally.loss.clusters()
 	add(clusters < 20 && clusters < e.Handoffs, "the handoffs come from only %d %ss, so the intervals are wide and approximate", clusters, r.Cluster)
 	var judged []string

@@ -1,17 +1,23 @@
 package traces
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // A Call is one request to a model, with its reply.
 type Call struct {
 	Seq int `json:"seq"` // order of arrival within the trial, from 1
 	// Agent is set where the source names the caller. Otherwise the config's
 	// agents decide, each time the record is scored.
-	Agent   string            `json:"agent,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	// Thread and Parent are set where a trace says which copy of the agent called, and which started that.
+	Thread  string            `json:"thread,omitempty"`
+	Parent  string            `json:"parent,omitempty"`
 	API     string            `json:"api,omitempty"`
 	Model   string            `json:"model,omitempty"`
 	Tools   []string          `json:"tools,omitempty"`   // names of the tools offered
-	Headers map[string]string `json:"headers,omitempty"` // only those that the config's agents name
+	Headers map[string]string `json:"headers,omitempty"` // only those that tell agents and threads apart
 	Stream  bool              `json:"stream,omitempty"`
 	Start   time.Time         `json:"start"`
 	End     time.Time         `json:"end,omitzero"` // zero while the call is in flight
@@ -42,6 +48,25 @@ type Call struct {
 	Replayed     bool   `json:"replayed,omitempty"` // Reply came from the observed trial, not the model
 }
 
+// The headers by which coding agents mark a thread, and the thread that started it.
+var (
+	ThreadHeaders = []string{"x-claude-code-agent-id", "thread-id"}
+	ParentHeaders = []string{"x-claude-code-parent-agent-id", "x-codex-parent-thread-id"}
+)
+
+// ThreadID returns the id that the source gives the call's thread, or "".
+func (c *Call) ThreadID() string { return c.stated(c.Thread, ThreadHeaders) }
+
+// ParentID returns the id of the thread that started the call's own, or "".
+func (c *Call) ParentID() string { return c.stated(c.Parent, ParentHeaders) }
+
+func (c *Call) stated(id string, headers []string) string {
+	for _, name := range headers {
+		id = cmp.Or(id, c.Headers[name])
+	}
+	return id
+}
+
 // StandIn is the API of a call that stands for an agent's span with no model call below it.
 const StandIn = "agent span"
 
@@ -55,12 +80,15 @@ type Reply struct {
 	Body        string `json:"body,omitempty"`
 }
 
-// A Visit is one agent's stretch of work, from gaining control until it passes it on.
+// A Visit is a stretch of one thread's work, from one handoff to it until the next.
 type Visit struct {
 	Agent   string
 	Number  int // counts this agent's visits in the trial, from 1
 	Calls   []*Call
 	Senders []*Visit
+	// Thread tells the copies of an agent apart, from 1. Before is the same thread's last visit, if any.
+	Thread int
+	Before *Visit
 }
 
 // Last returns the visit's latest call.

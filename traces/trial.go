@@ -34,13 +34,17 @@ type Via string
 
 // The ways in.
 const (
-	ViaModel   Via = "model" // inferred from model calls
-	ViaTap     Via = "tap"
-	ViaEpisode Via = "episode"
-	ViaA2A     Via = "a2a"
-	ViaSpan    Via = "span"
-	ViaLog     Via = "log"
+	ViaModel      Via = "model"      // inferred from model calls
+	ViaCompaction Via = "compaction" // from an agent to itself, as its history is cut down
+	ViaTap        Via = "tap"
+	ViaEpisode    Via = "episode"
+	ViaA2A        Via = "a2a"
+	ViaSpan       Via = "span"
+	ViaLog        Via = "log"
 )
+
+// Inferred reports whether the way in is the model calls.
+func (v Via) Inferred() bool { return v == ViaModel || v == ViaCompaction }
 
 // A Handoff is one crossing of an edge. Held or Sent is nil where it was not seen.
 type Handoff struct {
@@ -60,6 +64,8 @@ type Handoff struct {
 	// Sender and Receiver are set where the handoff was inferred from model calls.
 	Sender   *Visit `json:"-"`
 	Receiver *Visit `json:"-"`
+	// SentBy is the call of Sender that Held is the context of.
+	SentBy *Call `json:"-"`
 }
 
 // An Output is something that an agent said or did, other than in a model call.

@@ -99,6 +99,10 @@ type Edge struct {
 	Carries      string // "brief", "history", or "" to tell from the record
 	WindowVisit  bool
 	Restate      bool
+	// When and FirstOnly keep the contract to some of the edge's handoffs. Always says that both ends' running crosses it.
+	When      *regexp.Regexp
+	FirstOnly bool
+	Always    bool
 }
 
 // Judge configures the model judge.
@@ -154,6 +158,17 @@ func (c *Config) Declared() []traces.Edge {
 		edges[i] = e.Edge
 	}
 	return edges
+}
+
+// Team returns what the config says of the workflow's shape.
+func (c *Config) Team() flow.Team {
+	team := flow.Team{Agents: c.Agents, Declared: c.Declared()}
+	for _, e := range c.Edges {
+		if e.Always {
+			team.Always = append(team.Always, e.Edge)
+		}
+	}
+	return team
 }
 
 // Edge returns the declared edge that governs a real pair: its own, else the first with the fewest "*".

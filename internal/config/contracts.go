@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,10 +28,10 @@ func (r *reader) agents(c *Config, n *yaml.Node) {
 	r.entries(n, func(key, value *yaml.Node) {
 		f := r.fields(value, Keys["agent"])
 		a := flow.Agent{
-			Name: r.agentName(key), Prompt: r.text(f["prompt"]), Tools: r.list(f["tools"]),
+			Name: r.agentName(key), Prompt: r.text(f["prompt"]), Task: r.text(f["task"]), Tools: r.list(f["tools"]),
 			Model: r.text(f["model"]), Header: r.header(f["header"]), Helper: r.flag(f["helper"]),
 		}
-		r.findSlips(f["prompt"])
+		r.findSlips(f["prompt"], f["task"])
 		if at := f["a2a"]; at != nil {
 			remote := r.fields(at, Keys["a2a"])
 			if remote["url"] == nil || remote["env"] == nil {
@@ -38,10 +39,10 @@ func (r *reader) agents(c *Config, n *yaml.Node) {
 			}
 			c.Remotes = append(c.Remotes, Remote{a.Name, r.address(remote["url"]), r.variable(remote["env"]), r.agentName(remote["caller"])})
 		}
-		if a.Prompt != "" || a.Tools != nil || a.Model != "" || a.Header != nil {
+		if a.Prompt+a.Task != "" || a.Tools != nil || a.Model != "" || a.Header != nil {
 			c.Agents = append(c.Agents, a)
 		} else if f["a2a"] == nil {
-			r.fail(key, "say how to recognise %s: give `prompt`, `tools`, `model` or `header`", a.Name)
+			r.fail(key, "say how to recognise %s: give `prompt`, `task`, `tools`, `model` or `header`", a.Name)
 		}
 	})
 }
@@ -113,6 +114,18 @@ func (r *reader) pattern(n *yaml.Node) string {
 	return text
 }
 
+func (r *reader) expression(n *yaml.Node) *regexp.Regexp {
+	if n == nil {
+		return nil
+	}
+	r.findSlips(n)
+	expression, err := regexp.Compile(r.pattern(n))
+	if err != nil {
+		r.fail(n, "%v; write RE2", err)
+	}
+	return expression
+}
+
 func (r *reader) value(n *yaml.Node) json.RawMessage {
 	if n == nil {
 		return nil
@@ -163,6 +176,10 @@ func (r *reader) edges(c *Config, n *yaml.Node) {
 			Edge: pair, Requires: r.list(f["requires"]), MaxLoss: r.rate(f["max_loss"]), MinDetection: r.rate(f["min_detection"]),
 			Carries: r.choice(f["carries"], "brief", "history"), Restate: r.flag(f["restate"]),
 			WindowVisit: r.choice(f["window"], "arrival", "visit") == "visit",
+			When:        r.expression(f["when"]), FirstOnly: r.choice(f["handoffs"], "all", "first") == "first", Always: r.flag(f["always"]),
+		}
+		if e.Always && (pair.From == pair.To || strings.Contains(pair.String(), "*")) {
+			r.fail(f["always"], "`always` needs an edge between two agents, both named")
 		}
 		for i, name := range e.Requires {
 			at := f["requires"]

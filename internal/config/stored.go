@@ -59,7 +59,9 @@ func equal(a, b *yaml.Node) bool {
 }
 
 // freeText are the keys whose values can hold anything. The rest are names, numbers and choices.
-var freeText = []string{"command", "prompt", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
+var freeText = []string{"command", "prompt", "task", "when", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
+
+var expressions = []string{"pattern", "noticed", "redact", "when"}
 
 // Seeking returns the config with these words in place of its items' own.
 func (c *Config) Seeking(sought map[string]traces.Sought) *Config {
@@ -117,7 +119,7 @@ func Redact(text string, clean, cleanSetting func(string) string) string {
 			walk(n.Alias, key, free) // Parse has refused cycles
 		} else if n.Kind == yaml.ScalarNode && free && apply(clean, &n.Value) {
 			n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
-			if key == "pattern" || key == "noticed" || key == "redact" {
+			if slices.Contains(expressions, key) {
 				n.Value = `\[redacted]` // a part of an expression cannot be replaced safely
 			}
 		} else if n.Kind == yaml.ScalarNode && apply(cleanSetting, &n.Value) {

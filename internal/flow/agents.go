@@ -11,9 +11,10 @@ import (
 type Agent struct {
 	Name   string
 	Prompt string   // a passage of its system prompt
+	Task   string   // a passage of its first user message
 	Tools  []string // tools that it is offered; empty but not nil for none at all
 	Model  string
-	Header map[string]string // names in lower case
+	Header map[string]string // names in lower case; a value of "*" is any
 	Helper bool
 }
 
@@ -37,12 +38,44 @@ func (agents Agents) Matching(call *traces.Call) []Agent {
 		}
 	}
 	if len(found) > 1 {
-		found = latest(found, call)
+		found = mostSpecific(latest(found, call))
 	}
 	if len(found) == 0 && call.Agent != "" {
 		return []Agent{{Name: call.Agent}}
 	}
 	return found
+}
+
+// mostSpecific leaves out each agent whose conditions are all among another's.
+func mostSpecific(found []Agent) []Agent {
+	return only(found, func(a Agent) bool {
+		return !slices.ContainsFunc(found, func(b Agent) bool { return b.includes(a) && !a.includes(b) })
+	})
+}
+
+// includes reports whether whatever matches a also matches b.
+func (a Agent) includes(b Agent) bool {
+	for name, value := range b.Header {
+		if !headerMatches(value, a.Header[name]) {
+			return false
+		}
+	}
+	sameModel := b.Model == "" || b.Model == a.Model
+	hasPassages := strings.Contains(collapse(a.Prompt), collapse(b.Prompt)) && strings.Contains(collapse(a.Task), collapse(b.Task))
+	return sameModel && hasPassages && b.isOffered(a.Tools) && (a.Tools != nil || b.Tools == nil)
+}
+
+func (a Agent) isOffered(tools []string) bool {
+	if a.Tools != nil && len(a.Tools) == 0 {
+		return len(tools) == 0
+	}
+	return !slices.ContainsFunc(a.Tools, func(tool string) bool { return !slices.Contains(tools, tool) })
+}
+
+func headerMatches(want, got string) bool { return got == want || want == "*" && got != "" }
+
+func (agents Agents) toldByTask(name string) bool {
+	return slices.ContainsFunc(agents, func(a Agent) bool { return a.Name == name && a.Task != "" })
 }
 
 // latest settles a tie where a history holds earlier agents' prompts too: one that follows the last reply is the caller's.
@@ -65,9 +98,9 @@ func latest(found []Agent, call *traces.Call) []Agent {
 	return found
 }
 
-// Headers lists the request headers that the agents are told apart by.
+// Headers lists the request headers that agents and threads are told apart by.
 func (agents Agents) Headers() []string {
-	var names []string
+	names := slices.Concat(traces.ThreadHeaders, traces.ParentHeaders, []string{"x-openai-subagent"})
 	for _, a := range agents {
 		for name := range a.Header {
 			names = append(names, name)
@@ -78,13 +111,12 @@ func (agents Agents) Headers() []string {
 
 func (a Agent) matches(call *traces.Call, prompt string) bool {
 	for name, value := range a.Header {
-		if call.Headers[name] != value {
+		if !headerMatches(value, call.Headers[name]) {
 			return false
 		}
 	}
-	toolless := a.Tools != nil && len(a.Tools) == 0
-	notOffered := func(tool string) bool { return !slices.Contains(call.Tools, tool) }
-	if toolless && len(call.Tools) > 0 || slices.ContainsFunc(a.Tools, notOffered) {
+	hasTask := func(p traces.Part) bool { return strings.Contains(collapse(p.Text), collapse(a.Task)) }
+	if !a.isOffered(call.Tools) || a.Task != "" && !slices.ContainsFunc(firstTurn(call.Context), hasTask) {
 		return false
 	}
 	return (a.Model == "" || a.Model == call.Model) && strings.Contains(prompt, collapse(a.Prompt))

@@ -20,6 +20,16 @@ func (g *Graph) ancestry(c *Crossing) *big.Int {
 func (g *Graph) traceAncestries() {
 	intoVisit := sets[*traces.Visit]{}
 	intoAgent, intoUnknownVisit := sets[string]{}, sets[string]{}
+	joined := map[*traces.Visit]bool{}
+	// A visit also has what came to its thread before.
+	var intoThread func(v *traces.Visit) *big.Int
+	intoThread = func(v *traces.Visit) *big.Int {
+		if v.Before != nil && !joined[v] {
+			joined[v] = true
+			intoVisit.add(v, intoThread(v.Before))
+		}
+		return intoVisit.get(v)
+	}
 	arrived := 0
 	for _, c := range g.Crossings {
 		for ; g.Crossings[arrived].At.Before(c.At); arrived++ {
@@ -34,7 +44,7 @@ func (g *Graph) traceAncestries() {
 		}
 		ancestry := intoAgent.get(c.From)
 		if c.Sender != nil {
-			ancestry = new(big.Int).Or(intoVisit.get(c.Sender), intoUnknownVisit.get(c.From))
+			ancestry = new(big.Int).Or(intoThread(c.Sender), intoUnknownVisit.get(c.From))
 		}
 		g.ancestries = append(g.ancestries, ancestry)
 	}

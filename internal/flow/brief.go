@@ -1,8 +1,10 @@
 package flow
 
 import (
+	"regexp"
 	"slices"
 
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -10,12 +12,14 @@ import (
 const minPassage = 12
 
 // Brief returns what the sender wrote for this receiver: not its thinking, nor its calls on other tools and agents.
-func (g *Graph) Brief(c *Crossing) []traces.Message {
+func (t *Tracker) Brief(c *Crossing) []traces.Message {
 	tools := ToolCalls(c.Sent)
-	if len(tools) > 1 {
-		arrived := g.texts.all(c.Received)
+	if c.Tool != nil {
+		tools = []traces.Part{*c.Tool}
+	} else if len(tools) > 1 {
+		arrived := t.texts.all(c.Received)
 		delivered := func(tool traces.Part) bool {
-			own := g.texts.passages(c.To, tool)
+			own := t.texts.passages(c.To, tool)
 			return len(own) > 0 && arrived.holds(slices.MaxFunc(own, func(a, b string) int { return len(a) - len(b) }))
 		}
 		tools = prefer(tools, delivered)
@@ -60,10 +64,11 @@ func (g *Graph) Delivery(c *Crossing) Delivery {
 	}
 	d.Bare = d.Transfer && len(arguments) == 0
 	isNews := func(passage string) bool {
-		crossed := len(passage) >= minPassage && arrived.holds(passage)
+		// A short message counts if it arrived as a message, and not merely inside another.
+		crossed := len(passage) >= minPassage && arrived.holds(passage) || slices.Contains(arrived, passage)
 		return crossed && !known.holds(passage) && !g.receiverKnew(c, passage)
 	}
-	for _, m := range WithoutPrompt(c.Held) {
+	for _, m := range g.withoutBoilerplate(WithoutPrompt(c.Held)) {
 		if own := g.texts.passages(c.To, m.Parts...); slices.ContainsFunc(own, isNews) {
 			// A later message that only quotes this one has not thereby arrived.
 			d.Forwarded, known = append(d.Forwarded, m), append(known, own...)
@@ -81,9 +86,24 @@ func (g *Graph) Rewriters(c *Crossing) []*traces.Call {
 		return len(passage) >= minPassage && g.texts.all(c.Received).holdsOpening(passage) && !g.texts.all(c.Sent).holds(passage)
 	}
 	return only(g.aside, func(call *traces.Call) bool {
-		between := call.Start.After(c.Sender.Last().Start) && call.Start.Before(c.At)
+		between := call.Start.After(c.SentBy.Start) && call.Start.Before(c.At)
 		return between && slices.ContainsFunc(call.Output, func(m traces.Message) bool {
 			return slices.ContainsFunc(g.texts.passages(c.To, m.Parts...), rewrote)
 		})
+	})
+}
+
+// BriefMatches reports whether the expression matches what the sender wrote for the receiver, or else what came by c.
+func (t *Tracker) BriefMatches(c *Crossing, expression *regexp.Regexp) bool {
+	parts := partsIn(t.Brief(c))
+	for _, m := range WithoutPrompt(c.Received) {
+		for i, p := range m.Parts {
+			if c.Parts[&m.Parts[i]] || c.Parts == nil && !t.Boilerplate(p) {
+				parts = append(parts, p)
+			}
+		}
+	}
+	return slices.ContainsFunc(parts, func(p traces.Part) bool {
+		return slices.ContainsFunc(text.Layers(p.Text), func(l *text.Layer) bool { return expression.MatchString(l.Text) })
 	})
 }

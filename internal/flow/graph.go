@@ -24,45 +24,26 @@ type Graph struct {
 	outgoing  map[string]map[string][]int // indexes of the crossings, by sender and receiver
 	receives  map[string]bool
 	firstSent map[string]time.Time
-	copies    map[delegation]int
 
 	// These are worked out when first needed, since only a loss calls for them.
 	ancestries []*big.Int
 	heldAt     map[heldPart][]*[]*Crossing
-}
-
-// A Crossing is one handoff, with its place in the trial. Verdicts, faults and evidence refer to
-// it and not to its edge, which other copies of the same two agents may cross as well.
-type Crossing struct {
-	traces.Handoff
-	// Learned is Held, less all that the sender held at its crossing Before. That is nil unless
-	// the one history extends the other in place, as in a log, where it would be read again and again.
-	Learned []traces.Message
-	Before  *Crossing
-
-	index int
-	// episode is the index of the crossing that began this one's episode, or 0.
-	episode int
-
-	heldText, receivedText squeezed // filled in when first needed
+	carriers   map[*traces.Part][]*Crossing
+	joined     map[*traces.Visit][]*Crossing
 }
 
 // Read works out a trial's handoffs. An edge that was seen directly is not also inferred from the model calls.
-func Read(t *traces.Trial, agents Agents, declared []traces.Edge) *Graph {
-	g := &Graph{Tracker: &Tracker{Agents: agents, Declared: declared, texts: squeezer{}}, Trial: t}
+func Read(t *traces.Trial, team Team) *Graph {
+	g := &Graph{Tracker: &Tracker{Team: team, texts: squeezer{}}, Trial: t}
 	calls := map[string][]*traces.Call{}
 	for _, call := range t.Calls {
-		g.Add(call)
+		g.add(call, sentContext(t, call))
 		if v := g.Visit(call); v != nil {
 			calls[v.Agent] = append(calls[v.Agent], call)
 		}
 	}
 	direct := SeenDirectly(t)
-	for _, h := range g.Handoffs() {
-		if !direct[h.Edge] {
-			g.Crossings = append(g.Crossings, &Crossing{Handoff: h})
-		}
-	}
+	g.Crossings = only(g.finish(), func(c *Crossing) bool { return !direct[c.Edge] })
 	var handover []traces.Message
 	for _, h := range t.Handoffs {
 		h = g.withVisits(h, calls[h.From], calls[h.To])
@@ -79,6 +60,14 @@ func Read(t *traces.Trial, agents Agents, declared []traces.Edge) *Graph {
 	slices.SortStableFunc(g.Crossings, func(a, b *Crossing) int { return a.At.Compare(b.At) })
 	g.index()
 	return g
+}
+
+// sentContext returns a call's context before a twin's fault, which is how the live trial placed it.
+func sentContext(t *traces.Trial, call *traces.Call) []traces.Message {
+	if in := t.Injection; in != nil && in.At.Equal(call.Start) && len(call.Edits) > 0 && in.Before != nil {
+		return in.Before
+	}
+	return call.Context
 }
 
 // SeenDirectly returns the edges that a tap, a relay or a handover file showed.
@@ -106,7 +95,7 @@ func (g *Graph) withVisits(h traces.Handoff, senders, receivers []*traces.Call) 
 			continue
 		}
 		if v := g.Visit(last); v.Last() == last {
-			h.Sender = v
+			h.Sender, h.SentBy = v, last
 		}
 		if h.Held == nil {
 			h.Held = last.Context
@@ -121,7 +110,7 @@ func (g *Graph) withVisits(h traces.Handoff, senders, receivers []*traces.Call) 
 
 func (g *Graph) index() {
 	g.outgoing, g.receives = map[string]map[string][]int{}, map[string]bool{}
-	g.firstSent, g.copies = map[string]time.Time{}, map[delegation]int{}
+	g.firstSent = map[string]time.Time{}
 	episode, latest := 0, map[string]*Crossing{}
 	for i, c := range g.Crossings {
 		c.index, c.episode, c.Learned = i, episode, c.Held
@@ -137,7 +126,6 @@ func (g *Graph) index() {
 		}
 		g.outgoing[c.From][c.To] = append(g.outgoing[c.From][c.To], i)
 		g.receives[c.To] = true
-		g.copies[delegation{c.Sender, c.To}]++
 	}
 }
 
@@ -153,6 +141,38 @@ func (g *Graph) At(edge traces.Edge, at time.Time) *Crossing {
 		return nil
 	}
 	return g.Crossings[crossings[i]]
+}
+
+// First returns the earliest crossing of an edge that matches, or nil.
+func (g *Graph) First(edge traces.Edge, matches func(*Crossing) bool) *Crossing {
+	for _, i := range g.outgoing[edge.From][edge.To] {
+		if matches(g.Crossings[i]) {
+			return g.Crossings[i]
+		}
+	}
+	return nil
+}
+
+// Damaged returns the crossing that a twin's fault was applied to, with all that the receiver then got, or nil.
+// That is a later call of the same visit if the item came late.
+func (g *Graph) Damaged(in *traces.Injection) *Crossing {
+	for _, i := range slices.Backward(g.outgoing[in.Edge.From][in.Edge.To]) {
+		c := *g.Crossings[i]
+		if c.At.Equal(in.At) && c.Via != traces.ViaModel {
+			return g.At(in.Edge, in.At)
+		}
+		if c.Receiver == nil {
+			continue
+		}
+		if call := lastOf(c.Receiver.Calls, func(call *traces.Call) bool { return call.Start.Equal(in.At) }); call != nil {
+			if first := g.At(in.Edge, c.At); first.Receiver == c.Receiver {
+				c = *first
+			}
+			c.At, c.Received, c.Incomplete, c.Parts = call.Start, call.Context, call.Incomplete, nil
+			return &c
+		}
+	}
+	return nil
 }
 
 // Counterpart returns the crossing of an edge that delivered these messages, or else the edge's first, or nil.

@@ -15,6 +15,9 @@ func (c *Crossing) HeldInVisit() (held []traces.Message, incomplete string) {
 	}
 	known := PartsOf(held)
 	for _, call := range c.Sender.Calls {
+		if call.Start.After(c.SentBy.Start) {
+			break // it went on while its child worked
+		}
 		incomplete = cmp.Or(incomplete, call.Incomplete)
 		// Episodes of one agent look like one visit.
 		if c.Via != traces.ViaEpisode {
@@ -36,6 +39,17 @@ func (c *Crossing) KeptBy(agent string) (kept []traces.Message, incomplete strin
 		kept, incomplete = append(kept, c.Received...), cmp.Or(incomplete, c.Incomplete)
 	}
 	return kept, incomplete
+}
+
+// HasUnseenResult reports whether the sender ran a tool as it handed over, whose result no request then showed.
+func (c *Crossing) HasUnseenResult() bool {
+	if c.Tool == nil || c.Delegated {
+		return false
+	}
+	shown := &arrival{context: c.Received}
+	return slices.ContainsFunc(ToolCalls(c.Sent), func(tool traces.Part) bool {
+		return !isTransfer(tool) && tool != *c.Tool && !shown.hasResult(tool, c.SentBy)
+	})
 }
 
 // Remembers reports whether an earlier crossing is of c's own episode.

@@ -1,10 +1,14 @@
 package flow
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -43,12 +47,61 @@ func inArguments(tool traces.Part, agent string) bool {
 	return strings.Contains(strings.ToLower(tool.Text), `"`+strings.ToLower(agent)+`"`)
 }
 
-var transferVerbs = []string{"_transfer_to_", "_transfer_back_", "_handoff_", "_hand_off_", "_handover_"}
+//go:embed words.txt
+var wordsFile string
+
+var (
+	words       = text.ReadLists(wordsFile)
+	startWords  = words.Set("start")
+	writeWords  = words.Set("write")
+	idleWords   = words.Set("idle")
+	addressKeys = words.Set("address")
+)
+
+func hasWord(name string, among map[string]bool) bool {
+	return slices.ContainsFunc(strings.Split(slug(name), "_"), func(word string) bool { return among[word] })
+}
+
+// A toolKind is what a tool's name says of it.
+type toolKind int
+
+const (
+	plainTool toolKind = iota
+	transferTool
+	startTool
+	writeTool
+)
+
+func kindOf(tool string) toolKind {
+	switch {
+	case IsTransfer(tool):
+		return transferTool
+	case hasWord(tool, idleWords):
+		return plainTool
+	case hasWord(tool, writeWords):
+		return writeTool
+	case hasWord(tool, startWords):
+		return startTool
+	}
+	return plainTool
+}
+
+// addressesIn returns the arguments by which a tool call says whom it is for.
+func addressesIn(tool traces.Part) (addresses []string) {
+	gjson.Parse(tool.Text).ForEach(func(key, value gjson.Result) bool {
+		if addressKeys[strings.Trim(slug(key.Str), "_")] && value.Str != "" {
+			addresses = append(addresses, value.Str)
+		}
+		return true
+	})
+	return addresses
+}
 
 // IsTransfer reports whether a tool's name says that it passes control for good. A delegator waits for a result instead.
 func IsTransfer(tool string) bool {
 	name := slug(tool)
-	return name == "_transfer_" || slices.ContainsFunc(transferVerbs, func(verb string) bool { return strings.Contains(name, verb) })
+	has := func(verb string) bool { return strings.Contains(name, "_"+verb+"_") }
+	return name == "_transfer_" || slices.ContainsFunc(words["transfer"], has)
 }
 
 func isTransfer(tool traces.Part) bool { return IsTransfer(tool.Tool) }

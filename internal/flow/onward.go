@@ -33,9 +33,7 @@ func (g *Graph) Onward(c *Crossing) Onward {
 			}
 		}
 	}
-	if g.copies[delegation{c.Sender, c.To}] > 1 {
-		o.Siblings = SiblingsOf(c.Handoff)
-	}
+	o.Siblings = SiblingsOf(c)
 	return o
 }
 
@@ -80,25 +78,22 @@ func (o Onward) LastReceiver() string {
 	return o.start.To
 }
 
-// A delegation is one visit's handing of work to the copies of one agent.
-type delegation struct {
-	sender *traces.Visit
-	to     string
-}
-
-// Siblings knows the other copies of a handoff's receiver, to which the same visit gave other work.
+// Siblings knows the other copies of a handoff's receiver, to which the same thread gave other work.
 // What they hold or say has no bearing on that handoff. The zero value knows none.
 type Siblings struct {
 	handoff traces.Handoff
-	beside  map[*traces.Visit]bool
+	// delegated says that the receiver is a child, so that its parent's later children are siblings too.
+	delegated bool
+	beside    map[*traces.Visit]bool
 }
 
-// SiblingsOf returns those of h's receiver. Only model calls show which copy of an agent got a handoff.
-func SiblingsOf(h traces.Handoff) Siblings {
-	if h.Via != traces.ViaModel {
+// SiblingsOf returns those of c's receiver. Only model calls show which copy of an agent got a handoff.
+func SiblingsOf(c *Crossing) Siblings {
+	h := c.Handoff
+	if h.Via != traces.ViaModel || h.Receiver == nil {
 		return Siblings{}
 	}
-	return Siblings{h, map[*traces.Visit]bool{h.Sender: false, h.Receiver: false}}
+	return Siblings{h, c.Delegated, map[*traces.Visit]bool{h.Sender: false, h.Receiver: false}}
 }
 
 // Beside reports whether the visit is a sibling, or got all of its work from siblings.
@@ -107,8 +102,13 @@ func (s Siblings) Beside(v *traces.Visit) bool {
 		return false
 	}
 	if _, known := s.beside[v]; !known {
-		elsewhere := func(sender *traces.Visit) bool { return !s.Beside(sender) }
-		s.beside[v] = s.isSibling(v) || len(v.Senders) > 0 && !slices.ContainsFunc(v.Senders, elsewhere)
+		s.beside[v] = false // messages may go both ways
+		sources := v.Senders
+		if v.Before != nil {
+			sources = append(slices.Clip(sources), v.Before)
+		}
+		elsewhere := func(source *traces.Visit) bool { return !s.Beside(source) }
+		s.beside[v] = s.isSibling(v) || len(sources) > 0 && !slices.ContainsFunc(sources, elsewhere)
 	}
 	return s.beside[v]
 }
@@ -116,5 +116,14 @@ func (s Siblings) Beside(v *traces.Visit) bool {
 // isSibling takes the same request again for the same delivery, since a client that tires of waiting sends it twice.
 func (s Siblings) isSibling(v *traces.Visit) bool {
 	h := s.handoff
-	return v.Agent == h.To && slices.Contains(v.Senders, h.Sender) && !sameTexts(v.Calls[0].Context, h.Received)
+	if v.Agent != h.To || v.Thread == h.Receiver.Thread {
+		return false
+	}
+	if v.Before != nil {
+		return s.isSibling(v.Before)
+	}
+	fromSender := slices.ContainsFunc(v.Senders, func(sender *traces.Visit) bool {
+		return sender == h.Sender || s.delegated && sender.Thread == h.Sender.Thread
+	})
+	return fromSender && (s.delegated || !sameTexts(v.Calls[0].Context, h.Received))
 }

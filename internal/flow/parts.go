@@ -49,8 +49,20 @@ func only[T any](list []T, keep func(T) bool) []T {
 	return kept
 }
 
-func sameTexts(a, b []traces.Message) bool {
-	return slices.EqualFunc(a, b, func(m, n traces.Message) bool { return m.Text() == n.Text() })
+func partsIn(messages []traces.Message) (parts []traces.Part) {
+	for _, m := range messages {
+		parts = append(parts, m.Parts...)
+	}
+	return parts
+}
+
+func sameTexts(a, b []traces.Message) bool { return slices.EqualFunc(a, b, sameText) }
+
+func sameText(m, n traces.Message) bool {
+	if len(m.Parts) != len(n.Parts) {
+		return m.Text() == n.Text()
+	}
+	return slices.EqualFunc(m.Parts, n.Parts, func(p, q traces.Part) bool { return p.Text == q.Text })
 }
 
 // Parts is a set of parts, told apart by what they hold.

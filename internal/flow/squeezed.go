@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/text"
@@ -17,8 +18,18 @@ func (all squeezed) holds(passage string) bool {
 
 // holdsOpening accepts a passage that was cut short on the way.
 func (all squeezed) holdsOpening(passage string) bool {
-	const opening = 48 // about a sentence
 	return all.holds(passage[:min(len(passage), opening)])
+}
+
+// opening is about a sentence.
+const opening = 48
+
+// longest returns the most that is held of any passage from its start, or 0 if not even an opening is.
+func (all squeezed) longest(passages squeezed) (most int) {
+	for _, passage := range only(passages, all.holdsOpening) {
+		most = max(most, sort.Search(len(passage), func(n int) bool { return !all.holds(passage[:n+1]) }))
+	}
+	return most
 }
 
 // A squeezer reads each of a trial's texts once, however many calls repeat it.
@@ -52,6 +63,16 @@ func (s squeezer) all(messages []traces.Message) squeezed {
 			for _, l := range s.layers(p.Text) {
 				found = append(found, l.text)
 			}
+		}
+	}
+	return found
+}
+
+// prose returns a tool call's arguments that are long enough to tell it by.
+func (s squeezer) prose(tool traces.Part) (found squeezed) {
+	for _, argument := range s.layers(tool.Text) {
+		if argument.phrase && len(argument.text) >= minPassage {
+			found = append(found, argument.text)
 		}
 	}
 	return found

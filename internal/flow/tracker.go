@@ -8,98 +8,158 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// A Tracker takes one trial's calls in order of arrival, and returns the handoffs
-// that each opens. It never looks ahead, so a live trial and its stored record open
-// the same handoffs. Edges follow control, not content: a handoff that lost
-// everything is still a handoff.
-type Tracker struct {
+// A Team is what a config says of a workflow's shape.
+type Team struct {
 	Agents   Agents
 	Declared []traces.Edge
+	// Always are the edges that are crossed in every trial in which both ends ran.
+	Always []traces.Edge
+}
+
+// A Tracker takes one trial's calls in order of arrival, and returns the crossings that each opens. It never
+// looks ahead, so a live trial and its stored record open the same ones. A call's words help to say who
+// sent it, but are never needed: a handoff that lost everything is still a handoff.
+type Tracker struct {
+	Team
 
 	// Unmatched holds the calls that no agent matched, and Ambiguous those that several did.
 	Unmatched, Ambiguous []*traces.Call
 
-	visits []*visit
-	// live are the visits that a later call could still continue or get its work from.
-	live    []*visit
-	aside   []*traces.Call // those of no visit: a helper's, or not attributed
+	threads []*thread
+	ofAgent map[string][]*thread
+	ofID    map[string]*thread
+	visits  []*visit
 	visitOf map[*traces.Call]*visit
 	visited map[string]int // by agent
-	opened  []traces.Handoff
-	texts   squeezer
-	named   map[naming]int
-}
+	aside   []*traces.Call // those of no visit: a helper's, or not attributed
 
-type visit struct {
-	*traces.Visit
-	senders, receivers []*visit
-	// unheard are senders that were taken along with others, and whose reply is not here.
-	// Either it was lost, or it is bound for another receiver that has yet to start.
-	unheard []*visit
-	// passed says that control has gone on from here, so a later call is a new visit.
-	passed bool
-	// resumed says that the agent has since come back with the result of a tool call made here.
-	resumed bool
+	inFlight []*traces.Call // those whose replies have not been looked at
+	errands  []*errand      // those that a later call could still take up
+	// live are the visits outside any child that a later call could still get control from.
+	live   []*visit
+	opened []*Crossing
+	texts  squeezer
+	known  []string
 }
 
 // Add places a call. Its End and Output may be filled in later, once it has been answered.
-func (t *Tracker) Add(call *traces.Call) []traces.Handoff {
-	agents := t.Agents.Matching(call)
-	if len(agents) == 0 {
-		t.Unmatched = append(t.Unmatched, call)
-	} else if len(agents) > 1 {
-		t.Ambiguous = append(t.Ambiguous, call)
+func (t *Tracker) Add(call *traces.Call) []*Crossing { return t.add(call, call.Context) }
+
+// add places a call by the context that its client sent, which a fault may since have changed.
+func (t *Tracker) add(call *traces.Call, sent []traces.Message) []*Crossing {
+	if t.visitOf == nil {
+		t.ofAgent, t.ofID = map[string][]*thread{}, map[string]*thread{}
+		t.visitOf, t.visited, t.texts = map[*traces.Call]*visit{}, map[string]int{}, squeezer{}
 	}
-	if len(agents) != 1 || agents[0].Helper {
+	agent, ok := t.agentOf(call)
+	if !ok {
 		t.aside = append(t.aside, call)
 		return nil
 	}
-	if t.visitOf == nil {
-		t.visitOf, t.visited = map[*traces.Call]*visit{}, map[string]int{}
-		t.texts, t.named = squeezer{}, map[naming]int{}
-	}
-	next := &arrival{Call: call, agent: agents[0].Name, texts: t.texts}
-	if v := t.continued(next); v != nil {
-		v.Calls, t.visitOf[call] = append(v.Calls, call), v
-		return nil
-	}
-	return t.open(next)
+	t.readReplies(func(earlier *traces.Call) bool { return endedBy(earlier, call.Start) })
+	next := &arrival{Call: call, context: sent, agent: agent, texts: t.texts}
+	p := t.place(next)
+	crossings := t.enter(next, p)
+	t.inFlight = append(t.inFlight, call)
+	return crossings
 }
 
-// open starts a visit with the call.
-func (t *Tracker) open(next *arrival) []traces.Handoff {
-	call, agent := next.Call, next.agent
-	senders := t.senders(next)
-	t.visited[agent]++
-	v := &visit{Visit: &traces.Visit{Agent: agent, Number: t.visited[agent], Calls: []*traces.Call{call}}}
-	var handoffs []traces.Handoff
-	for _, sender := range senders {
-		if len(senders) > 1 && isFinal(sender.Last()) && !next.repeats(sender.Last()) {
-			v.unheard = append(v.unheard, sender)
-		}
-		sender.passed, sender.receivers = true, append(sender.receivers, v)
-		v.senders, v.Senders = append(v.senders, sender), append(v.Senders, sender.Visit)
-		h := leaving(sender, agent, call.Start)
-		h.Receiver, h.Received, h.Incomplete = v.Visit, call.Context, call.Incomplete
-		handoffs = append(handoffs, h)
+// agentOf keeps a thread that bears an id with its agent, even once a summary has replaced what told it apart.
+func (t *Tracker) agentOf(call *traces.Call) (agent string, ok bool) {
+	agents := t.Agents.Matching(call)
+	isHelper := len(agents) == 1 && agents[0].Helper
+	if th := t.ofID[call.ThreadID()]; th != nil && !isHelper && t.Agents.toldByTask(th.agent) {
+		return th.agent, true
 	}
-	for _, earlier := range t.live {
-		if earlier.Agent == agent && !earlier.resumed {
-			earlier.resumed = next.answers(earlier.Last())
-		}
+	switch len(agents) {
+	case 0:
+		t.Unmatched = append(t.Unmatched, call)
+	case 1:
+		return agents[0].Name, !isHelper
+	default:
+		t.Ambiguous = append(t.Ambiguous, call)
 	}
-	t.live = append(slices.DeleteFunc(t.live, (*visit).spent), v)
-	t.visits, t.opened = append(t.visits, v), append(t.opened, handoffs...)
-	t.visitOf[call] = v
-	return handoffs
+	return "", false
 }
 
-func leaving(sender *visit, to string, at time.Time) traces.Handoff {
-	last := sender.Last()
-	return traces.Handoff{
-		Edge: traces.Edge{From: sender.Agent, To: to}, At: at, Via: traces.ViaModel,
-		Sender: sender.Visit, Held: last.Context, Sent: last.Output,
+// readReplies takes from each reply that has come the tool calls that it makes, and what it owes to whom.
+func (t *Tracker) readReplies(hasCome func(*traces.Call) bool) {
+	t.inFlight = slices.DeleteFunc(t.inFlight, func(call *traces.Call) bool {
+		if !hasCome(call) {
+			return false
+		}
+		v := t.visitOf[call]
+		t.addErrands(v, call)
+		if th := v.thread; th.parent != nil && th.last() == call {
+			th.owes = t.owe(v, call, th.parent, nil)
+		}
+		return true
+	})
+	t.errands = slices.DeleteFunc(t.errands, (*errand).spent)
+}
+
+// endedBy allows for a trace that has a call's reply and no time for it.
+func endedBy(call *traces.Call, at time.Time) bool {
+	return (!call.End.IsZero() || call.Output != nil) && !call.End.After(at)
+}
+
+// enter puts the call where it was placed, and returns all that crosses with it.
+func (t *Tracker) enter(next *arrival, p placement) []*Crossing {
+	th := p.thread
+	if th == nil {
+		th = t.newThread(next)
+	} else {
+		next.before = th.last()
 	}
+	crossings := t.takeOver(th, next, p)
+	handed := len(crossings) > 0
+	th.goOn(handed)
+	if !handed {
+		crossings = t.compaction(th, next)
+	}
+	crossings = append(crossings, th.settle(next)...)
+	if th.visit == nil || th.visit.passed || len(crossings) > 0 {
+		crossings = append(crossings, t.dependencies(next, crossings)...)
+		t.newVisit(th, next, p.senders)
+	}
+	v := th.visit
+	v.Calls, t.visitOf[next.Call], th.calls = append(v.Calls, next.Call), v, th.calls+1
+	for _, c := range crossings {
+		c.arrive(v, next)
+	}
+	return crossings
+}
+
+// takeOver returns the crossings by which the call got its work, and settles whose child its thread is.
+func (t *Tracker) takeOver(th *thread, next *arrival, p placement) (crossings []*Crossing) {
+	if e := p.errand; e != nil {
+		e.take(th, next)
+		if e.visit.Agent == th.agent {
+			return nil // an edge from an agent to itself is its compaction
+		}
+		c := t.leave(e.visit, e.call, th.agent)
+		c.Tool, c.Unsure, c.Delegated = e.tool, p.unsure, th.parent == e.visit.thread
+		return []*Crossing{c}
+	}
+	for _, v := range p.senders {
+		v.handOver(th)
+		crossings = append(crossings, t.leave(v, v.Last(), th.agent))
+	}
+	return crossings
+}
+
+// leave returns a crossing that has yet to arrive.
+func (t *Tracker) leave(from *visit, call *traces.Call, to string) *Crossing {
+	c := leaving(from, call, to)
+	t.opened = append(t.opened, c)
+	return c
+}
+
+func leaving(from *visit, call *traces.Call, to string) *Crossing {
+	return &Crossing{Handoff: traces.Handoff{
+		Edge: traces.Edge{From: from.Agent, To: to}, At: call.End, Via: traces.ViaModel,
+		Sender: from.Visit, SentBy: call, Held: call.Context, Sent: call.Output,
+	}}
 }
 
 // Visit returns the visit that a call belongs to, or nil for a helper's call or one that was not attributed.
@@ -119,44 +179,41 @@ func (t *Tracker) Visits() []*traces.Visit {
 	return visits
 }
 
-// Handoffs returns them all, once the trial is over. It leaves out any whose sender
-// turned out to belong to a parallel branch, and adds the untaken.
-func (t *Tracker) Handoffs() []traces.Handoff {
-	standing := only(t.opened, func(h traces.Handoff) bool { return slices.Contains(h.Receiver.Senders, h.Sender) })
-	return append(standing, t.untaken()...)
+// finish returns all the crossings, once the trial is over.
+func (t *Tracker) finish() []*Crossing {
+	t.readReplies(func(*traces.Call) bool { return true })
+	standing := only(t.opened, func(c *Crossing) bool { return slices.Contains(c.Receiver.Senders, c.Sender) })
+	for _, th := range t.threads {
+		standing = append(standing, t.closeDebts(th)...)
+	}
+	standing = append(standing, t.untaken()...)
+	return append(standing, t.unmet(standing)...)
 }
 
-// known lists every agent that a transfer could name.
-func (t *Tracker) known() []string {
-	all := slices.Collect(maps.Keys(t.visited))
-	for _, a := range t.Agents {
-		if !a.Helper {
-			all = append(all, a.Name)
+// knownAgents lists every agent that a tool call could name.
+func (t *Tracker) knownAgents() []string {
+	if t.known == nil {
+		all := slices.Collect(maps.Keys(t.ofAgent))
+		for _, a := range t.Agents {
+			if !a.Helper {
+				all = append(all, a.Name)
+			}
 		}
+		for _, e := range t.Declared {
+			all = append(all, e.From, e.To)
+		}
+		slices.Sort(all)
+		t.known = slices.DeleteFunc(slices.Compact(all), func(name string) bool { return name == "*" })
 	}
-	for _, e := range t.Declared {
-		all = append(all, e.From, e.To)
-	}
-	slices.Sort(all)
-	return slices.DeleteFunc(slices.Compact(all), func(name string) bool { return name == "*" })
+	return t.known
 }
 
-// idle reports whether the visit's last call had ended when call began. A trace may have its reply and no time for it.
-func (v *visit) idle(call *arrival) bool {
-	last := v.Last()
-	return (!last.End.IsZero() || last.Output != nil) && !last.End.After(call.Start)
+func (t Team) declares(from, to string) bool {
+	covers := func(e traces.Edge) bool { return e.Covers(traces.Edge{From: from, To: to}) }
+	return from != to && slices.ContainsFunc(t.Declared, covers)
 }
 
-// hasUntakenCalls reports whether the visit ended in more tool calls than it has receivers.
-func (v *visit) hasUntakenCalls() bool { return len(ToolCalls(v.Last().Output)) > len(v.receivers) }
-
-// delegating reports whether the visit called on several agents at once, and some may have yet to start.
-func (v *visit) delegating() bool { return v.passed && !v.resumed && v.hasUntakenCalls() }
-
-// spent reports whether the visit has no more part to play.
-func (v *visit) spent() bool { return v.passed && len(v.unheard) == 0 && !v.delegating() }
-
-// handedTo counts the agent's visits that got their work from this one.
-func (v *visit) handedTo(agent string) int {
-	return len(only(v.receivers, func(r *visit) bool { return r.Agent == agent }))
+// spells is declares without "*", which says nothing of a workflow's shape.
+func (t Team) spells(from, to string) bool {
+	return to != "*" && slices.Contains(t.Declared, traces.Edge{From: from, To: to})
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,16 +46,23 @@ func edges(text string) (list []traces.Edge) {
 	return list
 }
 
-func describe(handoffs []traces.Handoff) string {
+func describe(handoffs []*Crossing) string {
 	var list []string
 	for _, h := range handoffs {
-		if h.Untaken {
+		if h.Receiver == nil {
 			list = append(list, fmt.Sprintf("%s%d>%s?", h.From, h.Sender.Number, h.To))
 		} else {
 			list = append(list, fmt.Sprintf("%s%d>%s%d", h.From, h.Sender.Number, h.To, h.Receiver.Number))
 		}
 	}
 	return strings.Join(list, " ")
+}
+
+func inOrder(crossings []*Crossing) []*Crossing {
+	slices.SortStableFunc(crossings, func(a, b *Crossing) int {
+		return cmp.Or(oneIf(a.Untaken)-oneIf(b.Untaken), a.At.Compare(b.At))
+	})
+	return crossings
 }
 
 const (
@@ -143,11 +151,11 @@ func TestShapes(t *testing.T) {
 		{"a sender that failed", "", calls{call("p", 0, 1, "task", "!"), call("b", 2, 3, "task")}, "p1>b1"},
 		{"a helper between", "", calls{chain[0], call("helper", 2, 3, plan, "=>", "short"), call("b", 4, 5, "short")}, "p1>b1"},
 	} {
-		tracker := Tracker{Agents: Agents{{Name: "helper", Prompt: "unused", Helper: true}}, Declared: edges(c.declared)}
+		tracker := Tracker{Team: Team{Agents: Agents{{Name: "helper", Prompt: "unused", Helper: true}}, Declared: edges(c.declared)}}
 		for _, call := range c.calls {
 			tracker.Add(call)
 		}
-		if got := describe(tracker.Handoffs()); got != c.want {
+		if got := describe(inOrder(tracker.finish())); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
@@ -163,7 +171,7 @@ func TestCopiesWithoutCallIDsKeepTheirOwnCalls(t *testing.T) {
 		tracker.Add(call)
 	}
 	if tracker.Visit(calls[3]) != tracker.Visit(calls[1]) || tracker.Visit(calls[4]) != tracker.Visit(calls[2]) || len(tracker.Visits()) != 3 {
-		t.Errorf("the copies were mixed up: %s", describe(tracker.Handoffs()))
+		t.Errorf("the copies were mixed up: %s", describe(tracker.finish()))
 	}
 }
 
@@ -219,8 +227,8 @@ func TestLiveAndStoredTrialsOpenTheSameHandoffs(t *testing.T) {
 				t.Fatalf("call %d opens %q live and %q from the record", i, a, b)
 			}
 		}
-		for _, h := range stored.Handoffs() {
-			if h.From == h.To {
+		for _, h := range stored.finish() {
+			if h.From == h.To && h.Via != traces.ViaCompaction {
 				t.Fatalf("%s hands to itself", h.From)
 			}
 		}

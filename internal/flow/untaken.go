@@ -3,42 +3,39 @@ package flow
 import (
 	"slices"
 	"strings"
-
-	"github.com/fumbleprof/fumble/traces"
 )
 
 // untaken returns the transfers that no call of their receiver followed.
-func (t *Tracker) untaken() []traces.Handoff {
-	var handoffs []traces.Handoff
-	known := t.known()
-	for _, v := range only(t.visits, (*visit).hasUntakenCalls) {
-		tools := ToolCalls(v.Last().Output)
-		for _, agent := range slices.Concat(known, strangers(v, known)) {
-			addressed := slices.ContainsFunc(tools, func(tool traces.Part) bool { return transfersTo(tool, agent, known) })
-			if addressed && agent != v.Agent && v.handedTo(agent) == 0 {
-				h := leaving(v, agent, v.Last().End)
-				h.Untaken, h.Incomplete = true, "no call of the receiver followed the transfer"
-				handoffs = append(handoffs, h)
+func (t *Tracker) untaken() (crossings []*Crossing) {
+	known := t.knownAgents()
+	for _, e := range t.errands {
+		if e.answered() || len(e.takers) > 0 || e.message != nil {
+			continue
+		}
+		for _, agent := range slices.Concat(known, stranger(e, known)) {
+			if transfersTo(*e.tool, agent, known) && agent != e.visit.Agent && !t.tookOver(e, agent) {
+				c := leaving(e.visit, e.call, agent)
+				c.Untaken, c.Incomplete = true, "no call of the receiver followed the transfer"
+				crossings = append(crossings, c)
 			}
 		}
 	}
-	return handoffs
+	return crossings
 }
 
-// strangers returns agents that the visit transferred to and that are known by no other sign.
+// tookOver reports whether the agent got work from the errand's reply in some other way.
+func (t *Tracker) tookOver(e *errand, agent string) bool {
+	return slices.ContainsFunc(t.opened, func(c *Crossing) bool { return c.SentBy == e.call && c.To == agent })
+}
+
+// stranger returns the agent that a transfer names, if it is known by no other sign.
 // Only a source's own names will do: a config may call an agent what it likes.
-func strangers(v *visit, known []string) (found []string) {
-	tools := only(ToolCalls(v.Last().Output), isTransfer)
-	if v.Last().Agent == "" || len(tools) <= len(v.receivers) {
+func stranger(e *errand, known []string) []string {
+	name, ok := strings.CutPrefix(e.tool.Tool, "transfer_to_")
+	hasName := ok && name != "agent" // transfer_to_agent has it as an argument
+	isKnown := slices.ContainsFunc(known, func(agent string) bool { return names(*e.tool, agent) })
+	if e.call.Agent == "" || !hasName || isKnown {
 		return nil
 	}
-	for _, tool := range tools {
-		name, ok := strings.CutPrefix(tool.Tool, "transfer_to_")
-		hasName := ok && name != "agent" // transfer_to_agent has it as an argument
-		isKnown := slices.ContainsFunc(known, func(agent string) bool { return names(tool, agent) })
-		if hasName && !isKnown && !slices.Contains(found, name) {
-			found = append(found, name)
-		}
-	}
-	return found
+	return []string{name}
 }

@@ -52,7 +52,7 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 	s, target := r.scorer, r.target(observed.Trial.Number)
 	at := slices.IndexFunc(observed.Handoffs, func(h score.ScoredHandoff) bool {
 		edge, chosen := s.Contract(h.Edge)
-		return chosen && edge.Edge == target.Edge
+		return chosen && edge.Edge == target.Edge && len(h.Items) > 0
 	})
 	r.mu.Lock()
 	givenUp := r.voids[target] >= maxVoids
@@ -61,10 +61,8 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 		return nil
 	}
 	h := observed.Handoffs[at]
-	arrived := func(si score.ScoredItem) bool {
-		return si.Item.Name == target.Item && si.Verdict == contract.Present && !si.Late
-	}
-	if !slices.ContainsFunc(h.Items, arrived) {
+	item := slices.IndexFunc(h.Items, func(si score.ScoredItem) bool { return si.Item.Name == target.Item })
+	if item < 0 || h.Items[item].Verdict != contract.Present {
 		return nil
 	}
 	injector := &inject.Injector{Edge: h.Edge, Fault: s.Damage, Scope: inject.Scope(s.Scope), Judge: s.Rules, Seed: observed.Trial.Seed}
@@ -75,7 +73,7 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 			injector.Others = append(injector.Others, item)
 		}
 	}
-	return trial.Inject(injector, observed.Trial)
+	return trial.Inject(injector, observed.Trial, h.Items[item].Late)
 }
 
 // required fills an edge's items from the case itself, since an intervention meets text that is not redacted.

@@ -12,7 +12,7 @@ import (
 
 func (r *record) scoreHandoff(c *flow.Crossing) ScoredHandoff {
 	edge, chosen := r.Contract(c.Edge)
-	h := ScoredHandoff{Handoff: c.Handoff, Chosen: chosen}
+	h := ScoredHandoff{Handoff: c.Handoff, Chosen: chosen, UnseenAuthor: chosen && r.HasUnseenAuthor(c)}
 	for _, item := range r.required(c) {
 		si := r.scoreItem(c, item, edge.WindowVisit)
 		h.Items, h.Verdict = append(h.Items, si), h.Verdict.Worse(si.Verdict)
@@ -41,6 +41,12 @@ func (r *record) scoreItem(c *flow.Crossing, item contract.Item, wholeVisit bool
 // arrived is the one answer to whether an item crossed: for loss, for survival and for the guard's truth.
 func (r *record) arrived(c *flow.Crossing, item contract.Item) contract.Finding {
 	f := r.find(item, c.Received, c.Incomplete)
+	if f.Verdict == contract.Present {
+		f = r.standingAlone(c, item, f)
+	}
+	if c.Unsure != "" {
+		return incomplete(c.Unsure).over(f)
+	}
 	if f.Verdict == contract.Missing {
 		return r.outageAt(c.At).over(f)
 	}
@@ -89,6 +95,9 @@ func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) contract.Fin
 	}
 	known := flow.PartsOf(c.Received)
 	for _, call := range c.Receiver.Calls {
+		if call.Start.Before(c.At) {
+			continue
+		}
 		if fresh := known.Unknown(call.Context); len(fresh) > 0 || call.Incomplete != "" {
 			switch f := r.find(item, fresh, call.Incomplete); f.Verdict {
 			case contract.Present:
@@ -105,6 +114,9 @@ func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) contract.Fin
 
 // notCarried reports whether every copy is in a message that the receiver had before, and that was not sent anew.
 func (r *record) notCarried(c *flow.Crossing, spans []traces.Span) bool {
+	if c.Parts != nil {
+		return len(spans) > 0 && c.Delivered(spans) == nil
+	}
 	if c.Via != traces.ViaModel || c.Receiver == nil || c.Receiver.Number == 1 {
 		return false
 	}

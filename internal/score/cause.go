@@ -12,7 +12,7 @@ import (
 func (r *record) cause(c *flow.Crossing, item contract.Item) (cause Cause, droppedAt string) {
 	var heldIncomplete, sentIncomplete string
 	if c.Sender != nil {
-		heldIncomplete, sentIncomplete = c.Sender.Last().Incomplete, c.Sender.Last().OutputIncomplete
+		heldIncomplete, sentIncomplete = c.SentBy.Incomplete, c.SentBy.OutputIncomplete
 	}
 	brief := r.Brief(c)
 	sent := r.find(item, brief, sentIncomplete).Verdict
@@ -29,6 +29,8 @@ func (r *record) cause(c *flow.Crossing, item contract.Item) (cause Cause, dropp
 	case r.heldEarlier(c, item, contract.Present):
 		return Reset, ""
 	case r.heldEarlier(c, item, contract.Undecided):
+		return Unknown, ""
+	case c.HasUnseenResult():
 		return Unknown, ""
 	case r.toolResultCut(c):
 		return Truncated, ""
@@ -102,7 +104,7 @@ func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (edge string) {
 // causeOnEdge tells a filter from a sender's omission, for an item that was held and not seen to be sent.
 func (r *record) causeOnEdge(c *flow.Crossing, item contract.Item, certainlyUnsent bool) Cause {
 	edge, _ := r.Contract(c.Edge)
-	replyCut := c.Sender != nil && c.Sender.Last().Cut
+	replyCut := c.Sender != nil && c.SentBy.Cut
 	wasGivenItem := func(helper *traces.Call) bool { return r.has(item, helper.Context) }
 	switch {
 	case edge.Carries == "history" || replyCut || slices.ContainsFunc(r.Rewriters(c), wasGivenItem):
@@ -113,7 +115,11 @@ func (r *record) causeOnEdge(c *flow.Crossing, item contract.Item, certainlyUnse
 		return Withheld
 	case c.Sent == nil:
 		return Unknown
-	case c.Via != traces.ViaModel && (c.Sender == nil || !sameList(c.Sent, c.Sender.Last().Output)):
+	case c.Via == traces.ViaCompaction && len(c.Sent) == 0:
+		return Transit // it was cut off, and no summary was written
+	case c.Via == traces.ViaCompaction:
+		return Withheld
+	case c.Via != traces.ViaModel && (c.Sender == nil || !sameList(c.Sent, c.SentBy.Output)):
 		return Withheld // the workflow itself said what was sent
 	}
 	return r.causeByDelivery(c, item)

@@ -77,7 +77,7 @@ type record struct {
 }
 
 func (s *Scorer) read(ctx context.Context, t *traces.Trial) *record {
-	r := &record{Scorer: s, Graph: flow.Read(t, s.Config.Agents, s.Config.Declared()), ctx: ctx, config: s.Config}
+	r := &record{Scorer: s, Graph: flow.Read(t, s.Config.Team()), ctx: ctx, config: s.Config}
 	if t.Sought != nil && !s.OtherConfig {
 		r.config = s.Config.Seeking(t.Sought)
 	}
@@ -89,8 +89,18 @@ func (s *Scorer) read(ctx context.Context, t *traces.Trial) *record {
 
 // required returns what a crossing had to carry, or nil if its edge is not chosen.
 func (r *record) required(c *flow.Crossing) []contract.Item {
-	if _, chosen := r.Contract(c.Edge); !chosen {
+	edge, chosen := r.Contract(c.Edge)
+	if !chosen || !r.isUnderContract(c, edge) {
 		return nil
 	}
 	return r.config.Required(c.Edge, r.Trial.Values)
+}
+
+// isUnderContract applies an edge's `when` and `handoffs: first`.
+func (r *record) isUnderContract(c *flow.Crossing, edge config.Edge) bool {
+	matches := func(c *flow.Crossing) bool { return edge.When == nil || r.BriefMatches(c, edge.When) }
+	if !edge.FirstOnly {
+		return matches(c)
+	}
+	return c == r.First(c.Edge, matches)
 }

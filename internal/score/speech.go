@@ -103,7 +103,7 @@ func firstAfter(all []utterance, c *flow.Crossing) int {
 // mayHear reports whether the work may have come to the agent that speaks.
 func (a aftermath) mayHear(u utterance) bool {
 	// Where model calls showed this handoff, they would have shown the later ones too.
-	if u.visit != nil && a.crossing.Via == traces.ViaModel {
+	if u.visit != nil && a.crossing.Via.Inferred() {
 		return a.Reaches(u.agent)
 	}
 	return a.MayReach(u.agent)

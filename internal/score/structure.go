@@ -31,6 +31,9 @@ func (r *record) loop() contract.Verdict {
 	came := map[string]map[string]bool{}
 	unreadable, contributed := false, map[*traces.Visit]bool{}
 	for _, c := range r.Crossings {
+		if c.Via == traces.ViaCompaction {
+			continue
+		}
 		fresh := !crossed[c.Edge]
 		crossed[c.Edge] = true
 		if c.Via != traces.ViaModel || !contributed[c.Sender] {
@@ -44,7 +47,7 @@ func (r *record) loop() contract.Verdict {
 			unreadable = false
 			continue
 		}
-		unreadable = unreadable || c.Incomplete != "" || c.Sender != nil && c.Sender.Last().OutputIncomplete != ""
+		unreadable = unreadable || c.Incomplete != "" || c.Sender != nil && c.SentBy.OutputIncomplete != ""
 		through := map[string]bool{c.From: true}
 		maps.Copy(through, came[c.From])
 		came[c.To] = through
@@ -123,7 +126,9 @@ func (r *record) twoOwners() bool {
 	}
 	latest := map[string]*flow.Crossing{} // each agent's last handoff out, until the work comes back to it
 	for _, c := range r.Crossings {
-		if c.Untaken {
+		// A child works for its parent, and a message gives no work away.
+		isAside := c.Delegated || c.Parts != nil && c.Tool != nil
+		if c.Untaken || isAside || c.Via == traces.ViaCompaction {
 			continue
 		}
 		first, ok := latest[c.From]

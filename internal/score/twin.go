@@ -13,7 +13,7 @@ import (
 func (r *record) scoreTwin(observed *record) *ScoredTwin {
 	t, injection := r.Trial, r.Trial.Injection
 	twin := &ScoredTwin{Trial: t, Visits: r.Visits()}
-	damaged, control := r.At(injection.Edge, injection.At), observed.Counterpart(injection.Edge, injection.Before)
+	damaged, control := r.Damaged(injection), observed.Counterpart(injection.Edge, injection.Before)
 	required := r.config.Required(injection.Edge, t.Values)
 	which := slices.IndexFunc(required, func(it contract.Item) bool { return it.Name == injection.Item })
 	switch {
@@ -67,7 +67,7 @@ func (r *record) void(damaged *flow.Crossing, required []contract.Item, which in
 
 // recovered reports whether the item reached c's receiver later. Another copy of that agent does not count.
 func (r *record) recovered(c *flow.Crossing, item contract.Item) bool {
-	siblings := flow.SiblingsOf(c.Handoff)
+	siblings := flow.SiblingsOf(c)
 	isReceiver := func(v *traces.Visit) bool { return v != nil && v.Agent == c.To && !siblings.Beside(v) }
 	for _, call := range r.Trial.Calls {
 		if call.Start.After(c.At) && isReceiver(r.Visit(call)) && r.has(item, call.Context) {

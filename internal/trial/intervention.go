@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/inject"
 	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/traces"
@@ -14,9 +15,9 @@ import (
 // one thing at a time, in the order that they happen, and serves one trial only.
 type Intervention interface {
 	// call sees a model call before it goes out, with its visit, if it has one, and the handoffs that it opens.
-	call(ctx context.Context, call *traces.Call, visit *traces.Visit, opened []traces.Handoff) []traces.Edit
+	call(ctx context.Context, call *traces.Call, visit *traces.Visit, opened []opening) []traces.Edit
 	// cross sees a handoff that crosses directly.
-	cross(ctx context.Context, h traces.Handoff) []traces.Edit
+	cross(ctx context.Context, h opening) []traces.Edit
 	// mayAlter reports whether a handoff on the edge might be edited or refused.
 	mayAlter(edge traces.Edge) bool
 	// diverged reports whether the trial now differs from the observed one, whose replies then no longer fit.
@@ -27,12 +28,19 @@ type Intervention interface {
 	record(t *traces.Trial)
 }
 
+// An opening is a crossing as it happens, and whether its edge's contract holds for it.
+type opening struct {
+	*flow.Crossing
+	underContract bool
+}
+
 // Inject returns the intervention that applies the injector's fault to a twin of the observed trial.
-func Inject(injector *inject.Injector, observed *traces.Trial) Intervention {
+// With late, it waits in the receiver's visit for the item to come.
+func Inject(injector *inject.Injector, observed *traces.Trial, late bool) Intervention {
 	byFile := slices.ContainsFunc(observed.Handoffs, func(h traces.Handoff) bool {
 		return h.Via == traces.ViaEpisode && h.Edge == injector.Edge
 	})
-	return &injection{Injector: injector, byFile: byFile}
+	return &injection{Injector: injector, byFile: byFile, late: late}
 }
 
 type injection struct {
@@ -40,6 +48,9 @@ type injection struct {
 	// byFile says that the fault is in a handover file. Changing the file is then enough,
 	// and a successor remembers nothing of an earlier episode, even one under its own name.
 	byFile bool
+	late   bool
+	// target is the crossing to damage, once it has opened.
+	target *flow.Crossing
 	// siblings are kept from the injector, since a twin damages one crossing.
 	siblings flow.Siblings
 	// unseen holds calls whose replies the injector has not been shown yet.
@@ -51,24 +62,39 @@ type agentCall struct {
 	*traces.Call
 }
 
-func (in *injection) call(ctx context.Context, call *traces.Call, visit *traces.Visit, opened []traces.Handoff) []traces.Edit {
+func (in *injection) call(ctx context.Context, call *traces.Call, visit *traces.Visit, opened []opening) []traces.Edit {
 	if visit == nil || in.byFile || in.siblings.Beside(visit) {
 		return nil
 	}
-	var senders []string
-	for _, h := range opened {
-		senders = append(senders, h.From)
-		if h.Edge == in.Edge && !in.Reached() {
-			in.siblings = flow.SiblingsOf(h)
-		}
-	}
 	in.showReplies()
 	in.unseen = append(in.unseen, agentCall{visit.Agent, call})
+	var senders []string
+	for _, h := range opened {
+		if h.Edge != in.Edge || in.Reached() {
+			senders = append(senders, h.From)
+		} else if in.target == nil && h.underContract && (!h.Provisional || in.delivers(ctx, h.Crossing)) {
+			in.target, in.siblings = h.Crossing, flow.SiblingsOf(h.Crossing)
+		}
+	}
+	isDue := in.target != nil && !in.Reached() && visit == in.target.Receiver
+	if isDue && (!in.late || in.Judge.Find(ctx, in.Item, call.Context).Verdict == contract.Present) {
+		senders = append(senders, in.Edge.From)
+		// A new child holds nothing of another's, and what a compaction drops, its thread no longer holds.
+		if in.target.Delegated && visit.Before == nil || in.target.Via == traces.ViaCompaction {
+			in.Forget(visit.Agent)
+		}
+	}
 	return in.Edits(ctx, visit.Agent, senders, call.Context, call.Start)
 }
 
-func (in *injection) cross(ctx context.Context, h traces.Handoff) []traces.Edit {
-	if in.byFile && (h.Edge != in.Edge || in.Reached()) {
+// delivers tells a return in other words from a note that its child has started.
+func (in *injection) delivers(ctx context.Context, c *flow.Crossing) bool {
+	return c.Delivered(in.Judge.Find(ctx, in.Item, c.Received).Spans) != nil
+}
+
+func (in *injection) cross(ctx context.Context, h opening) []traces.Edit {
+	isExempt := h.Edge == in.Edge && !h.underContract && !in.Reached()
+	if isExempt || in.byFile && (h.Edge != in.Edge || in.Reached()) {
 		return nil
 	}
 	if !in.byFile {
@@ -103,18 +129,18 @@ type guard struct {
 
 type guardStop struct{ error }
 
-func (g *guard) call(ctx context.Context, _ *traces.Call, _ *traces.Visit, opened []traces.Handoff) []traces.Edit {
+func (g *guard) call(ctx context.Context, _ *traces.Call, _ *traces.Visit, opened []opening) []traces.Edit {
 	for _, h := range opened {
 		g.cross(ctx, h)
 	}
 	return nil
 }
 
-func (g *guard) cross(ctx context.Context, h traces.Handoff) []traces.Edit {
-	if g.stop != nil {
+func (g *guard) cross(ctx context.Context, h opening) []traces.Edit {
+	if g.stop != nil || !h.underContract {
 		return nil
 	}
-	checked, gaps := g.check(ctx, h)
+	checked, gaps := g.check(ctx, h.Handoff)
 	if checked {
 		g.checks = append(g.checks, traces.Check{Edge: h.Edge, At: h.At, Stopped: gaps != ""})
 	}

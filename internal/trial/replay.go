@@ -53,7 +53,7 @@ func sameRequest(a, b *traces.Call, sameText func(a, b string) bool) bool {
 	if !whole || !sameRoute || !slices.EqualFunc(a.Context, b.Context, sameMessage) {
 		return false
 	}
-	return sameTools(a.Tools, b.Tools) && maps.Equal(a.Headers, b.Headers)
+	return sameTools(a.Tools, b.Tools) && maps.EqualFunc(a.Headers, b.Headers, sameText)
 }
 
 // sameTools ignores order, since some frameworks keep their tools in a set.

@@ -22,13 +22,15 @@ type watcher struct {
 	remotes []mount
 
 	// These serve an intervention.
+	config  *config.Config
 	tracker flow.Tracker
 	direct  map[traces.Edge]bool
+	crossed map[traces.Edge]bool
 	prefix  prefix
 }
 
 func newWatcher(ctx context.Context, c *config.Config, spec Spec, server *proxy.Server, end func()) *watcher {
-	w := &watcher{Spec: spec, ctx: ctx}
+	w := &watcher{Spec: spec, ctx: ctx, config: c, crossed: map[traces.Edge]bool{}}
 	w.trial = &traces.Trial{Number: spec.Number, Arm: spec.Arm, Seed: spec.Seed, Start: time.Now().UTC()}
 	if spec.Case != nil {
 		w.trial.Case, w.trial.Values = spec.Case.Name, spec.Case.Values
@@ -37,7 +39,7 @@ func newWatcher(ctx context.Context, c *config.Config, spec Spec, server *proxy.
 		w.session = server.Open(nil, w, end) // with no hook, calls go out before they are parsed
 		return w
 	}
-	w.tracker, w.direct = flow.Tracker{Agents: c.Agents, Declared: c.Declared()}, flow.SeenDirectly(spec.Repeats)
+	w.tracker, w.direct = flow.Tracker{Team: c.Team()}, flow.SeenDirectly(spec.Repeats)
 	if spec.Replay {
 		w.prefix.recorded = slices.Clone(spec.Repeats.Calls)
 	}
@@ -47,7 +49,12 @@ func newWatcher(ctx context.Context, c *config.Config, spec Spec, server *proxy.
 
 // intervene replays for as long as it can, so that the intervention meets the same handoffs that were observed.
 func (w *watcher) intervene(_ context.Context, call *traces.Call) proxy.Action {
-	opened := slices.DeleteFunc(w.tracker.Add(call), func(h traces.Handoff) bool { return w.direct[h.Edge] })
+	var opened []opening
+	for _, c := range w.tracker.Add(call) {
+		if !w.direct[c.Edge] {
+			opened = append(opened, opening{c, w.isUnderContract(c)})
+		}
+	}
 	action := proxy.Action{Edits: w.Intervention.call(w.ctx, call, w.tracker.Visit(call), opened)}
 	if err := w.Intervention.refusal(); err != nil {
 		action.Refusal = err.Error()
@@ -58,12 +65,23 @@ func (w *watcher) intervene(_ context.Context, call *traces.Call) proxy.Action {
 	return action
 }
 
+// isUnderContract applies an edge's `when` and `handoffs: first` to each of its crossings in turn.
+func (w *watcher) isUnderContract(c *flow.Crossing) bool {
+	edge, _ := w.config.Edge(c.Edge)
+	if edge.When != nil && !w.tracker.BriefMatches(c, edge.When) || edge.FirstOnly && w.crossed[c.Edge] {
+		return false
+	}
+	w.crossed[c.Edge] = !c.Provisional
+	return true
+}
+
 // cross records a handoff that is seen directly, and returns what its receiver is to get.
 func (w *watcher) cross(h traces.Handoff) (received []traces.Message, changed bool, refusal error) {
 	w.session.Do(func(now time.Time) {
 		h.At = now
 		if w.Intervention != nil {
-			edits := w.Intervention.cross(w.ctx, h)
+			c := &flow.Crossing{Handoff: h}
+			edits := w.Intervention.cross(w.ctx, opening{c, w.isUnderContract(c)})
 			h.Received, changed, refusal = traces.Apply(h.Received, edits), len(edits) > 0, w.Intervention.refusal()
 		}
 		w.trial.Handoffs = append(w.trial.Handoffs, h)

@@ -77,7 +77,7 @@ func twinsOf(s *profiler.Scored) (crossed []time.Time) {
 	seen := map[traces.Edge]bool{}
 	for _, h := range s.Handoffs {
 		for _, item := range h.Items {
-			if !seen[h.Edge] && item.Verdict == contract.Present && !item.Late {
+			if !seen[h.Edge] && item.Verdict == contract.Present {
 				crossed = append(crossed, h.At)
 			}
 		}

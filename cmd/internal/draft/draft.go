@@ -77,7 +77,7 @@ func (d *Draft) handoffs(trials []*traces.Trial) [][]traces.Handoff {
 	var all [][]traces.Handoff
 	for _, t := range trials {
 		var handoffs []traces.Handoff
-		for _, c := range flow.Read(t, agents, nil).Crossings {
+		for _, c := range flow.Read(t, flow.Team{Agents: agents}).Crossings {
 			if !c.Untaken {
 				handoffs = append(handoffs, c.Handoff)
 			}

@@ -45,6 +45,10 @@ func itemLoss(it profiler.ItemReport) profiler.Loss {
 
 func (s *section) addLoss(e profiler.EdgeReport) {
 	at := Filter{Edge: e.Edge}
+	if trials := e.PerTrial; trials != nil && trials.LossRate != nil {
+		s.add("per trial", words(fmt.Sprintf("%s %s, or %d/%d trials, lost an item here",
+			rateRange(trials.LossRate, trials.LossRateMax), Interval(trials.Wilson), trials.Lost, trials.Handoffs)))
+	}
 	if own := e.Own; e.Lost > 0 && own != nil {
 		rate := words(noData)
 		if own.LossRate != nil {

@@ -2,41 +2,31 @@ package flow
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// senders returns the visits that hand work to the one that the call opens. Timing and tool
-// calls decide. Content only chooses among candidates, or a total loss would hide its own edge.
-func (t *Tracker) senders(call *arrival) []*visit {
-	ready := t.ready(call)
-	heard := func(v *visit) bool { return call.echoes(v.Last()) }
+// senders returns the visits that give control to a call that no tool call explains. Timing and declared
+// edges decide. Content only chooses among candidates, or a total loss would hide its own edge.
+func (t *Tracker) senders(call *arrival, ready []*visit) []*visit {
 	if from, senders := t.misplaced(call); from != nil {
 		return append(only(ready, func(v *visit) bool { return call.repeats(v.Last()) }), from.release(senders)...)
-	}
-	called := only(ready, func(v *visit) bool { return !isFinal(v.Last()) })
-	if parent := t.delegator(call); parent != nil && len(called) == 0 {
-		// A sibling that has just replied is no sender, unless its words are here and the parent's are not.
-		if !slices.ContainsFunc(ready, heard) || call.briefedBy(parent.Last()) {
-			return []*visit{parent}
-		}
 	}
 	if len(ready) > 1 {
 		// A reply that is not here may be on its way elsewhere.
 		ready = prefer(ready, func(v *visit) bool {
-			addressed := !isFinal(v.Last()) || t.declares(v.Agent, call.agent) || heard(v)
-			return addressed || len(called) == 0 && !t.boundElsewhere(v, call)
+			boundElsewhere := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.From == v.Agent && e.To != v.Agent })
+			return t.declares(v.Agent, call.agent) || call.echoes(v.Last()) || !boundElsewhere
 		})
 	}
 	if len(ready) == 0 {
 		ready = t.siblingSenders(call)
 	}
-	if len(ready) == 0 {
-		ready = t.latestIdle(call)
-	}
-	var senders []*visit
-	for _, v := range ready {
+	return t.beforeBranches(ready, call)
+}
+
+func (t *Tracker) beforeBranches(visits []*visit, call *arrival) (senders []*visit) {
+	for _, v := range visits {
 		for _, s := range t.beforeBranch(v, call) {
 			if !slices.Contains(senders, s) {
 				senders = append(senders, s)
@@ -46,56 +36,13 @@ func (t *Tracker) senders(call *arrival) []*visit {
 	return senders
 }
 
-// ready returns other agents' visits that have stopped in a way that hands work to this call.
+// ready returns other agents' visits that have replied, and whose control has gone nowhere yet.
+// One that replies while its children work has kept control, unless its words are here.
 func (t *Tracker) ready(call *arrival) []*visit {
 	return only(t.live, func(v *visit) bool {
-		waiting := v.Agent != call.agent && !v.passed && v.idle(call)
-		return waiting && (isFinal(v.Last()) || t.calls(v, call))
+		replied := v.Agent != call.agent && !v.passed && v.idle(call) && isFinal(v.Last())
+		return replied && v.thread.parent == nil && (!v.thread.expects() || call.echoes(v.Last()))
 	})
-}
-
-// calls reports whether the visit ended in a tool call that leads to this call.
-func (t *Tracker) calls(v *visit, call *arrival) bool {
-	last := v.Last()
-	return t.naming(v, call.agent) > 0 || call.answers(last) || call.briefedBy(last)
-}
-
-// naming counts the tool calls in the visit's last reply that name the agent. Each worker of a fan-out asks the same.
-func (t *Tracker) naming(v *visit, agent string) int {
-	key := naming{v.Last(), len(v.Last().Output), agent, len(t.visited)}
-	if _, counted := t.named[key]; !counted {
-		known := sync.OnceValue(t.known)
-		t.named[key] = len(only(ToolCalls(v.Last().Output), func(tool traces.Part) bool { return namesAmong(tool, agent, known) }))
-	}
-	return t.named[key]
-}
-
-// A naming holds all that the count depends on.
-type naming struct {
-	call        *traces.Call
-	replies     int
-	agent       string
-	knownAgents int
-}
-
-// awaited reports whether a visit that has passed control on still has work for this call.
-func (t *Tracker) awaited(call *arrival) bool {
-	from, _ := t.misplaced(call)
-	return from != nil || t.delegator(call) != nil
-}
-
-// delegator returns a visit that called on several agents at once, and whose call on this one is still to be taken up.
-func (t *Tracker) delegator(call *arrival) *visit {
-	for _, v := range slices.Backward(t.live) {
-		if v.Agent == call.agent || !v.delegating() {
-			continue
-		}
-		stillNamed := t.naming(v, call.agent) > v.handedTo(call.agent)
-		if stillNamed || call.briefedBy(v.Last()) && !call.answers(v.Last()) {
-			return v
-		}
-	}
-	return nil
 }
 
 // misplaced returns a parallel visit, and those of its senders whose replies have turned up in this call instead.
@@ -131,15 +78,6 @@ func (v *visit) release(senders []*visit) []*visit {
 	return senders
 }
 
-// boundElsewhere reports whether another parent waits for the visit's reply, or the config sends it to others.
-func (t *Tracker) boundElsewhere(v *visit, call *arrival) bool {
-	waits := func(s *visit) bool { return !isFinal(s.Last()) && !transfers(s.Last()) }
-	if slices.ContainsFunc(v.senders, waits) {
-		return !slices.ContainsFunc(v.senders, func(s *visit) bool { return s.Agent == call.agent })
-	}
-	return slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.From == v.Agent })
-}
-
 // siblingSenders returns the senders of the latest visit that runs beside this call.
 func (t *Tracker) siblingSenders(call *arrival) []*visit {
 	heard := func(s *visit) bool { return call.echoes(s.Last()) }
@@ -170,21 +108,22 @@ func (t *Tracker) siblingSenders(call *arrival) []*visit {
 func (t *Tracker) latestIdle(call *arrival) []*visit {
 	var latest []*visit
 	for _, v := range t.visits {
-		if v.Agent == call.agent && !v.passed && len(v.senders) == 0 {
+		if v.Agent == call.agent && !v.passed && len(v.Senders) == 0 {
 			return nil
 		}
 		later := latest == nil || v.Last().End.After(latest[0].Last().End)
-		if later && v.Agent != call.agent && v.idle(call) {
+		hasReturned := v.thread.parent != nil && (v.thread.owes == nil || v.thread.owes.Receiver != nil)
+		if later && v.Agent != call.agent && v.idle(call) && !hasReturned {
 			latest = []*visit{v}
 		}
 	}
-	return latest
+	return t.beforeBranches(latest, call)
 }
 
 // beforeBranch returns v, or the visits before it if v is a branch beside this call. A fast
 // branch can finish before a slow one starts, and only the declared edges tell that from a chain.
 func (t *Tracker) beforeBranch(v *visit, call *arrival) []*visit {
-	if t.declares(v.Agent, call.agent) || t.calls(v, call) || transfers(v.Last()) {
+	if t.declares(v.Agent, call.agent) || transfers(v.Last()) {
 		return []*visit{v}
 	}
 	if fork := t.fork(v, call); fork != nil {
@@ -219,13 +158,4 @@ func (t *Tracker) fork(v *visit, call *arrival) *visit {
 		}
 	}
 	return nil
-}
-
-func (t *Tracker) declares(from, to string) bool {
-	return from != to && slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.Covers(traces.Edge{From: from, To: to}) })
-}
-
-// spells is declares without "*", which says nothing of a workflow's shape.
-func (t *Tracker) spells(from, to string) bool {
-	return to != "*" && slices.Contains(t.Declared, traces.Edge{From: from, To: to})
 }

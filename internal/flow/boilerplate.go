@@ -1,0 +1,78 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+var (
+	preambleWords = words.Set("preamble")
+	openingTag    = lazy.Regexp(`^\s*<([\w -]+)>`)
+)
+
+// isPreamble reports whether a part is wrapped in a tag such as <system-reminder>.
+func isPreamble(p traces.Part) bool {
+	tag := openingTag().FindStringSubmatch(p.Text)
+	wrapped := tag != nil && p.Kind == traces.Text && strings.HasSuffix(strings.TrimSpace(p.Text), "</"+tag[1]+">")
+	return wrapped && hasWord(tag[1], preambleWords)
+}
+
+// firstTurn returns the texts that a user gave before the first reply.
+func firstTurn(context []traces.Message) (parts []traces.Part) {
+	for _, m := range context {
+		if m.Role == traces.Assistant {
+			break
+		}
+		if m.Role == traces.User {
+			parts = append(parts, partsOf([]traces.Message{m}, traces.Text)...)
+		}
+	}
+	return parts
+}
+
+// Request returns what a thread was asked to do: the last text of its first turn that is no preamble.
+func Request(context []traces.Message) string {
+	for _, p := range slices.Backward(firstTurn(context)) {
+		if !isPreamble(p) {
+			return p.Text
+		}
+	}
+	return ""
+}
+
+// Boilerplate reports whether a part is text that the harness gives to every thread, whatever its task.
+// Beyond a preamble, that is what all first turns share, where they do not share the user's request.
+func (t *Tracker) Boilerplate(p traces.Part) bool {
+	if isPreamble(p) {
+		return true
+	}
+	if len(t.threads) < 2 || p.Kind != traces.Text || p.Text == Request(t.threads[0].opening.Context) {
+		return false
+	}
+	return !slices.ContainsFunc(t.threads, func(th *thread) bool {
+		return !slices.ContainsFunc(firstTurn(th.opening.Context), func(given traces.Part) bool { return given.Text == p.Text })
+	})
+}
+
+func (t *Tracker) withoutBoilerplate(messages []traces.Message) []traces.Message {
+	return KeepParts(messages, func(p traces.Part) bool { return !t.Boilerplate(p) })
+}
+
+// HasUnseenAuthor reports whether a child's brief is prose that no recorded model wrote. An agent may lie between.
+func (g *Graph) HasUnseenAuthor(c *Crossing) bool {
+	const fewestWords = 8 // a shorter brief may be the workflow's own
+	if !c.Delegated || c.Receiver.Before != nil {
+		return false
+	}
+	request := Request(c.Received)
+	if len(strings.Fields(request)) < fewestWords || len(g.Rewriters(c)) > 0 {
+		return false
+	}
+	brief := g.texts.all([]traces.Message{traces.Say(traces.User, request)})
+	isHere := func(passage string) bool { return len(passage) >= minPassage && brief.holdsOpening(passage) }
+	known := g.texts.passages(c.To, partsIn(slices.Concat(c.Sent, c.Held))...)
+	return !slices.ContainsFunc(known, isHere) && !known.holds(brief[0])
+}

@@ -1,0 +1,201 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fumbleprof/fumble/internal/text"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// A debt is a crossing that is owed to a thread, whenever that next listens: a child's return, or a message.
+type debt struct {
+	*Crossing
+	to *thread
+	// answers is the errand whose result a return may come in. A message has none.
+	answers *errand
+	message *errand
+	// whole is its longest passage, and pieces are its sentences, both squeezed.
+	words func() (whole string, pieces squeezed)
+	// since is where the news starts that came after it.
+	since int
+	// settled says that its words have arrived. One that has a Receiver without that is provisional.
+	settled, cancelled bool
+}
+
+func (t *Tracker) owe(from *visit, call *traces.Call, to *thread, message *errand) *debt {
+	d := &debt{Crossing: leaving(from, call, to.agent), to: to, message: message, since: len(to.news)}
+	parts := partsOf(call.Output, traces.Text)
+	switch {
+	case message != nil:
+		d.Tool, parts = message.tool, []traces.Part{*message.tool}
+	case !isFinal(call):
+		parts = append(parts, ToolCalls(call.Output)...) // it may end on a tool such as final_answer
+		fallthrough
+	default:
+		d.answers = from.thread.errand
+	}
+	d.words = sync.OnceValues(func() (string, squeezed) { return t.wordsOf(parts, d.answers) })
+	to.owed, to.unsettled = append(to.owed, d), append(to.unsettled, d)
+	return d
+}
+
+// wordsOf leaves out a sentence that only repeats the errand, since an acknowledgement may repeat it too.
+func (t *Tracker) wordsOf(parts []traces.Part, asked *errand) (whole string, pieces squeezed) {
+	const minPiece = 20 // squeezed; a shorter sentence, such as "All tests pass", is in many replies
+	for _, p := range parts {
+		for _, l := range text.Layers(p.Text) {
+			if own := text.Squeeze(l.Text); len(own) > len(whole) && (p.Kind == traces.Text || l.Parent != nil) {
+				whole = own
+			}
+			for _, sentence := range text.Sentences(l.Text) {
+				piece := text.Squeeze(sentence.Of(l.Text))
+				if len(piece) >= minPiece && (asked == nil || !asked.words().holds(piece)) {
+					pieces = append(pieces, piece)
+				}
+			}
+		}
+	}
+	return whole, pieces
+}
+
+func (d *debt) cancel() {
+	d.cancelled = true
+	d.depart()
+}
+
+// settle returns the debts that arrive with the call. Each stretch of new text pays one debt only.
+func (th *thread) settle(call *arrival) (arrived []*Crossing) {
+	th.unsettled = slices.DeleteFunc(th.unsettled, func(d *debt) bool { return d.settled || d.cancelled })
+	if len(th.unsettled) == 0 {
+		return nil
+	}
+	th.news = append(th.news, call)
+	unpaid := map[*traces.Part]squeezed{}
+	for _, part := range call.fresh() {
+		unpaid[part] = call.texts.all([]traces.Message{{Parts: []traces.Part{*part}}})
+	}
+	for {
+		d, part, words := th.bestPayment(call, unpaid)
+		if d == nil {
+			break
+		}
+		whole, _ := d.words()
+		for i, layer := range unpaid[part] {
+			unpaid[part][i] = strings.Replace(layer, words, " ", 1)
+		}
+		d.depart()
+		d.settled, d.Whole, d.Provisional, d.Parts = true, words == whole, false, partSet{part: true}
+		d.Parts.add(only(call.fresh(), func(p *traces.Part) bool { return d.isResult(p) && d.answers.tool.CallID != "" }))
+		if d.message != nil {
+			d.message.takers = append(d.message.takers, th)
+		}
+		arrived = append(arrived, d.Crossing)
+	}
+	// A tool's result without the words may be them in other words, or only say that the child has started.
+	for _, d := range th.unsettled {
+		results := only(call.fresh(), d.isResult)
+		if !d.settled && d.Receiver == nil && results != nil {
+			d.Provisional, d.Parts = true, partSet{}.add(results)
+			arrived = append(arrived, d.Crossing)
+		}
+	}
+	return only(arrived, func(c *Crossing) bool { return c.From != c.To })
+}
+
+// bestPayment returns the debt that has the most to show in the new text. All of
+// a reply comes before a piece of one, and an errand's own result before another's.
+func (th *thread) bestPayment(call *arrival, unpaid map[*traces.Part]squeezed) (best *debt, in *traces.Part, words string) {
+	highest := [3]int{}
+	for _, d := range slices.Backward(th.unsettled) {
+		for _, part := range call.fresh() {
+			if d.settled || th.isAnothersResult(part, d) {
+				continue
+			}
+			found, isWhole := d.wordsIn(unpaid[part], d.isResult(part))
+			rank := [3]int{oneIf(isWhole), oneIf(d.isResult(part)), len(found)}
+			if found != "" && slices.Compare(rank[:], highest[:]) > 0 {
+				best, in, words, highest = d, part, found, rank
+			}
+		}
+	}
+	return best, in, words
+}
+
+func (d *debt) wordsIn(texts squeezed, isResult bool) (words string, isWhole bool) {
+	whole, pieces := d.words()
+	switch {
+	case len(whole) < minTelling && !isResult:
+		return "", false
+	case texts.holds(whole):
+		return whole, true
+	case d.message == nil && !isFinal(d.SentBy):
+		return "", false
+	}
+	if n := texts.longest(squeezed{whole}); n > 0 {
+		words = whole[:n]
+	}
+	for _, piece := range pieces {
+		if len(piece) > len(words) && texts.holds(piece) {
+			words = piece
+		}
+	}
+	return words, false
+}
+
+func (d *debt) isResult(part *traces.Part) bool {
+	return d.answers != nil && part.Kind == traces.ToolResult && mayAnswer(*part, *d.answers.tool)
+}
+
+// isAnothersResult reports whether the part answers an errand that another child took.
+func (th *thread) isAnothersResult(part *traces.Part, d *debt) bool {
+	return part.Kind == traces.ToolResult && !d.isResult(part) && th.started[part.CallID]
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// closeDebts returns the crossings that were owed to a thread. One whose words never came is judged on all that did.
+func (t *Tracker) closeDebts(th *thread) (crossings []*Crossing) {
+	for _, d := range th.owed {
+		later := th.news[d.since:]
+		// A background child whose last call asked for a tool was cut off, or has a result that no request shows.
+		midTask := d.message == nil && d.SentBy.Error == "" && !isFinal(d.SentBy) && d.Receiver == nil
+		switch {
+		case d.cancelled, d.From == d.To:
+			continue
+		case d.settled:
+		case len(later) > 0 && !midTask:
+			t.gather(d, later)
+		case !t.declares(d.From, d.To):
+			continue
+		case midTask:
+			d.Incomplete = "the trial ended before the sender did"
+		default:
+			d.Incomplete = "the receiver made no call after it was sent"
+		}
+		crossings = append(crossings, d.Crossing)
+	}
+	return crossings
+}
+
+func (t *Tracker) gather(d *debt, later []*arrival) {
+	if d.Receiver == nil {
+		d.arrive(t.visitOf[later[0].Call], later[0])
+	}
+	d.Received, d.Parts, d.Provisional = slices.Clip(d.Received), partSet{}, true
+	for _, call := range later {
+		d.Parts.add(only(call.fresh(), func(part *traces.Part) bool { return !d.to.isAnothersResult(part, d) }))
+		if !call.Start.Equal(d.At) {
+			d.Received = append(d.Received, call.freshMessages()...)
+		}
+		if d.Incomplete == "" {
+			d.Incomplete = call.Incomplete
+		}
+	}
+}
