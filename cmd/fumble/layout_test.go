@@ -19,7 +19,7 @@ var layout = strings.Fields(`
 	internal/judge
 	internal/plan
 	internal/trial/proc internal/trial
-	internal/score internal/labels
+	internal/score internal/score/simulated internal/labels
 	internal/run
 	profiler guard internal/clitest
 	examples/internal/scripted examples examples/scripted-model examples/live
