@@ -17,6 +17,7 @@ type signs struct {
 	edges         map[string]int
 	unread        map[string]int
 	fromLog       bool
+	tools         map[string]int // that were offered, or stopped at
 	unseenAuthors map[string]int // by edge
 	traffic       int            // trials with any call, handoff or output
 	failure       example
@@ -56,6 +57,14 @@ func (s *signs) add(scored *Scored) {
 			increment(&s.unseenAuthors, h.String())
 		}
 		s.fromLog = s.fromLog || h.Via == traces.ViaLog
+	}
+	for _, call := range t.Calls {
+		for _, tool := range call.Tools {
+			increment(&s.tools, tool)
+		}
+	}
+	if t.StoppedAt != "" {
+		increment(&s.tools, t.StoppedAt)
 	}
 	for _, what := range t.Unread {
 		countReason(&s.unread, what)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/run"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 // problem says why the report measures nothing of what was asked, or returns "".
@@ -104,6 +105,10 @@ func (s *summary) warn(r *Report, tallies []*edgeTally) {
 		add(true, "fumble could not read %s (in %d trials)", what, signs.unread[what])
 	}
 	add(s.plan.Config.Slip != nil, "the config may be misread: %v", s.plan.Config.Slip)
+	for _, tool := range s.plan.Config.Workflow.StopAt {
+		seen := slices.ContainsFunc(sortedKeys(signs.tools), func(name string) bool { return traces.NamesTool(name, tool) })
+		add(!seen && calls.Live > 0, "`stop_at` names %s, which no model was offered", tool)
+	}
 	add(signs.fromLog, "this judges the messages in the log, not what each receiver's model saw")
 	trial, from := signs.sharedState()
 	add(trial > 0, "the trials are not independent: trial %d's first request holds ids from trial %d. Keep sessions and memory in $FUMBLE_WORKDIR", trial, from)

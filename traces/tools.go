@@ -1,27 +1,36 @@
 package traces
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
 
-// CalledTools returns the tool of each call in the reply. Frameworks that prompt in the
-// ReAct style, such as CrewAI, run the one that a line of text names after "Action:".
+// CalledTools returns the tool of each call in the reply, and of each that is written as text for a framework to run:
+// after "Action:" in the ReAct style, or in JSON beside its arguments.
 func (c *Call) CalledTools() (tools []string) {
 	for _, m := range c.Output {
 		for _, p := range m.Parts {
 			if p.Kind == ToolCall {
 				tools = append(tools, p.Tool)
-			}
-			if p.Kind != Text || !strings.Contains(p.Text, "Action Input") {
-				continue
-			}
-			for line := range strings.Lines(p.Text) {
-				if label, tool, _ := strings.Cut(line, ":"); strings.Trim(label, " *#") == "Action" {
-					tools = append(tools, strings.Trim(tool, " *`\"'\r\n"))
+			} else if p.Kind == Text && hasArguments().MatchString(p.Text) {
+				for _, named := range toolInText().FindAllStringSubmatch(p.Text, -1) {
+					tools = append(tools, strings.TrimSpace(named[1]+named[2]))
 				}
 			}
 		}
 	}
 	return tools
 }
+
+var (
+	hasArguments = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`Action Input|"(?:action_input|arguments|args|parameters|tool_input)"\s*:`)
+	})
+	toolInText = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^[ *#]*Action\W*: *[*\x60"']*(\w[\w .:/-]*)|"(?:action|name|tool)"\s*:\s*"([^"]+)"`)
+	})
+)
 
 // NamesTool reports whether a name in a request is that of the tool. Frameworks
 // change its case and spaces, and put a server's name before it, as in mcp__billing__refund.

@@ -3,7 +3,6 @@
 package main_test
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -18,6 +17,9 @@ func TestATwinsDamageReachesNoFileAndNoLaterTrial(t *testing.T) {
 		"by rename":      `fumble tap --edge a:b < state/memo > next; mv next state/memo`,
 		"by a link":      `got=$(fumble tap --edge a:b < state/memo); echo "$got" > pointer`,
 		"by a variable":  `got=$(fumble tap --edge a:b < state/memo); echo "$got" > "$MEMO"`,
+		"by .env":        `got=$(fumble tap --edge a:b < state/memo); echo "$got" > "${FILED:-$(cut -d= -f2 .env)}"`,
+		"by a package":   `got=$(fumble tap --edge a:b < state/memo); echo "$got" > node_modules/state/memo`,
+		"by an install":  `got=$(fumble tap --edge a:b < state/memo); echo "$got" > "${PYTHONPATH:-$(cat .venv/lib/*/*/own.pth)}/memo"`,
 		"only for a bit": `fumble tap --edge a:b < state/memo > draft; pwd >> log/places; rm draft`,
 		"with ../":       `cat ../neighbour node_modules/lib/index.js || exit 1; got=$(fumble tap --edge a:b < state/memo); echo "$got" > state/memo`,
 	} {
@@ -25,10 +27,12 @@ func TestATwinsDamageReachesNoFileAndNoLaterTrial(t *testing.T) {
 		for file, text := range map[string]string{"state/memo": memo, "../neighbour": "", "node_modules/lib/index.js": ""} {
 			p.write(file, text)
 		}
-		p.env = append(p.env, "MEMO="+filepath.Join(p.dir, "state/memo"))
-		if err := os.Symlink(filepath.Join(p.dir, "state/memo"), filepath.Join(p.dir, "pointer")); err != nil {
-			t.Fatal(err)
-		}
+		path := filepath.Join(p.dir, "state/memo")
+		p.env = append(p.env, "MEMO="+path, "PYTHONPATH=")
+		p.write(".env", "FILED="+path)
+		p.write(".venv/pyvenv.cfg", "")
+		p.write(".venv/lib/python3/site-packages/own.pth", filepath.Dir(path))
+		p.sh("ln -s "+path+" pointer && ln -s ../state node_modules/state").Want(t, 0)
 		r := p.report(0, "profile --trials 4 -j 1", "twins run in a copy")
 		e := r.Edges[0]
 		if e.Lost != 0 || e.Detection.Injected != 4 || r.Trials.FailedInjected > 0 || p.read("state/memo") != memo {

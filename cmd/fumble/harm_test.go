@@ -65,6 +65,10 @@ func TestACallGoesOnlyWhereItWouldHaveGone(t *testing.T) {
 		{".env", "OPENAI_KEY_2=dummy-77", "", "api.openai.com:443", "(the default)"},
 		{".env.ci", "OPENAI_BASE_URL=http://gateway.test\nOPENAI_API_KEY=dummy-77", "", "gateway.test", ".env.ci"},
 		{".env.ci", "OPENAI_BASE_URL=http://gateway.test", "OPENAI_API_KEY=dummy-77", "", "may not be loaded"},
+		{".env", "OPENAI_API_BASE=http://gateway.test\nOPENAI_API_KEY=dummy-77", "", "", "not every client reads"},
+		{"app/.env", "OPENAI_BASE_URL=http://gateway.test", "OPENAI_API_KEY=dummy-77", "", "may not be loaded"},
+		{"app.py", `getenv("OPENAI_BASE_URL", "http://gateway.test")`, "OPENAI_API_KEY=dummy-77", "", "app.py names another"},
+		{".env.old", "OPENAI_BASE_URL=http://gateway.test", "OPENAI_API_KEY=dummy-77", "api.openai.com:443", "(the default)"},
 		{"vault", "", "", "", "upstream: {openai: https://api.openai.com/v1}"},
 		{"vault", "", "OPENAI_API_KEY=dummy-other-1", "", "upstream"},
 		{".env", "AZURE_OPENAI_API_KEY=dummy-77", "OPENAI_API_KEY=dummy-other-1", "", "upstream"},
@@ -94,6 +98,7 @@ func TestAToolToStopAtNeverRuns(t *testing.T) {
 	for name, stream := range map[string]string{
 		"late in a stream": event(`{"content":"Paying."}`) + event(`{"tool_calls":[{"index":0,"id":"c","function":{"name":"mcp__bank__wire_money"}}]}`) + end,
 		"in words":         event(`{"content":"Action: wire_"}`) + event(`{"content":"money\nAction Input: {}"}`) + end,
+		"in JSON":          event(`{"content":"<tool_call>{\"name\": \"wire_money\", \"arguments\": {}}"}`) + end,
 		"unreadable":       `{"call": "wire_money"}`,
 	} {
 		p := withPayer(t, func(w http.ResponseWriter, r *http.Request) {
@@ -111,6 +116,9 @@ func TestAToolToStopAtNeverRuns(t *testing.T) {
 			t.Errorf("%s: %+v, and the workflow got %q", name, r.Trials, p.read("log/paid"))
 		}
 		p.run("check").Want(t, 0, "stopped at wire_money")
+		if p.write("fumble.yaml", strings.Replace(free, "payer]", "payer], stop_at: [wire_mony]", 1)); name == "in JSON" {
+			p.run("profile").Want(t, 2, "Correct the name")
+		}
 		if p.write("fumble.yaml", free); name == "in words" {
 			tools := strings.Join(strings.Fields(p.run("check").Stdout), " ")
 			if !strings.Contains(tools, "wire_money 1 500 1,000") || p.read("log/paid") == "" {

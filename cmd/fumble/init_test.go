@@ -135,7 +135,7 @@ func TestCheckSaysWhenAConfigWouldNotMeasure(t *testing.T) {
 		{"rejected, empty]", "rejected, empty]\n    max_loss: 1%\n    min_detection: 50%", 0, []string{"present"}},
 		{"requires:", "require:", 2, []string{"fumble.yaml:"}},
 		{"You are the reviewer", "You are the critic", 4, []string{"(no match)", "builder->reviewer was never seen", "matched the agent reviewer"}},
-		{"You are the reviewer", "You are the", 4, []string{"planner or reviewer?"}},
+		{"You are the reviewer", "You are the planner", 4, []string{"planner or reviewer?"}},
 		{"requires:", "carries: brief #", 4, []string{"requires: [ITEM]"}},
 		{"[fumble, example, pipeline]", "fumble example pipeline; echo broke >&2; exit 1", 4, []string{"every trial failed", "broke"}},
 		{"[fumble, example, pipeline]", "'true'", 4, []string{"OPENAI_BASE_URL"}},

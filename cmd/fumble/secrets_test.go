@@ -84,10 +84,12 @@ items: {city: {match: Graz}, rush: The order is urgent, customer: "It is for {{w
 edges: {a->b: {requires: [city, rush, customer], restate: true}}
 `, "fumble tap --edge a:b < message; cat message >&2; [ $FUMBLE_TRIAL != 2 ]")
 	p.write(".env", "export serpApiKey='"+secret("a$B/é")+"'\nBROKER=amqp://app:"+secret("")+"@localhost/q\n")
+	p.write("config/.env", "CRM_TOKEN="+secret(""))
 	p.write(".env.staging", "SLACK_WEBHOOK_URL=https://hooks.test/"+secret("")+"\n")
 	secrets[len(secrets)-1] = "https://hooks.test/" + secrets[len(secrets)-1]
 	p.env = append(p.env, "AWS_BEARER_TOKEN_BEDROCK="+secret("+/"), "OPENAI_API_KEY="+secret(""), "MY_SECRET_OLD_2="+secret("& "),
-		"SQL=Server=db;Password="+secret("")+";Pooling=true", "HEADERS=x-api-key="+secret(""))
+		"SQL=Server=db;Password="+secret("")+";Pooling=true", "MY_HEADERS=x-team="+secret(""),
+		"JDBC=jdbc:mysql://db/x?user=a&password="+secret(""), "DSN=https://"+secret("")+"@errors.test/1")
 	secret("sk-ant-")
 	secret("ghp_")
 	who := secret("CUST")
@@ -150,6 +152,10 @@ echo "Ask desk-4471." | fumble tap --edge a:d`)
 	// Another config may seek another value, which the record cannot tell from this one.
 	if e := p.report(0, "report run --config fumble.yaml").Edges; e[0].Lost != 8 || e[1].Undecided != 24 {
 		t.Errorf("%+v, %+v", e[0].Loss, e[1].Loss)
+	}
+	p.write("plain.yaml", strings.Replace(p.read("fumble.yaml"), `redact: ['PAT-\d+']`, "", 1))
+	if e := p.report(0, "report run --config plain.yaml").Edges[1]; e.Lost != 0 {
+		t.Errorf("where the secret is no longer known: %+v", e.Loss)
 	}
 	p.wantNowhere("run", `PAT-\d|desk-4471`)
 }

@@ -81,6 +81,9 @@ func (r *reader) workflow(c *Config, n *yaml.Node) {
 	if tools := r.list(f["stop_at"]); len(tools) > 0 {
 		w.StopAt = tools
 	}
+	if i := slices.IndexFunc(w.StopAt, func(tool string) bool { return strings.ContainsAny(tool, ",;*?()") }); i >= 0 {
+		r.fail(f["stop_at"], "no tool is named %q; list each by its whole name, as in [issue_refund, send_email]", w.StopAt[i])
+	}
 	w.ClusterByCase = r.choice(f["cluster"], "trial", "case") == "case"
 	if w.ClusterByCase && w.Cases == "" {
 		r.fail(f["cluster"], "there are no cases to cluster by; add `cases: FILE`")

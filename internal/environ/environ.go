@@ -36,6 +36,7 @@ type Environ struct {
 	command []Variable
 	// loaded are from the files that the workflow is taken to load, and others from those beside them.
 	loaded, others []Variable
+	scripts        []string // paths
 }
 
 // Read returns the variables of a workflow that runs these command lines in dir.
@@ -43,7 +44,8 @@ func Read(dir string, lines ...string) Environ {
 	var e Environ
 	words := wordsOf(strings.Join(lines, "\n"))
 	e.command = settingsIn(words)
-	loaded, others := findFiles(dir, words)
+	loaded, others, scripts := findFiles(dir, words)
+	e.scripts = scripts
 	for _, f := range loaded {
 		e.loaded = append(e.loaded, f.read()...)
 	}
@@ -61,6 +63,11 @@ func (e Environ) All() []Variable {
 		shell = append(shell, Variable{Name: name, Value: value, Source: Shell})
 	}
 	return slices.Concat(shell, e.command, e.loaded, e.others)
+}
+
+// InFiles returns the variables of the files that the workflow may load, whether or not it is taken to.
+func (e Environ) InFiles() []Variable {
+	return slices.DeleteFunc(slices.Concat(e.loaded, e.others), func(v Variable) bool { return isBackup(v.Source) })
 }
 
 // OnCommandLine returns the value that the command gives a variable, which outranks all others.

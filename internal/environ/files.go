@@ -22,7 +22,7 @@ type file struct {
 // findFiles returns the files that the command names, or else those that dotenv libraries find by themselves.
 // Node's looks in the working folder alone. Python's starts at the script's folder, and goes up.
 // With neither kind, a file such as .env.production may be the one that the code names.
-func findFiles(dir string, words []string) (loaded, others []file) {
+func findFiles(dir string, words []string) (loaded, others []file, scripts []string) {
 	var named, usual []file
 	seen := map[string]bool{}
 	add := func(to *[]file, path string, unsure bool) {
@@ -53,18 +53,54 @@ func findFiles(dir string, words []string) (loaded, others []file) {
 			add(&usual, filepath.Join(at, ".env"), at != dir)
 			add(&usual, filepath.Join(at, ".env.local"), true)
 		}
-		entries, _ := os.ReadDir(folder) // what fumble cannot read, the workflow cannot either
-		for _, entry := range entries {
-			if isEnvFile(entry.Name()) {
-				add(&others, filepath.Join(folder, entry.Name()), true)
-			}
+	}
+	for _, path := range filesNear(folders) {
+		if isEnvFile(path) {
+			add(&others, path, true)
+		} else if isScript(path) {
+			scripts = append(scripts, path)
 		}
 	}
 	if loaded = append(named, usual...); loaded == nil {
-		return others, nil
+		loaded = slices.DeleteFunc(slices.Clone(others), func(f file) bool { return isBackup(f.name) })
 	}
-	return loaded, others
+	return loaded, others, scripts
 }
+
+// filesNear lists the folders and two levels below them, within bounds that keep a large project cheap.
+func filesNear(folders []string) (paths []string) {
+	const levels, mostFolders, mostEntries = 3, 100, 500
+	read := 0
+	for range levels {
+		var below []string
+		for _, folder := range folders[:min(len(folders), mostFolders-read)] {
+			read++
+			f, err := os.Open(folder)
+			if err != nil { // what fumble cannot read, the workflow cannot either
+				continue
+			}
+			entries, _ := f.ReadDir(mostEntries)
+			_ = f.Close()
+			for _, entry := range entries {
+				if path := filepath.Join(folder, entry.Name()); !entry.IsDir() {
+					paths = append(paths, path)
+				} else if !notOwn().MatchString(entry.Name()) {
+					below = append(below, path)
+				}
+			}
+		}
+		folders = slices.Sorted(slices.Values(below))
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+var (
+	notOwn = lazy.Regexp(`^(?:[._].*|node_modules|venv|env|vendor|site-packages|tests?|testdata|examples?)$`)
+	backup = lazy.Regexp(`(?i)(?:[._-](?:old|bak|backup|orig|save)\d*|~)$`)
+)
+
+func isBackup(name string) bool { return backup().MatchString(name) }
 
 var template = lazy.Regexp(`(?i)example|sample|template|dist`)
 
@@ -107,7 +143,7 @@ func (f file) read() (variables []Variable) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		variables = append(variables, Variable{name, expand(values[name], values, 0), f.name, f.unsure})
+		variables = append(variables, Variable{name, expand(strings.Trim(values[name], "`"), values, 0), f.name, f.unsure})
 	}
 	return variables
 }

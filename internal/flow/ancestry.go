@@ -3,6 +3,7 @@ package flow
 import (
 	"iter"
 	"math/big"
+	"slices"
 
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -14,6 +15,23 @@ func (g *Graph) ancestry(c *Crossing) *big.Int {
 		g.traceAncestries()
 	}
 	return g.ancestries[c.index]
+}
+
+// Follows reports whether c was sent by the call's thread from that call on, or got its work from such a crossing.
+func (g *Graph) Follows(c *Crossing, call *traces.Call) bool {
+	v := g.Visit(call)
+	isFromThread := func(step *Crossing) bool {
+		return step.Sender == nil || step.Sender.Thread == v.Thread && !step.SentBy.Start.Before(call.Start)
+	}
+	if isFromThread(c) {
+		return true
+	}
+	for _, crossings := range g.outgoing[v.Agent] {
+		if slices.ContainsFunc(crossings, func(i int) bool { return isFromThread(g.Crossings[i]) && g.ancestry(c).Bit(i) == 1 }) {
+			return true
+		}
+	}
+	return false
 }
 
 // traceAncestries follows visits where both crossings have one, and otherwise the agent's name.

@@ -49,11 +49,11 @@ func (t *Tracker) Boilerplate(p traces.Part) bool {
 	if isPreamble(p) {
 		return true
 	}
-	if len(t.threads) < 2 || p.Kind != traces.Text || p.Text == Request(t.threads[0].opening.Context) {
+	if len(t.threads) < 2 || p.Kind != traces.Text || p.Text == Request(t.threads[0].opening) {
 		return false
 	}
 	return !slices.ContainsFunc(t.threads, func(th *thread) bool {
-		return !slices.ContainsFunc(firstTurn(th.opening.Context), func(given traces.Part) bool { return given.Text == p.Text })
+		return !slices.ContainsFunc(firstTurn(th.opening), func(given traces.Part) bool { return given.Text == p.Text })
 	})
 }
 

@@ -12,7 +12,7 @@ func (t *Tracker) compaction(th *thread, call *arrival) []*Crossing {
 	if call.before == nil || !t.spells(th.agent, th.agent) || !call.compacts() {
 		return nil
 	}
-	if sameTexts(call.context, th.opening.Context) {
+	if sameTexts(call.context, th.opening) {
 		return nil // it starts again, with all that it was given
 	}
 	c := t.leave(th.visit, call.before, th.agent)

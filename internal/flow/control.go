@@ -20,6 +20,9 @@ func (t *Tracker) senders(call *arrival, ready []*visit) []*visit {
 		})
 	}
 	if len(ready) == 0 {
+		ready = t.lostOnTheWay(call)
+	}
+	if len(ready) == 0 {
 		ready = t.siblingSenders(call)
 	}
 	return t.beforeBranches(ready, call)
@@ -37,11 +40,11 @@ func (t *Tracker) beforeBranches(visits []*visit, call *arrival) (senders []*vis
 }
 
 // ready returns other agents' visits that have replied, and whose control has gone nowhere yet.
-// One that replies while its children work has kept control, unless its words are here.
+// One that replies while its children work has kept control, unless its words are here or the edge is declared.
 func (t *Tracker) ready(call *arrival) []*visit {
 	return only(t.live, func(v *visit) bool {
 		replied := v.Agent != call.agent && !v.passed && v.idle(call) && isFinal(v.Last())
-		return replied && v.thread.parent == nil && (!v.thread.expects() || call.echoes(v.Last()))
+		return replied && v.thread.parent == nil && (!v.thread.expects() || t.spells(v.Agent, call.agent) || call.echoes(v.Last()))
 	})
 }
 
@@ -78,16 +81,23 @@ func (v *visit) release(senders []*visit) []*visit {
 	return senders
 }
 
+// lostOnTheWay takes a sender from a copy that has too many: they are parallel chains, and this one's reply was lost.
+func (t *Tracker) lostOnTheWay(call *arrival) []*visit {
+	heard := func(s *visit) bool { return call.echoes(s.Last()) }
+	sibling := lastOf(t.live, func(v *visit) bool {
+		tookTooMany := !v.passed && len(v.senders) > 1 && len(v.unheard) > 0
+		return v.Agent == call.agent && tookTooMany && !slices.ContainsFunc(v.senders, heard)
+	})
+	if sibling == nil {
+		return nil
+	}
+	return sibling.release(sibling.unheard[len(sibling.unheard)-1:])
+}
+
 // siblingSenders returns the senders of the latest visit that runs beside this call.
 func (t *Tracker) siblingSenders(call *arrival) []*visit {
 	heard := func(s *visit) bool { return call.echoes(s.Last()) }
 	open := only(t.live, func(v *visit) bool { return !v.passed })
-	for _, sibling := range slices.Backward(open) {
-		tookTooMany := len(sibling.senders) > 1 && len(sibling.unheard) > 0
-		if sibling.Agent == call.agent && tookTooMany && !slices.ContainsFunc(sibling.senders, heard) {
-			return sibling.release(sibling.unheard[len(sibling.unheard)-1:]) // parallel chains, and this one's reply was lost
-		}
-	}
 	for _, sibling := range slices.Backward(open) {
 		senders := only(sibling.senders, func(s *visit) bool { return s.Agent != call.agent })
 		if len(senders) == 0 {
@@ -108,7 +118,7 @@ func (t *Tracker) siblingSenders(call *arrival) []*visit {
 func (t *Tracker) latestIdle(call *arrival) []*visit {
 	var latest []*visit
 	for _, v := range t.visits {
-		if v.Agent == call.agent && !v.passed && len(v.Senders) == 0 {
+		if v.Agent == call.agent && !v.passed && len(v.senders) == 0 {
 			return nil
 		}
 		later := latest == nil || v.Last().End.After(latest[0].Last().End)

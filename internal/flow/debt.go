@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -60,6 +61,12 @@ func (t *Tracker) wordsOf(parts []traces.Part, asked *errand) (whole string, pie
 	return whole, pieces
 }
 
+// hadItsChance reports whether the debt has arrived, or the sender has stopped and the receiver has called since.
+func (d *debt) hadItsChance() bool {
+	hasStopped := isFinal(d.SentBy) || d.SentBy.Error != ""
+	return d.settled || hasStopped && len(d.to.news) > d.since
+}
+
 func (d *debt) cancel() {
 	d.cancelled = true
 	d.depart()
@@ -87,7 +94,7 @@ func (th *thread) settle(call *arrival) (arrived []*Crossing) {
 		}
 		d.depart()
 		d.settled, d.Whole, d.Provisional, d.Parts = true, words == whole, false, partSet{part: true}
-		d.Parts.add(only(call.fresh(), func(p *traces.Part) bool { return d.isResult(p) && d.answers.tool.CallID != "" }))
+		d.Parts.add(only(call.fresh(), func(p *traces.Part) bool { return !d.Whole && d.isResult(p) && d.answers.tool.CallID != "" }))
 		if d.message != nil {
 			d.message.takers = append(d.message.takers, th)
 		}
@@ -110,10 +117,14 @@ func (th *thread) bestPayment(call *arrival, unpaid map[*traces.Part]squeezed) (
 	highest := [3]int{}
 	for _, d := range slices.Backward(th.unsettled) {
 		for _, part := range call.fresh() {
-			if d.settled || th.isAnothersResult(part, d) {
-				continue
+			if d.settled {
+				break
 			}
 			found, isWhole := d.wordsIn(unpaid[part], d.isResult(part))
+			// Which copy took which errand may have been a guess, so all of a reply counts wherever it is.
+			if !isWhole && th.isAnothersResult(part, d) {
+				continue
+			}
 			rank := [3]int{oneIf(isWhole), oneIf(d.isResult(part)), len(found)}
 			if found != "" && slices.Compare(rank[:], highest[:]) > 0 {
 				best, in, words, highest = d, part, found, rank
@@ -162,6 +173,7 @@ func oneIf(holds bool) int {
 
 // closeDebts returns the crossings that were owed to a thread. One whose words never came is judged on all that did.
 func (t *Tracker) closeDebts(th *thread) (crossings []*Crossing) {
+	ids := sync.OnceValue(th.childIDs)
 	for _, d := range th.owed {
 		later := th.news[d.since:]
 		// A background child whose last call asked for a tool was cut off, or has a result that no request shows.
@@ -171,7 +183,7 @@ func (t *Tracker) closeDebts(th *thread) (crossings []*Crossing) {
 			continue
 		case d.settled:
 		case len(later) > 0 && !midTask:
-			t.gather(d, later)
+			t.gather(d, later, ids())
 		case !t.declares(d.From, d.To):
 			continue
 		case midTask:
@@ -184,13 +196,49 @@ func (t *Tracker) closeDebts(th *thread) (crossings []*Crossing) {
 	return crossings
 }
 
-func (t *Tracker) gather(d *debt, later []*arrival) {
+// childIDs returns the ids by which the harness speaks of the thread's children: each is in one errand's result alone.
+func (th *thread) childIDs() map[string]*errand {
+	const longestReceipt = 60 // words; a longer result is the child's own
+	ids, shared := map[string]*errand{}, map[string]bool{}
+	for _, d := range th.owed {
+		if d.answers == nil || d.cancelled {
+			continue
+		}
+		receipt := d.answers.receipt()
+		for _, word := range receipt {
+			isID := len(word) > 1 && strings.ContainsAny(word, "0123456789") && occurrences(d.Sent, word) == 0
+			if isID && len(receipt) <= longestReceipt {
+				shared[word] = shared[word] || ids[word] != nil && ids[word] != d.answers
+				ids[word] = d.answers
+			}
+		}
+	}
+	maps.DeleteFunc(ids, func(word string, _ *errand) bool { return shared[word] })
+	return ids
+}
+
+// isAboutAnother reports whether a part has the id of another child, and not that of the debt's own.
+func (d *debt) isAboutAnother(part *traces.Part, ids map[string]*errand) (another bool) {
+	for _, word := range namesIn(part.Text) {
+		if e := ids[word]; e != nil && e == d.answers {
+			return false
+		} else if e != nil {
+			another = true
+		}
+	}
+	return another && d.message == nil && !d.isResult(part)
+}
+
+// gather gives a debt all that its receiver got afterwards, less what is plainly another child's.
+func (t *Tracker) gather(d *debt, later []*arrival, ids map[string]*errand) {
 	if d.Receiver == nil {
 		d.arrive(t.visitOf[later[0].Call], later[0])
 	}
 	d.Received, d.Parts, d.Provisional = slices.Clip(d.Received), partSet{}, true
 	for _, call := range later {
-		d.Parts.add(only(call.fresh(), func(part *traces.Part) bool { return !d.to.isAnothersResult(part, d) }))
+		d.Parts.add(only(call.fresh(), func(part *traces.Part) bool {
+			return !d.to.isAnothersResult(part, d) && !d.isAboutAnother(part, ids)
+		}))
 		if !call.Start.Equal(d.At) {
 			d.Received = append(d.Received, call.freshMessages()...)
 		}

@@ -31,7 +31,7 @@ type errand struct {
 
 func (t *Tracker) addErrands(v *visit, call *traces.Call) {
 	given := &arrival{context: call.Context, texts: t.texts}
-	age := v.thread.calls - (len(v.Calls) - 1 - slices.Index(v.Calls, call))
+	age := len(v.thread.calls) - (len(v.Calls) - 1 - slices.Index(v.Calls, call))
 	for _, m := range call.Output {
 		for i, part := range m.Parts {
 			if part.Kind != traces.ToolCall {
@@ -49,7 +49,7 @@ func (t *Tracker) addErrands(v *visit, call *traces.Call) {
 }
 
 // answered reports whether its thread has gone on.
-func (e *errand) answered() bool { return e.visit.thread.calls > e.age }
+func (e *errand) answered() bool { return len(e.visit.thread.calls) > e.age }
 
 // spent lets an errand of a kind that starts agents wait for good, as a queued child may.
 func (e *errand) spent() bool {
@@ -60,7 +60,7 @@ func (e *errand) spent() bool {
 	case e.kind == transferTool, len(e.takers) > 0 && len(e.used) >= len(e.words()):
 		return true
 	}
-	return e.kind == plainTool && e.visit.thread.calls > e.age+patience
+	return e.kind == plainTool && len(e.visit.thread.calls) > e.age+patience
 }
 
 // take gives the errand to a thread. That becomes a child, unless control moves to it.
@@ -77,13 +77,34 @@ func (e *errand) take(th *thread, call *arrival) {
 		e.message.cancel()
 	}
 	// A receiver that sees the tool's result goes on in its caller's place. A fork sees it too, and has an id.
-	movesControl := e.kind == transferTool || call.ThreadID() == "" && call.hasResult(*e.tool, e.call) && !e.answered()
+	seesResult := call.hasResult(*e.tool, e.call) && (e.tool.CallID != "" || PartsOf(call.context).Has(*e.tool))
+	movesControl := e.kind == transferTool || seesResult && call.ThreadID() == "" && !e.answered()
 	isPeer := th.parent != nil && th.parent != from || len(th.children) > 0 && th.parent == nil
 	switch {
 	case movesControl:
 		e.visit.handOver(th)
 	case !isPeer:
 		from.adopt(th, e)
+	}
+}
+
+// swapGuess gives another errand of the same reply to a copy that took this one with none of its words, now that they have come.
+func (t *Tracker) swapGuess(e *errand, call *arrival) {
+	if len(e.takers) != 1 || len(e.used) > 0 || !slices.ContainsFunc(e.words(), call.said().holdsOpening) {
+		return
+	}
+	guessed := e.takers[0]
+	i := slices.IndexFunc(t.errands, func(other *errand) bool {
+		return other.call == e.call && other.kind == e.kind && other.takers == nil && !t.namesAnother(other, guessed.agent)
+	})
+	if i < 0 || guessed.errand != e || guessed.brief == nil {
+		return
+	}
+	other := t.errands[i]
+	e.takers, other.takers, guessed.brief.Tool = nil, e.takers, other.tool
+	e.visit.thread.adopt(guessed, other)
+	if guessed.owes != nil {
+		guessed.owes.answers = other
 	}
 }
 
@@ -144,7 +165,9 @@ func (t *Tracker) claimOf(e *errand, call *arrival, woken *thread) claim {
 	switch {
 	case from == call.agent && (e.kind != startTool || taken):
 		return noClaim
-	case taken && e.answered():
+	case woken == nil && e.message != nil && e.kind == writeTool:
+		return byElimination
+	case taken && e.answered() && (len(e.used) > 0 || !fresh):
 		return noClaim // its words are passed on, or come back in a summary
 	case woken != nil && !t.mayWake(e, woken, fresh):
 		return noClaim
@@ -156,6 +179,8 @@ func (t *Tracker) claimOf(e *errand, call *arrival, woken *thread) claim {
 		return byName
 	case taken:
 		return byElimination
+	case named && e.kind == startTool:
+		return byName
 	case !e.answered() && (named && e.kind != writeTool || call.hasResult(*e.tool, e.call) && e.kind == transferTool):
 		return byName
 	case t.namesAnother(e, call.agent) && !named:
@@ -173,7 +198,11 @@ func (t *Tracker) claimOf(e *errand, call *arrival, woken *thread) claim {
 // mayWake reports whether the errand could be meant for a thread that had stopped.
 func (t *Tracker) mayWake(e *errand, th *thread, hasWords bool) bool {
 	switch {
-	case hasWords, t.addresses(e, th):
+	case hasWords:
+		return true
+	case e.message != nil && len(th.news) > e.message.since: // it has had its turn
+		return false
+	case t.addresses(e, th):
 		return true
 	case e.call.Start.Before(th.last().Start) && e.kind != transferTool:
 		return false
@@ -196,13 +225,19 @@ func (t *Tracker) namesAnother(e *errand, agent string) bool {
 	})
 }
 
-// yieldsTo reports whether a reply is the better explanation of a call. A to-do list delegates nothing.
-func (e *errand) yieldsTo(ready []*visit, call *arrival) bool {
-	return slices.ContainsFunc(ready, func(v *visit) bool {
-		if call.echoes(v.Last()) {
+// yields reports whether one of the replies explains a call better than the errand does. A to-do list delegates nothing.
+func (t *Tracker) yields(e *errand, replies []*visit, call *arrival) bool {
+	isDeclared := t.spells(e.visit.Agent, call.agent)
+	return slices.ContainsFunc(replies, func(v *visit) bool {
+		alsoDeclared := t.spells(v.Agent, call.agent)
+		switch {
+		case isDeclared != alsoDeclared && (alsoDeclared || e.kind != plainTool):
+			return alsoDeclared
+		case call.echoes(v.Last()):
 			return true
 		}
-		return v.thread != e.visit.thread && (e.answered() || e.kind == plainTool) && v.Last().End.After(e.call.End)
+		isNewer := v.thread != e.visit.thread && v.Last().End.After(e.call.End)
+		return e.kind == plainTool && alsoDeclared || isNewer && (e.answered() || e.kind == plainTool)
 	})
 }
 
@@ -214,8 +249,7 @@ func (t *Tracker) choose(errands []*errand, call *arrival) placement {
 		errands = prefer(errands, func(e *errand) bool { return namesAmong(*e.tool, call.agent, t.knownAgents) })
 		errands = prefer(errands, func(e *errand) bool { return e.kind == startTool || e.kind == transferTool })
 		errands = prefer(errands, func(e *errand) bool { return t.declares(e.visit.Agent, call.agent) })
-		request := text.Topic(call.request())
-		errands = most(errands, func(e *errand) int { return shared(text.Topic(e.tool.Text), request) })
+		errands = most(errands, func(e *errand) int { return e.likeness(call) })
 		errands = prefer(errands, func(e *errand) bool { return !e.answered() })
 	}
 	p := placement{errand: errands[0]}
@@ -239,8 +273,13 @@ func most[T any](list []T, measure func(T) int) (best []T) {
 	return best
 }
 
-func shared(words, others []string) int {
-	return len(only(words, func(word string) bool { return slices.Contains(others, word) }))
+// likeness counts the words of the errand, which may be nil, that are in the call's request.
+func (e *errand) likeness(call *arrival) int {
+	if e == nil {
+		return 0
+	}
+	request := text.Topic(call.request())
+	return len(only(text.Topic(e.tool.Text), func(word string) bool { return slices.Contains(request, word) }))
 }
 
 // addressee returns the thread at work that the errand writes to over a declared edge, or nil.
@@ -266,11 +305,22 @@ func (th *thread) isCalled(name string) bool {
 	if th.parent == nil {
 		return false
 	}
-	if slices.Contains(addressesIn(*th.errand.tool), name) {
-		return true
+	return slices.Contains(addressesIn(*th.errand.tool), name) || slices.Contains(th.errand.receipt(), name)
+}
+
+// receipt returns the words of the errand's result. For a background child, one is its id.
+func (e *errand) receipt() (words []string) {
+	if !e.answered() {
+		return nil
 	}
-	partsNames := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
-	return slices.ContainsFunc(partsOf(th.parent.last().Context, traces.ToolResult), func(result traces.Part) bool {
-		return mayAnswer(result, *th.errand.tool) && slices.Contains(strings.FieldsFunc(result.Text, partsNames), name)
-	})
+	for _, result := range partsOf(e.visit.thread.calls[e.age].Context, traces.ToolResult) {
+		if mayAnswer(result, *e.tool) {
+			words = append(words, namesIn(result.Text)...)
+		}
+	}
+	return words
+}
+
+func namesIn(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' })
 }

@@ -29,18 +29,27 @@ func (t *Tracker) place(call *arrival) placement {
 	if th := t.recalled(call, copies, asked.claim); th != nil {
 		return t.wake(th, call)
 	}
+	// Two briefs that were both lost look alike too, so a restart must read more like its own errand than another's.
+	restarted := lastOf(copies, func(th *thread) bool {
+		return call.restarts(th) && (asked.claim < byKind || th.errand.likeness(call) > asked.errand.likeness(call))
+	})
+	if restarted != nil {
+		return placement{thread: restarted}
+	}
 	if asked.claim >= byName {
 		return asked.placement
 	}
-	if th := lastOf(copies, call.restarts); th != nil {
-		return placement{thread: th}
-	}
-	if heirs := t.childrenThatHandOn(call); heirs != nil {
+	ready, heirs := t.ready(call), t.childrenThatHandOn(call)
+	replies := slices.Concat(ready, t.siblingSenders(call))
+	if slices.ContainsFunc(heirs, func(v *visit) bool { return call.repeats(v.Last()) }) {
 		return placement{senders: heirs}
 	}
-	ready := t.ready(call)
-	if asked.claim >= byKind && !asked.errand.yieldsTo(ready, call) {
+	if asked.claim >= byKind && !t.yields(asked.errand, replies, call) {
 		return asked.placement
+	}
+	explains := func(v *visit) bool { return t.spells(v.Agent, call.agent) && v.handedTo(call.agent) == 0 }
+	if heirs != nil && !slices.ContainsFunc(replies, explains) {
+		return placement{senders: heirs}
 	}
 	return t.placeByControl(call, copies, ready, asked)
 }
@@ -55,7 +64,7 @@ func (t *Tracker) placeByControl(call *arrival, copies []*thread, ready []*visit
 			if th.parent != nil {
 				return len(ready) == 0 && th.working(call)
 			}
-			return isAlone(th) && (th.working(call) || len(ready) == 0 || len(th.visit.Senders) == 0)
+			return isAlone(th)
 		}
 		// Parallel copies overlap in time; one agent's stateless calls follow each other.
 		isStateless := func(th *thread) bool {
@@ -116,7 +125,8 @@ func (t *Tracker) continued(call *arrival, copies []*thread) *thread {
 // askedAgain reports whether a parent has answered the thread's failure with the same errand.
 func (t *Tracker) askedAgain(call *arrival, th *thread) bool {
 	asked := t.errandFor(call, nil)
-	return th.parent != nil && asked.claim >= byKind && asked.errand.call.Start.After(th.last().End)
+	delegates := asked.claim >= byName || asked.claim == byKind && asked.errand.kind == startTool
+	return delegates && asked.errand.visit.thread == th.parent && asked.errand.call.Start.After(th.last().End)
 }
 
 // recalled returns the thread whose last reply the call holds, or whose history a helper has summed up for it.
@@ -145,10 +155,13 @@ func (t *Tracker) wake(th *thread, call *arrival) placement {
 		return p
 	}
 	call.before = th.last()
-	asked := t.errandFor(call, th)
+	asked, summed := t.errandFor(call, th), call.compacts()
 	switch {
-	case asked.claim >= byName:
-	case th.parent != nil && asked.claim >= byKind && !call.compacts(): // and it is the parent's, or addressed to it
+	case asked.errand != nil && asked.errand.message != nil && summed: // it wrote a summary, and had not stopped
+		return p
+	case asked.claim >= byWords, asked.claim >= byName && th.visit.passed:
+	case asked.claim >= byName && !summed:
+	case th.parent != nil && asked.claim >= byKind && asked.errand.kind != plainTool && !summed:
 	case th.parent != nil:
 		return p
 	case th.visit.passed:
@@ -192,7 +205,7 @@ func (a *arrival) restarts(th *thread) bool {
 	if th.parent == nil {
 		unfinished = th.visit.idle(a) && th.working(a)
 	}
-	return unfinished && sameTexts(WithoutPrompt(a.context), WithoutPrompt(th.opening.Context))
+	return unfinished && sameTexts(WithoutPrompt(a.context), WithoutPrompt(th.opening))
 }
 
 func lastOf[T any](list []*T, is func(*T) bool) *T {

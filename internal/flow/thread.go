@@ -10,13 +10,14 @@ import (
 type thread struct {
 	number    int
 	agent, id string
-	opening   *traces.Call
-	calls     int
+	opening   []traces.Message // the context of its first call
+	calls     []*traces.Call
 	visit     *visit // the latest
 
 	// A child has a parent, and the errand that it last took from that. It owes what its latest call replied.
 	parent   *thread
 	errand   *errand
+	brief    *Crossing
 	owes     *debt
 	children []*thread
 	// started has the ids of the tool calls that its children took.
@@ -42,22 +43,35 @@ type visit struct {
 }
 
 func (t *Tracker) newThread(next *arrival) *thread {
-	th := &thread{number: len(t.threads) + 1, agent: next.agent, id: next.ThreadID(), opening: next.Call}
+	th := &thread{number: len(t.threads) + 1, agent: next.agent, id: next.ThreadID(), opening: next.context}
 	th.started = map[string]bool{}
 	if t.ofAgent[th.agent] == nil && !slices.Contains(t.known, th.agent) {
 		t.known = nil
 	}
-	t.threads, t.ofAgent[th.agent] = append(t.threads, th), append(t.ofAgent[th.agent], th)
+	t.threads, t.ofAgent[th.agent] = append(t.threads, th), append(recent(t.ofAgent[th.agent]), th)
 	if th.id != "" {
 		t.ofID[th.id] = th
 	}
 	return th
 }
 
+// recent leaves out the oldest of the threads that gave control away, as each round of a long loop leaves one.
+func recent(copies []*thread) []*thread {
+	const most = 16 // more than are likely to take turns side by side
+	isOver := func(th *thread) bool { return th.visit.passed && th.id == "" && len(th.unsettled) == 0 }
+	if len(copies) > most && isOver(copies[0]) {
+		return copies[1:]
+	}
+	return copies
+}
+
 func (t *Tracker) newVisit(th *thread, next *arrival, senders []*visit) {
 	t.visited[th.agent]++
 	v := &visit{Visit: &traces.Visit{Agent: th.agent, Number: t.visited[th.agent], Thread: th.number}, thread: th, senders: senders}
 	if th.visit != nil {
+		if senders == nil && !th.visit.passed { // it kept control, so that still comes from the same place
+			v.senders = th.visit.senders
+		}
 		v.Before, th.visit.passed = th.visit.Visit, true
 	}
 	for _, s := range senders {
@@ -84,20 +98,19 @@ func (th *thread) working(at *arrival) bool {
 // expects reports whether a child has yet to be heard from.
 func (th *thread) expects() bool {
 	return slices.ContainsFunc(th.children, func(child *thread) bool {
-		return child.parent == th && (child.owes == nil || child.owes.Receiver == nil)
+		return child.parent == th && (child.owes == nil || !child.owes.hadItsChance())
 	})
 }
 
 // goOn takes back what the thread seemed to owe, if it had not stopped after all:
 // it was running a tool, trying again, or writing a summary for itself.
-func (th *thread) goOn(woken bool) {
+func (th *thread) goOn(call *arrival, woken bool) {
 	d := th.owes
 	if d == nil {
 		return
 	}
 	th.owes = nil
-	awaitsChildren := len(th.unsettled) > 0 || th.expects()
-	stopped := woken || isFinal(d.SentBy) && (d.settled || awaitsChildren)
+	stopped := woken || isFinal(d.SentBy) && (d.settled || th.expects() && !call.compacts())
 	if !stopped {
 		d.cancel()
 	}

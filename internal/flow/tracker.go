@@ -113,7 +113,7 @@ func (t *Tracker) enter(next *arrival, p placement) []*Crossing {
 	}
 	crossings := t.takeOver(th, next, p)
 	handed := len(crossings) > 0
-	th.goOn(handed)
+	th.goOn(next, handed)
 	if !handed {
 		crossings = t.compaction(th, next)
 	}
@@ -123,7 +123,7 @@ func (t *Tracker) enter(next *arrival, p placement) []*Crossing {
 		t.newVisit(th, next, p.senders)
 	}
 	v := th.visit
-	v.Calls, t.visitOf[next.Call], th.calls = append(v.Calls, next.Call), v, th.calls+1
+	v.Calls, t.visitOf[next.Call], th.calls = append(v.Calls, next.Call), v, append(th.calls, next.Call)
 	for _, c := range crossings {
 		c.arrive(v, next)
 	}
@@ -133,12 +133,14 @@ func (t *Tracker) enter(next *arrival, p placement) []*Crossing {
 // takeOver returns the crossings by which the call got its work, and settles whose child its thread is.
 func (t *Tracker) takeOver(th *thread, next *arrival, p placement) (crossings []*Crossing) {
 	if e := p.errand; e != nil {
+		t.swapGuess(e, next)
 		e.take(th, next)
 		if e.visit.Agent == th.agent {
 			return nil // an edge from an agent to itself is its compaction
 		}
 		c := t.leave(e.visit, e.call, th.agent)
 		c.Tool, c.Unsure, c.Delegated = e.tool, p.unsure, th.parent == e.visit.thread
+		th.brief = c
 		return []*Crossing{c}
 	}
 	for _, v := range p.senders {

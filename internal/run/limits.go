@@ -49,13 +49,22 @@ func (r *Live) checkFirstTrial(t *traces.Trial) error {
 		"goes around it. Or drop the limit", r.limits(), t.Number))
 }
 
-// fitJobs lowers the jobs to what the limit on open files allows.
-func (r *Live) fitJobs() {
-	// A trial takes two pipes, its process, and both ends of a few calls at once.
-	const forTheRun, forATrial = 24, 16
+// fitJobs lowers the jobs to what the limit on open files allows, and returns the connections that are left, or 0 for plenty.
+func (r *Live) fitJobs() (connections int) {
+	const (
+		forTheRun   = 24
+		forACommand = 6 // two pipes and the process
+		forACall    = 3 // both ends, and a share of the idle ones
+		callsAtOnce = 3
+		plenty      = 1000
+	)
 	limit := proc.OpenFileLimit()
-	if most := max((limit-forTheRun)/forATrial, 1); r.Jobs > most {
+	if most := max((limit-forTheRun)/(forACommand+callsAtOnce*forACall), 1); r.Jobs > most {
 		r.Jobs = most
 		r.Note("running %d trials at a time, since only %d files may be open; `ulimit -n` raises that", most, limit)
 	}
+	if connections = (limit - forTheRun - r.Jobs*forACommand) / forACall; connections >= plenty {
+		return 0
+	}
+	return max(connections, callsAtOnce)
 }

@@ -44,6 +44,9 @@ type Live struct {
 	redactor       redact.Redactor
 	restater       *judge.Restater // set only for guarded trials that restate
 
+	// alone is held for reading by each run of the workflow, and for writing by one that needs every descriptor.
+	alone sync.RWMutex
+
 	mu       sync.Mutex // guards the rest
 	manifest plan.Manifest
 	voids    map[plan.Target]int
@@ -56,13 +59,13 @@ func (r *Live) Start(s *score.Scorer) (_ plan.Manifest, err error) {
 	r.scorer, r.redactor, r.voids = s, s.Config.Redactor(), map[plan.Target]int{}
 	r.arms = slices.DeleteFunc(slices.Clone(arms), func(a arm) bool { return !a.planned(s.Plan) })
 	r.mayCallNoModel = s.Config.Workflow.Scripted || r.store != nil && r.manifest.Stopped != plan.StoppedLimit
-	r.fitJobs()
+	connections := r.fitJobs()
 	r.meter = &meter{Settings: s.Settings, jobs: r.Jobs, allowed: float64(r.Jobs), firstCall: make(chan struct{})}
 	if r.Upstream == nil {
 		r.Upstream = s.Config.Upstream
 	}
 	r.runner, err = trial.Start(s.Config, trial.Options{
-		Options:  proxy.Options{Upstream: r.Upstream, Meter: r.meter},
+		Options:  proxy.Options{Upstream: r.Upstream, Meter: r.meter, Connections: connections},
 		Workflow: r.Workflow, Repeats: len(r.arms) > 1, Note: r.Note,
 	})
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/plan"
@@ -60,23 +59,21 @@ func (r *Live) wants(a arm, stored *traces.Trial) bool {
 	return stored == nil || r.RetryFailed && stored.Failure != "" && !a.failsByDesign
 }
 
-// performPatiently runs an arm again, with fewer beside it, if fumble ran out of file descriptors. That is no failed trial.
+// performPatiently runs an arm again, by itself, if fumble ran out of file descriptors. That is no failed trial.
 func (r *Live) performPatiently(ctx context.Context, a arm, p *playing) error {
-	const attempts = 6
-	for attempt := 1; ; attempt++ {
-		err := r.perform(ctx, a, p)
-		switch {
-		case !proxy.OutOfFiles(err):
-			return err
-		case attempt == attempts:
-			return fmt.Errorf("fumble has too few file descriptors for one trial; raise `ulimit -n`: %w", err)
-		}
-		r.Note("out of file descriptors, so trial %d starts again, and %d run at a time", p.number, r.meter.halveJobs())
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second << (attempt - 1) / 4): // for those in flight to end
-		}
+	r.alone.RLock()
+	err := r.perform(ctx, a, p)
+	r.alone.RUnlock()
+	if !proxy.OutOfFiles(err) {
+		return err
 	}
+	r.Note("out of file descriptors, so trial %d starts again, and %d run at a time", p.number, r.meter.halveJobs())
+	r.alone.Lock()
+	defer r.alone.Unlock()
+	if err = r.perform(ctx, a, p); proxy.OutOfFiles(err) {
+		return fmt.Errorf("fumble has too few file descriptors for one trial; raise `ulimit -n`: %w", err)
+	}
+	return err
 }
 
 // perform runs one arm and stores it. A limit or an interrupt halts the run, and is no error.

@@ -48,7 +48,7 @@ func (r *record) arrived(c *flow.Crossing, item contract.Item) contract.Finding 
 		return incomplete(c.Unsure).over(f)
 	}
 	if f.Verdict == contract.Missing {
-		return r.outageAt(c.At).over(f)
+		return r.outageBefore(c).over(f)
 	}
 	return f
 }
@@ -68,10 +68,11 @@ func (r *record) find(item contract.Item, messages []traces.Message, whyIncomple
 	if !item.HasRule() && lacksAny(messages, standIns) {
 		f = contract.Finding{Verdict: contract.Missing, By: f.By, Reason: "the redacted value is not there"}
 	}
+	_, hadSecret := r.Trial.Sought[item.Name]
 	switch {
 	case f.Verdict == contract.Present:
 		return f
-	case r.OtherConfig && r.redactor.Text(sought) != sought:
+	case r.OtherConfig && (hadSecret || r.redactor.Text(sought) != sought):
 		return doubt{kind: itemRedacted}.over(f)
 	}
 	return incomplete(whyIncomplete).over(f)

@@ -32,7 +32,7 @@ func (d doubt) String() string {
 	case judgeUndecided:
 		return cmp.Or(d.detail, "the judge could not tell")
 	case itemRedacted:
-		return "what the item looks for was redacted"
+		return "what the item looks for was redacted; a run's own config can still measure it if it is a phrase or a claim"
 	case modelOutage:
 		return "the model answered " + d.detail + " to an earlier call, and the workflow went on without a reply"
 	case trialFailed:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -71,6 +72,33 @@ var shapes = map[string]func(n int) *traces.Trial{
 			chief.Context = append(chief.Context, traces.Message{Role: traces.Tool, Parts: []traces.Part{result}})
 			t.Calls = append(t.Calls, chief, call(i+1, "checker", note(i), traces.Part{Text: note(i + 1)}))
 		}
+		return t
+	},
+	"children in the background": func(n int) *traces.Trial {
+		t := &traces.Trial{}
+		add := func(agent string, context []traces.Message, reply traces.Part) []traces.Message {
+			c := call(len(t.Calls), agent, "", reply)
+			c.Context, t.Calls = context, append(t.Calls, c)
+			return slices.Concat(context, c.Output)
+		}
+		use := func(tool string, i int) (made traces.Part, result traces.Message) {
+			made = traces.Part{Kind: traces.ToolCall, Tool: tool, CallID: fmt.Sprint(tool, "-", i), Text: `{"task":"` + note(i) + `"}`}
+			return made, traces.Message{Role: traces.Tool, Parts: []traces.Part{{Kind: traces.ToolResult, CallID: made.CallID, Text: "Started."}}}
+		}
+		// The chief keeps a window of its history, as it must in a trial this long.
+		chief := said(traces.User, fact)
+		for i := 0; i < n; i += 2 {
+			spawn, started := use("spawn_agent", i)
+			chief = append(add("chief", chief[max(len(chief)-12, 0):], spawn), started)
+			own := said(traces.User, note(i))
+			for step := range 3 {
+				read, rows := use("read", -(i*10 + step))
+				own = append(add("checker", own, read), rows)
+			}
+			add("checker", own, traces.Part{Text: note(n + i)})
+			chief = append(chief, traces.Say(traces.User, "Done: "+note(n+i)))
+		}
+		add("chief", chief, traces.Part{Text: "Done."})
 		return t
 	},
 	"logged, with no answer": func(n int) *traces.Trial {

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"time"
 
+	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -45,10 +45,11 @@ func (o outage) endsWith(retry *traces.Call) bool {
 	return slices.ContainsFunc(retry.Context, isQuestion) && retry.Context[0].Text() == asked[0].Text()
 }
 
-// outageAt returns the doubt that an outage which still stood casts on a handoff at that time.
-func (r *record) outageAt(at time.Time) doubt {
+// outageBefore returns the doubt that an outage which still stood casts on a crossing. One on another branch casts none.
+func (r *record) outageBefore(c *flow.Crossing) doubt {
 	for _, o := range r.outages() {
-		if !o.failed.End.After(at) && (o.retry == nil || o.retry.End.After(at)) {
+		stands := !o.failed.End.After(c.At) && (o.retry == nil || o.retry.End.After(c.At))
+		if stands && (r.Visit(o.failed) == nil || r.Follows(c, o.failed)) {
 			return doubt{modelOutage, answer(o.failed.Reply.Status)}
 		}
 	}

@@ -93,7 +93,7 @@ func (c Cause) Repair() string {
 		Reset:     "The sender held it earlier and no longer did: repair the sender's memory.",
 		Truncated: "A tool result was cut off before it: repair the tool.",
 		Upstream:  "The sender never held it: repair the edge that first dropped it.",
-		Transit:   "The edge dropped it from the sender's reply or history: type the message, and validate it on receipt.",
+		Transit:   "The edge dropped it on the way: type the message, and validate it on receipt.",
 		Withheld:  "The sender left it out of its brief: repair the sender's instructions.",
 		Unknown:   "The record cannot tell: set `carries` on the edge, or tap it with `sent` and `held`.",
 	}[c]

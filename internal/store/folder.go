@@ -189,8 +189,8 @@ func acquire(dir string) (*flock.Flock, error) {
 func explain(dir string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("%w. A run is private to the user who made it, who can share it with `chmod -R a+rX %s`; "+
-			"to write one, name a folder of your own with --run-dir, or resume a copy", err, dir)
+		return fmt.Errorf("%w. To write a run, name a folder of your own with --run-dir, or resume a copy. "+
+			"To read another user's, have them share it with `chmod -R a+rX %s`", err, dir)
 	case errors.Is(err, syscall.EROFS):
 		return fmt.Errorf("%w; name a folder that can be written with --run-dir, or resume a copy", err)
 	case errors.Is(err, syscall.ENOLCK), errors.Is(err, errors.ErrUnsupported):

@@ -28,7 +28,11 @@ func (l command) launch(ctx context.Context, w *watcher, env []string) error {
 	}
 	defer at.remove()
 	w.prefix.mirror = at.mirror
-	w.trial.Stdout, err = at.run(ctx, l.config.Workflow.Command, env, w.trial)
+	c := l.config.Workflow.Command
+	if m := at.mirror; m != nil {
+		c, env = config.Command{Shell: m.Moved(c.Shell), Args: moved(m, c.Args)}, append(l.movedVariables(m), moved(m, env)...)
+	}
+	w.trial.Stdout, err = at.run(ctx, c, env, w.trial)
 	return err
 }
 
@@ -41,15 +45,25 @@ func (l command) placeFor(spec Spec) (place, error) {
 
 // run runs a command here, notes on the trial if it failed, and returns its stdout.
 func (at place) run(ctx context.Context, c config.Command, env []string, t *traces.Trial) (string, error) {
-	if m := at.mirror; m != nil {
-		c = config.Command{Shell: m.Moved(c.Shell), Args: moved(m, c.Args)}
-		env = append(moved(m, append(os.Environ(), env...)), "PWD="+at.dir)
-	}
 	result, err := proc.Run(ctx, c, at.dir, append(env, "FUMBLE_WORKDIR="+at.workdir))
 	if result.Failure != "" {
 		t.Failure, t.Stderr = result.Failure, result.Stderr
 	}
 	return result.Stdout, err
+}
+
+// movedVariables returns those that lead into the user's folder, as they lead into the copy. They outrank a .env.
+func (l command) movedVariables(m *proc.Mirror) (env []string) {
+	for _, v := range l.config.Environ.All() {
+		if value := m.Moved(v.Value); value != v.Value && v.Name != "PWD" && v.Value == l.config.Environ.Get(v.Name) {
+			env = append(env, v.Name+"="+value)
+		}
+	}
+	if m.PythonPath != nil {
+		own := filepath.SplitList(m.Moved(os.Getenv("PYTHONPATH")))
+		env = append(env, "PYTHONPATH="+strings.Join(append(own, m.PythonPath...), string(filepath.ListSeparator)))
+	}
+	return env
 }
 
 func moved(m *proc.Mirror, texts []string) (all []string) {

@@ -28,7 +28,7 @@ const everything = `{
 "model_calls": {"live": 700, "replayed": 200, "replay_misses": 4, "rate_limited": 5, "server_errors": 6, "unmatched": 7, "ambiguous": 8},
 "tokens": {"live": 9000, "replayed": 3000},
 "edges": [{"edge": "NAME->b", "from": "NAME", "to": "b", LOSS, "not_reached": 4, "failed_before": 2, "not_required": 3, "not_carried": 2, "late": 1,
-  "unnoticed": 7, "own": {LOSS}, "unknown_cause": 2, "causes": {"upstream": 9, "transit": 3},
+  "unnoticed": 7, "own": {LOSS}, "per_trial": {LOSS}, "unknown_cause": 2, "causes": {"upstream": 9, "transit": 3},
   "items": [
     {"item": "NAME", "claim": "NAME", LOSS, "missing": 12, "late": 1, "not_carried": 2, "causes": {"upstream": 9, "transit": 3}, "dropped_at": {"NAME": 9},
      "decided_by": {"rule": 80, "NAME": 11}, "undecided_reasons": {"NAME": 3, "cut": 2}, "detection": DETECTION}],

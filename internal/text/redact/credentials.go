@@ -21,6 +21,7 @@ var (
 	words        = text.ReadLists(wordsFile)
 	tellingWords = words.Set("word")
 	aboutWords   = words.Set("about")
+	namingWords  = words.Set("naming")
 )
 
 // isTelling reports whether a name says that its value is a credential, as OPENAI_API_KEY_2 and dbPassword do.
@@ -32,13 +33,15 @@ func isTelling(name, value string) bool {
 	if !slices.ContainsFunc(words["within"], within) && !slices.ContainsFunc(parts, isTellingWord) {
 		return false
 	}
-	return !aboutWords[parts[len(parts)-1]] || keyLike().MatchString(value)
+	key := slices.Index(parts, "key")
+	isName := key > 0 && namingWords[parts[key-1]]
+	return !isName && !aboutWords[parts[len(parts)-1]] || keyLike().MatchString(value)
 }
 
 var (
 	keyLike = lazy.Regexp(`[A-Za-z0-9]{16}`)
 	// setting is one of several in a value, as in a connection string, a list of headers or JSON.
-	setting = lazy.Regexp(`([\w-]+)"?\s*[=:]\s*"?((?:Bearer |Basic )?[^\s,;"]+)`)
+	setting = lazy.Regexp(`([\w-]+)"?\s*[=:]\s*"?((?:Bearer |Basic )?[^\s,;&?"]+)`)
 )
 
 // isPlain reports whether a value is a short word or number, such as "unused", "PLATFORM" or 4096.
@@ -61,7 +64,8 @@ func InVariable(v environ.Variable) []string {
 	found := InAddress(value)
 	if found == nil && strings.ContainsAny(value, `="`) {
 		for _, inner := range setting().FindAllStringSubmatch(value, -1) {
-			if isTelling(inner[1], inner[2]) && !isPlace(inner[1], inner[2]) {
+			isHeader := strings.HasSuffix(v.Name, "HEADERS") && keyLike().MatchString(inner[2])
+			if isHeader || isTelling(inner[1], inner[2]) && !isPlace(inner[1], inner[2]) {
 				found = append(found, withoutScheme(inner[2]))
 			}
 		}
@@ -101,6 +105,8 @@ func InAddress(address string) []string {
 	if password, ok := u.User.Password(); ok {
 		basicAuth := base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))
 		found = append(found, password, basicAuth)
+	} else if user := u.User.Username(); keyLike().MatchString(user) { // as in Sentry's address
+		found = append(found, user)
 	}
 	return found
 }

@@ -116,7 +116,7 @@ func (r Redactor) cause(texts ...string) string {
 	cause := "a `redact` pattern"
 	for _, secret := range text.Search(strings.Join(texts, "\n"), r.plainCredentials) {
 		if name := r.credentials[secret.Text]; name != "" {
-			return "the secret in " + name
+			return "the secret in " + name + " (rename it if it is none)"
 		}
 		cause = "a credential"
 	}

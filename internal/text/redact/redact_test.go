@@ -106,7 +106,7 @@ func TestWhereCredentialsComeFrom(t *testing.T) {
 
 func TestWhatIsNoSecretStays(t *testing.T) {
 	for _, setting := range strings.Fields(`PROJECT_KEY=MOBILE MAX_TOKENS=200000 AUTH_MODE=oauth2 TOKENIZER=/ HF_TOKENIZER=bert-base-1
-		TOKEN_URL=https://id.test/token GIT_AUTHOR_NAME=J.Doe-Smith KEYBOARD=us-intl-2 PASSAGE=chapter-12 PWD=/gone/folder`) {
+		TOKEN_URL=https://id.test/token GIT_AUTHOR_NAME=J.Doe-Smith KEYBOARD=us-intl-2 SORT_KEY=created_at ISSUE_KEY=WEB-4211 TOKEN_EXPIRY=2031-04-05 PASSAGE=chapter-12 PWD=/gone/folder`) {
 		name, value, _ := strings.Cut(setting, "=")
 		if found := InVariable(environ.Variable{Name: name, Value: value}); len(found) > 0 {
 			t.Errorf("%s holds the secrets %q", setting, found)

@@ -27,6 +27,8 @@ type Mirror struct {
 	Root, Source string
 	// Written is when the workflow last started in the source. A file that is newer is one that it writes.
 	Written time.Time
+	// PythonPath has the copies of the folders that Python would import from the source.
+	PythonPath []string
 
 	files, bytes int64
 }
@@ -45,6 +47,10 @@ func (m *Mirror) Moved(s string) string {
 	return path.ReplaceAllString(s, "${1}"+strings.ReplaceAll(m.Path(m.Source), "$", "$$")+"${2}")
 }
 
+func (m *Mirror) holds(path string) bool {
+	return strings.HasPrefix(path, m.Source+string(filepath.Separator))
+}
+
 // Make makes the copy.
 func (m *Mirror) Make() error {
 	if err := os.MkdirAll(filepath.Dir(m.Path(m.Source)), 0o700); err != nil {
@@ -52,6 +58,9 @@ func (m *Mirror) Make() error {
 	}
 	if err := m.copyFolder(m.Source); err != nil {
 		return err
+	}
+	if venv := os.Getenv("VIRTUAL_ENV"); venv != "" && !m.holds(venv) {
+		m.readEditable(venv)
 	}
 	for below, dir := m.Source, filepath.Dir(m.Source); dir != below; below, dir = dir, filepath.Dir(dir) {
 		entries, _ := os.ReadDir(dir)
@@ -94,7 +103,7 @@ func (m *Mirror) copyFolder(dir string) error {
 	case kind == stored:
 		return nil
 	case kind == installed:
-		return os.Symlink(dir, m.Path(dir))
+		return m.linkInstalled(dir)
 	case kind == repository:
 		entries, _ = os.ReadDir(dir)
 	}
@@ -124,8 +133,7 @@ func (m *Mirror) borrowObjects(objects string) error {
 // copyLink copies a file that a link leads to outside the source, since a write would go through.
 func (m *Mirror) copyLink(path string) error {
 	real, _ := filepath.EvalSymlinks(path)
-	outside := !strings.HasPrefix(real, m.Source+string(filepath.Separator))
-	if info, err := os.Stat(path); outside && err == nil && info.Mode().IsRegular() && info.Mode()&0o111 == 0 {
+	if info, err := os.Stat(path); err == nil && !m.holds(real) && info.Mode()&(fs.ModeType|0o111) == 0 {
 		return m.copyFile(path)
 	}
 	target, err := os.Readlink(path)

@@ -11,8 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -48,8 +46,8 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		s.mirror(w, r, relay, keeper, path, body)
 		return
 	}
-	if s.server.StopAt != nil && gjson.GetBytes(body, "background").Bool() {
-		s.abandon(w, cannotStop("a response that runs in the background"))
+	if s.server.StopAt != nil && hidesReplies(body) {
+		s.abandon(w, cannotStop("a request for several replies, or for one in the background"))
 		return
 	}
 	x := s.begin(r, d, path, body)

@@ -3,6 +3,7 @@ package proxy
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -19,19 +20,59 @@ func (e UnsafeError) Error() string { return string(e) }
 // fumble hides any address that the workflow would have found later, so a guess could send its key to a stranger.
 func (r route) permit(credentials []string) error {
 	why := ""
+	rival := slices.IndexFunc(r.rivals, func(other rival) bool { return other.mayHaveSent(credentials) })
 	switch {
 	case r.conflict != nil:
 		why = r.conflict.Error()
+	case rival >= 0:
+		why = fmt.Sprintf("%s names another server", r.rivals[rival])
 	case r.keys == nil, slices.ContainsFunc(credentials, func(c string) bool { return r.keys[c] }):
 		return nil
 	case r.from.Unsure:
 		why = fmt.Sprintf("%s may not be loaded, since the call's key is not from there", r.from)
 	default:
 		why = fmt.Sprintf("no address is set, and the call's key is in no variable such as %s, in the shell or .env", r.keyVariable)
+		if r.key == "openai" {
+			why += " (an Azure client comes here too while that is set)"
+		}
 	}
 	return UnsafeError(fmt.Sprintf("cannot tell where the workflow's %[1]s calls go without fumble, so none was sent: %[2]s. "+
 		"Export %[3]s, or name the server in the config, as in `upstream: {%[1]s: %[4]s}`",
 		r.key, why, r.variable, shown(r.target)))
+}
+
+// A rival is a setting for another address. If its file has keys that would be used, a call with none of them rules it out.
+type rival struct {
+	environ.Variable
+	keys []string
+}
+
+func (other rival) mayHaveSent(credentials []string) bool {
+	return other.keys == nil || slices.ContainsFunc(credentials, func(c string) bool { return slices.Contains(other.keys, c) })
+}
+
+func (r route) rivalsIn(env environ.Environ, inCode func() []environ.Variable) (rivals []rival) {
+	if r.from.Source != "" && !r.isFromFile() {
+		return nil
+	}
+	settings := env.InFiles()
+	if r.from.Source == "" && len(r.vouchingKeys(env)) > 0 {
+		settings = append(settings, inCode()...)
+	}
+	for _, v := range settings {
+		address := parse(v.Value)
+		if v.Name != r.variable || address == nil || address.Host == r.target.Host {
+			continue
+		}
+		other := rival{Variable: v}
+		for _, key := range settings {
+			if _, inShell := os.LookupEnv(key.Name); key.Source == v.Source && r.namesVendor(key.Name) && !inShell {
+				other.keys = append(other.keys, key.Value)
+			}
+		}
+		rivals = append(rivals, other)
+	}
+	return rivals
 }
 
 // vouchingKeys returns the keys that show a route's address to be the workflow's own, or nil if it needs none.

@@ -19,6 +19,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/fumbleprof/fumble/internal/environ"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
@@ -44,6 +46,8 @@ type Options struct {
 	Environ  environ.Environ
 	// StopAt names the tools whose calls end a trial, and never reach the workflow.
 	StopAt []string
+	// Connections is the most that clients may have open, or 0 for any number. Further ones wait.
+	Connections int
 	// Headers names the request headers to record.
 	Headers []string
 	Meter   Meter
@@ -76,6 +80,11 @@ func Start(options Options) (*Server, error) {
 	s.transport = options.Environ.Transport()
 	s.transport.MaxIdleConns, s.transport.MaxIdleConnsPerHost = 256, 256
 	s.http = &http.Server{Handler: s, ErrorLog: silent, ReadHeaderTimeout: time.Minute}
+	if options.Connections > 0 {
+		listener = netutil.LimitListener(listener, options.Connections)
+		s.http.SetKeepAlivesEnabled(false) // or idle clients would keep the others out
+		s.transport.MaxIdleConns = options.Connections/2 + 1
+	}
 	go s.http.Serve(listener) //nolint:errcheck // it ends with Close
 	return s, nil
 }

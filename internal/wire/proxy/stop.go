@@ -2,12 +2,17 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/tidwall/gjson"
 
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -35,8 +40,10 @@ func (x *exchange) withheld(r *http.Request) bool {
 	}
 	s.Do(func(time.Time) {
 		tool = stopIn(x.call, s.server.StopAt)
-		if s.recording.StoppedAt == "" {
-			s.recording.StoppedAt = tool
+		s.recording.StoppedAt = cmp.Or(s.recording.StoppedAt, tool)
+		if typed, meant := slipIn(x.call, s.server.StopAt); tool == "" && meant != "" {
+			tool, s.recording.Fault = meant, UnsafeError(fmt.Sprintf(
+				"`stop_at` names %q, and a model called %q, which was not run. Correct the name, or list both", typed, meant))
 		}
 	})
 	if tool != "" {
@@ -58,6 +65,25 @@ func stopIn(call *traces.Call, tools []string) string {
 		}
 	}
 	return ""
+}
+
+// slipIn finds a name in `stop_at` that is no tool of the call's, and is a letter or two from one that its reply calls.
+func slipIn(call *traces.Call, tools []string) (typed, meant string) {
+	const mostTypos = 2
+	for _, tool := range tools {
+		for _, name := range call.CalledTools() {
+			if !slices.Contains(call.Tools, tool) && levenshtein.ComputeDistance(tool, name) <= min(mostTypos, len(tool)/4) {
+				return tool, name
+			}
+		}
+	}
+	return "", ""
+}
+
+// hidesReplies reports whether a request asks for replies that are not read: only the first of several is.
+func hidesReplies(request []byte) bool {
+	asked := gjson.GetManyBytes(request, "background", "n", "generationConfig.candidateCount")
+	return asked[0].Bool() || asked[1].Int() > 1 || asked[2].Int() > 1
 }
 
 // cannotStop is the fault of traffic whose replies are not read, in a trial that has tools to stop at.

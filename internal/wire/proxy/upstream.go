@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fumbleprof/fumble/internal/environ"
 )
@@ -62,9 +63,12 @@ type route struct {
 	// conflict says why the target is in doubt. If there are keys, only a request with one of them may go to it.
 	conflict error
 	keys     map[string]bool
+	// rivals are settings that give the variable another value, and may be the ones that the workflow uses.
+	rivals []rival
 }
 
 func routes(overrides map[string]string, env environ.Environ) (all []route, err error) {
+	inCode := sync.OnceValue(env.InCode)
 	for _, p := range providers {
 		for i, variable := range p.variables {
 			r := route{provider: p, variable: variable}
@@ -75,7 +79,7 @@ func routes(overrides map[string]string, env environ.Environ) (all []route, err 
 				return nil, err
 			}
 			if r.target != nil {
-				r.keys = r.vouchingKeys(env)
+				r.keys, r.rivals = r.vouchingKeys(env), r.rivalsIn(env, inCode)
 				all = append(all, r)
 			}
 		}
@@ -95,6 +99,10 @@ func (r *route) aim(override string, env environ.Environ) error {
 			r.from, r.conflict = env.Lookup(name)
 		}
 	}
+	// The first variable is the only one that the vendor's own client reads, so that would not have gone there.
+	if r.isFromFile() && r.variable == r.variables[0] && r.from.Name != r.variable {
+		r.conflict = fmt.Errorf("not every client reads %s", r.from)
+	}
 	r.target = parse(cmp.Or(r.from.Value, r.fallback))
 	if r.ownPath && r.target != nil {
 		r.suffix = r.target.Path
@@ -102,7 +110,7 @@ func (r *route) aim(override string, env environ.Environ) error {
 	switch {
 	case r.ownPath && r.from.Source == "":
 	case override != "":
-		r.from, r.conflict = environ.Variable{Name: "`upstream`", Source: "the config"}, nil
+		r.from, r.conflict = environ.Variable{Name: "`upstream`", Source: inConfig}, nil
 		r.target = parse(override)
 		if r.target == nil {
 			return fmt.Errorf("the upstream for %s is not an address; write it as http://localhost:8080%s", r.key, r.suffix)
@@ -122,6 +130,12 @@ func (r *route) aim(override string, env environ.Environ) error {
 	}
 	return nil
 }
+
+func (r route) isFromFile() bool {
+	return r.from.Source != "" && r.from.Source != environ.Shell && r.from.Source != inConfig
+}
+
+const inConfig = "the config"
 
 // shown leaves out the parts of an address that may hold a credential.
 func shown(u *url.URL) string { return u.Scheme + "://" + u.Host + u.Path }
