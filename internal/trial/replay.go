@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/lazy"
+	"github.com/tidwall/gjson"
+
 	"github.com/fumbleprof/fumble/internal/trial/proc"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -14,7 +16,7 @@ import (
 // the fault alone and the calls before the edge cost nothing.
 type prefix struct {
 	recorded []*traces.Call
-	quiet    map[string]string // texts without their noise
+	quiet    map[string]quiet
 	// mirror is the copy that the twin runs in, if any. Paths in requests and replies differ by its root.
 	mirror *proc.Mirror
 }
@@ -25,16 +27,93 @@ func (p *prefix) take(call *traces.Call) *traces.Reply {
 		return nil
 	}
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, p.sameButForNoise} {
-		if i := slices.IndexFunc(p.recorded, func(r *traces.Call) bool { return usable(r) && sameRequest(r, call, same) }); i >= 0 {
-			reply := *p.recorded[i].Reply
-			if p.mirror != nil {
-				reply.Body = p.mirror.Moved(reply.Body)
+		for i, r := range p.recorded {
+			if usable(r) && sameRequest(r, call, same) {
+				p.recorded = slices.Delete(p.recorded, i, i+1)
+				return p.replyFor(r, call)
 			}
-			p.recorded = slices.Delete(p.recorded, i, i+1)
-			return &reply
 		}
 	}
 	return nil
+}
+
+// replyFor returns r's reply with the twin's ids and folders in place of the observed trial's,
+// or nil if that cannot be done safely.
+func (p *prefix) replyFor(r, call *traces.Call) *traces.Reply {
+	names, unclear := p.pairNames(r, call)
+	move := func(s string) string {
+		if p.mirror != nil {
+			s = p.mirror.Moved(s)
+		}
+		return names.Replace(s)
+	}
+	isUnsafe := func(part traces.Part) bool {
+		isSigned := part.Kind == traces.Thinking // the provider refuses it if it comes back changed
+		isNamed := func(name string) bool { return strings.Contains(part.Text, name) }
+		return isSigned && move(part.Text) != part.Text || slices.ContainsFunc(unclear, isNamed)
+	}
+	for _, m := range r.Output {
+		if slices.ContainsFunc(m.Parts, isUnsafe) {
+			return nil
+		}
+	}
+	reply := *r.Reply
+	reply.Body = move(reply.Body)
+	moved := joinChunks(reply.Body)
+	for place, whole := range joinChunks(r.Reply.Body) {
+		if after, ok := moved[place]; ok && after != move(whole) {
+			return nil // a name is split over chunks
+		}
+	}
+	return &reply
+}
+
+// pairNames pairs the names in two requests that are the same but for noise.
+// A name of r's is unclear if the twin has more than one in its places.
+func (p *prefix) pairNames(r, call *traces.Call) (names *strings.Replacer, unclear []string) {
+	var pairs []string
+	twins := map[string]string{}
+	sameRequest(r, call, func(a, b string) bool {
+		if a == b {
+			return true
+		}
+		observed, own := p.withoutNoise(a).names, p.withoutNoise(b).names
+		for i, name := range observed[:min(len(observed), len(own))] {
+			if twins[name] == "" {
+				twins[name], pairs = own[i], append(pairs, name, own[i])
+			} else if twins[name] != own[i] {
+				unclear = append(unclear, name)
+			}
+		}
+		return true
+	})
+	return strings.NewReplacer(pairs...), unclear
+}
+
+// joinChunks joins the strings that a stream's events have at the same place, as a client does.
+func joinChunks(body string) map[string]string {
+	chunks := map[string][]string{}
+	var walk func(place string, value gjson.Result)
+	walk = func(place string, value gjson.Result) {
+		if value.Type == gjson.String {
+			chunks[place] = append(chunks[place], value.Str)
+		} else if value.Type == gjson.JSON {
+			place += value.Get("index").Raw + value.Get("output_index").Raw // parallel tool calls may take turns
+			for key, member := range value.ForEach {
+				walk(place+"."+key.Str, member)
+			}
+		}
+	}
+	for line := range strings.Lines(body) {
+		if data, ok := strings.CutPrefix(line, "data:"); ok && dialect.ValidJSON(data) {
+			walk("", gjson.Parse(data))
+		}
+	}
+	joined := map[string]string{}
+	for place, texts := range chunks {
+		joined[place] = strings.Join(texts, "")
+	}
+	return joined
 }
 
 func usable(r *traces.Call) bool { return r.Error == "" && r.Reply != nil && r.Reply.Body != "" }
@@ -59,26 +138,4 @@ func sameRequest(a, b *traces.Call, sameText func(a, b string) bool) bool {
 // sameTools ignores order, since some frameworks keep their tools in a set.
 func sameTools(a, b []string) bool {
 	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
-}
-
-// noise is what differs between two runs of the same code: ids that the client made, clocks, and the trial's own folder.
-var noise = lazy.Regexp(`(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b` +
-	`|\d\d:\d\d:\d\d(?:\.\d+)?|\b1\d{9}(?:\d{3}|\.\d+)\b|\bfumble-[a-z2-7]{16}\b`)
-
-func (p *prefix) sameButForNoise(a, b string) bool {
-	return a == b || p.withoutNoise(a) == p.withoutNoise(b)
-}
-
-func (p *prefix) withoutNoise(s string) string {
-	if p.quiet == nil {
-		p.quiet = map[string]string{}
-	}
-	if _, known := p.quiet[s]; !known {
-		quiet := s
-		if p.mirror != nil {
-			quiet = strings.ReplaceAll(s, p.mirror.Root, "")
-		}
-		p.quiet[s] = noise().ReplaceAllString(quiet, "")
-	}
-	return p.quiet[s]
 }
