@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/internal/shared"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
@@ -28,6 +29,7 @@ func readCapture(t *testing.T, path string) (*traces.Trial, []string) {
 			Seq, Status         int
 			Start, End          float64
 			Method, Path, Agent string
+			Headers             map[string]string
 			Request, Response   json.RawMessage
 		}
 		if err := json.Unmarshal([]byte(line), &row); err != nil {
@@ -41,6 +43,12 @@ func readCapture(t *testing.T, path string) (*traces.Trial, []string) {
 		call := &traces.Call{Seq: row.Seq, Start: time.UnixMicro(int64(row.Start * 1e6)), End: time.UnixMicro(int64(row.End * 1e6))}
 		if err := dialect.ReadRequest(d, call, route, row.Request); err != nil {
 			t.Fatal(err)
+		}
+		call.Headers = map[string]string{}
+		for _, name := range (flow.Agents{}).Headers() {
+			if value := row.Headers[name]; value != "" {
+				call.Headers[name] = value
+			}
 		}
 		call.Reply = &traces.Reply{Status: row.Status, Body: string(row.Response)}
 		dialect.ReadReply(d, call)
@@ -98,6 +106,27 @@ func TestCapturesOfRealFrameworks(t *testing.T) {
 			}
 			if len(c.Edges[0].Requires) < 2 {
 				t.Errorf("the first edge should require at least the budget and the rejected design\n%s", c.Text)
+			}
+			t.Log(c.Text)
+		})
+	}
+}
+
+func TestCapturesOfHarnesses(t *testing.T) {
+	const outAndBack = "builder->lead lead->builder"
+	for name, want := range map[string]string{
+		"brief-points-at-file": "builder->lead_engineer lead_engineer->builder",
+		"background-subagent":  outAndBack, "shared-preamble": outAndBack,
+		"compaction":          outAndBack + " lead->lead",
+		"spawn-by-header":     "lead->subagent subagent->lead",
+		"told-apart-by-task":  outAndBack + " lead->reviewer reviewer->lead",
+		"two-tasks-one-agent": "general_purpose->lead_engineer lead_engineer->general_purpose",
+	} {
+		t.Run(name, func(t *testing.T) {
+			trial, _ := readCapture(t, shared.Path(t, "cases", "harness", name, "capture.jsonl"))
+			c := drafted(t, trial)
+			if got := edgesOf(c); got != want || !slices.Equal(rules(c)[:2], []string{"budget=$4,200", "deadline=2027-03-05"}) {
+				t.Errorf("want the edges %s, and the task's items\n%s", want, c.Text)
 			}
 			t.Log(c.Text)
 		})

@@ -44,7 +44,7 @@ var ErrNoTraffic = errors.New("no model call or tap was seen")
 func From(trials []*traces.Trial) (*Draft, error) {
 	groups := groupCalls(trials)
 	d := &Draft{Agents: describe(groups), Tools: toolsIn(trials)}
-	handoffs := d.handoffs(trials)
+	handoffs, request := d.handoffs(trials)
 	if len(handoffs) == 0 {
 		// A wrong guess at a helper must not hide the only edge.
 		for i, a := range d.Agents {
@@ -52,7 +52,7 @@ func From(trials []*traces.Trial) (*Draft, error) {
 				d.Agents[i].Helper, d.Agents[i].Comment = false, ""
 			}
 		}
-		handoffs = d.handoffs(trials)
+		handoffs, request = d.handoffs(trials)
 	}
 	switch {
 	case len(handoffs) > 0:
@@ -63,30 +63,66 @@ func From(trials []*traces.Trial) (*Draft, error) {
 	default:
 		return nil, fmt.Errorf("%d agents ran, and none handed work to another", len(groups))
 	}
-	d.Items = candidates(handoffs)
+	d.Items = candidates(handoffs, request)
 	d.declare(handoffs)
 	return d, nil
 }
 
 // handoffs returns those of each trial that has any, in order of time.
-func (d *Draft) handoffs(trials []*traces.Trial) [][]traces.Handoff {
-	var agents flow.Agents
+// Request is the user's, if the first of them shows a harness that puts boilerplate around it.
+func (d *Draft) handoffs(trials []*traces.Trial) (all [][]traces.Handoff, request string) {
+	var team flow.Team
 	for _, a := range d.Agents {
-		agents = append(agents, a.Agent)
+		team.Agents = append(team.Agents, a.Agent)
 	}
-	var all [][]traces.Handoff
+	team.Declared = compactions(trials, team.Agents)
 	for _, t := range trials {
 		var handoffs []traces.Handoff
-		for _, c := range flow.Read(t, flow.Team{Agents: agents}).Crossings {
+		graph := flow.Read(t, team)
+		for _, c := range graph.Crossings {
 			if !c.Untaken {
 				handoffs = append(handoffs, c.Handoff)
 			}
 		}
-		if len(handoffs) > 0 {
-			all = append(all, handoffs)
+		if len(handoffs) == 0 {
+			continue
+		}
+		if all == nil {
+			request = requestAmidBoilerplate(graph)
+		}
+		all = append(all, handoffs)
+	}
+	return all, request
+}
+
+// compactions returns the edges from an agent to itself that were crossed. Flow reports only those that are declared.
+func compactions(trials []*traces.Trial, agents flow.Agents) (edges []traces.Edge) {
+	team := flow.Team{Agents: agents}
+	for _, a := range agents {
+		team.Declared = append(team.Declared, traces.Edge{From: a.Name, To: a.Name})
+	}
+	// An agent that keeps no history has none to compact.
+	isReply := func(m traces.Message) bool { return m.Role == traces.Assistant }
+	for _, t := range trials {
+		for _, c := range flow.Read(t, team).Crossings {
+			if c.Via == traces.ViaCompaction && slices.ContainsFunc(c.Held, isReply) && !slices.Contains(edges, c.Edge) {
+				edges = append(edges, c.Edge)
+			}
 		}
 	}
-	return all
+	return edges
+}
+
+func requestAmidBoilerplate(graph *flow.Graph) string {
+	visits := graph.Visits()
+	if len(visits) == 0 {
+		return ""
+	}
+	opening := visits[0].Calls[0].Context
+	if len(flow.KeepParts(opening, graph.Boilerplate)) == 0 {
+		return ""
+	}
+	return flow.Request(opening)
 }
 
 // declare makes each edge require what its sender had to give: what it held, or had been handed.

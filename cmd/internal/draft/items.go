@@ -7,6 +7,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
@@ -21,15 +22,24 @@ const (
 	maxScanned    = 20_000 // bytes of one part
 )
 
+var observation = lazy.Regexp(`(?i)^` + anyOf("observation"))
+
 // candidates returns what the first agent held, and any empty result that a later one got.
 // An item must be in every trial, or the others would seem to have lost it.
-func candidates(trials [][]traces.Handoff) []Item {
+// Given a request, it keeps to that: a harness has its own words in every other turn.
+func candidates(trials [][]traces.Handoff, request string) []Item {
 	first := trials[0][0]
-	given, fromTools := facts(first)
 	var empty []Item
-	for _, h := range trials[0] {
-		empty = append(empty, emptyResults(h)...)
+	if request != "" {
+		isAttachment := func(p traces.Part) bool { return p.Kind == traces.Attachment }
+		asked := append(flow.KeepParts(held(first), isAttachment), traces.Say(traces.User, request))
+		first.Sender, first.Held = nil, asked
+	} else {
+		for _, h := range trials[0] {
+			empty = append(empty, emptyResults(h)...)
+		}
 	}
+	given, fromTools := facts(first)
 	c := chooser{trials: trials, names: map[string]bool{}}
 	room := maxItems - min(len(empty), 2)
 	c.take(slices.DeleteFunc(slices.Clone(given), func(item Item) bool { return !item.HasRule() }), room)
@@ -87,7 +97,7 @@ func facts(h traces.Handoff) (given, fromTools []Item) {
 				item := contract.Item{Name: "attachment", Claim: "The attached file is passed on"}
 				item.Attachment = cmp.Or(kind, "*") + "/*"
 				given = append(given, Item{item, "given to " + h.From})
-			case p.Kind == traces.ToolResult:
+			case p.Kind == traces.ToolResult, observation().MatchString(text):
 				comment := "from a tool of " + h.From + "; drop it if it changes between runs"
 				fromTools = append(fromTools, noted(scan(text, "", values), comment)...)
 			case p.Kind != traces.Text || m.Role == traces.Assistant && h.Via == traces.ViaModel:

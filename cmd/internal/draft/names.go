@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	introduction = lazy.Regexp(`(?i)^\W*` + anyOf("introduction") + `\s+(?:(?:the|an?)\s+)?["']?([\pL\pN_ -]+)`)
+	introduction = lazy.Regexp(`(?i)^\W*` + anyOf("introduction") + `\s+((?:the|an?)\s+|["'])?["']?([\pL\pN_ -]+)`)
+	describes    = lazy.Regexp(`^` + anyOf("describing") + `$`)
 	vague        = words.Set("vague")
 	toolVerb     = lazy.Regexp(`(?i)^` + anyOf("tool-verb") + `_`)
 	helperRole   = lazy.Regexp(anyOf("helper"))
@@ -27,8 +28,9 @@ func roleIn(sentences []string) string {
 			continue
 		}
 		var role []string
-		for _, word := range strings.Fields(strings.ToLower(found[1])) {
-			if text.Common(word) && len(word) > 1 || word == "not" {
+		for _, word := range strings.Fields(strings.ToLower(found[2])) {
+			isClause := (len(role) > 0 || found[1] == "") && describes().MatchString(word)
+			if text.Common(word) && len(word) > 1 || word == "not" || isClause {
 				break
 			}
 			if !vague[word] {
@@ -52,8 +54,38 @@ func nameGroups(groups []*group, trials []*traces.Trial) {
 	for _, g := range groups {
 		if s := g.samples[0]; g.name == "" {
 			transfer, tool := s.summonedAs()
-			g.name = unique(cmp.Or(s.tappedAs(trials), transfer, s.signedAs(), s.role, tool, g.guess()), taken)
+			given := cmp.Or(s.tappedAs(trials), transfer, s.signedAs(), s.kind, s.taskRole)
+			g.name = unique(cmp.Or(given, g.ownRole(groups), g.place(groups), tool, g.guess()), taken)
 		}
+	}
+}
+
+// ownRole returns the first role in the group's prompt that is not a template's, which others have too.
+func (g *group) ownRole(groups []*group) string {
+	for i, role := range g.samples[0].roles {
+		shares := func(other *group) bool {
+			roles := other.samples[0].roles
+			return other != g && i < len(roles) && roles[i] == role
+		}
+		if !slices.ContainsFunc(groups, shares) {
+			return role
+		}
+	}
+	return ""
+}
+
+// place names a group after what it does in a harness, or else after a role that it shares.
+func (g *group) place(groups []*group) string {
+	isChild := func(g *group) bool { return g.samples[0].origin != origin{} }
+	switch s := g.samples[0]; {
+	case s.header != "":
+		return "subagent"
+	case g.doesChore():
+		return "helper"
+	case !isChild(g) && slices.ContainsFunc(groups, isChild):
+		return "lead"
+	default:
+		return s.role
 	}
 }
 
@@ -123,16 +155,4 @@ func (g *group) guess() string {
 		return "selector"
 	}
 	return "agent"
-}
-
-// helps reports whether the group seems to serve the workflow, and not to take its work on.
-func (g *group) helps() bool {
-	summons := func(p traces.Part) bool { return strings.HasSuffix(identifier(p.Tool), g.name) }
-	return helperRole().MatchString(g.name) && !slices.ContainsFunc(g.samples, func(s *sample) bool {
-		summoned := slices.ContainsFunc(s.earlier, func(c *traces.Call) bool {
-			return slices.ContainsFunc(flow.ToolCalls(c.Output), summons)
-		})
-		writesResult := strings.Contains(g.name, "summari") && len(s.later) == 0
-		return len(s.Tools) > 0 || summoned || writesResult
-	})
 }

@@ -19,12 +19,11 @@ func describe(groups []*group) []Agent {
 	var agents, unnamed []Agent
 	complete := true
 	for _, g := range groups {
-		signs, ok := g.signs(groups)
-		if !ok {
+		if !g.described {
 			complete = false
 			continue
 		}
-		a := Agent{Agent: signs}
+		a := Agent{Agent: g.signs}
 		a.Name = g.name
 		if n := g.variants(); n > 1 && g.samples[0].Agent == "" {
 			a.Comment = fmt.Sprintf("seen with %d prompts or tool sets; split it if they are different agents", n)
@@ -52,8 +51,8 @@ func (g *group) variants() int {
 	return len(seen)
 }
 
-// signs returns the simplest description that fits all of the group's calls and none of the others'.
-func (g *group) signs(groups []*group) (flow.Agent, bool) {
+// findSigns returns the simplest description that fits all of the group's calls and none of the others'.
+func (g *group) findSigns(groups []*group) (best flow.Agent, found bool) {
 	var others []*sample
 	for _, other := range groups {
 		if other != g {
@@ -67,23 +66,31 @@ func (g *group) signs(groups []*group) (flow.Agent, bool) {
 	}
 	choices = append(choices, flow.Agent{Tools: first.Tools}, flow.Agent{Model: first.Model})
 	choices = append(choices, flow.Agent{Tools: first.Tools, Model: first.Model})
+	// With no system prompt, the first message may be the task, which the next trial or a summary changes.
+	mayBeTask := !first.hasSystem() && first.role == "" && len(first.Tools) > 0
 	for _, a := range choices {
 		misfit := func(s *sample) bool {
 			bare := *s.Call
-			bare.Agent, bare.Context = "?", nil
-			return flow.Agents{a}.Matching(&bare)[0].Name != a.Name
+			bare.Context = nil
+			return !fits(a, bare)
 		}
 		if slices.ContainsFunc(g.samples, misfit) {
 			continue
 		}
 		rivals := slices.DeleteFunc(slices.Clone(others), misfit)
-		a.Prompt = g.passage(rivals)
 		toldApart := len(rivals) == 0 && (a.Tools != nil || a.Model != "")
-		if a.Prompt != "" || toldApart {
+		if toldApart && mayBeTask {
 			return a, true
 		}
+		a.Prompt = g.passage(rivals)
+		if !found && (a.Prompt != "" || toldApart) {
+			best, found = a, true
+		}
+		if found && !mayBeTask {
+			break
+		}
 	}
-	return flow.Agent{}, false
+	return best, found
 }
 
 // passage returns the shortest start of a sentence that all of the group's prompts have, and no rival's.
@@ -124,7 +131,10 @@ func starts(sentence string) []string {
 	var all []string
 	for n := min(minPassage, len(fields)); n <= min(len(fields), maxWords); n++ {
 		start := strings.Join(fields[:n], " ")
-		if n < len(fields) && (roleIn([]string{start}) != role || text.Common(strings.ToLower(fields[n-1]))) {
+		// "You are an agent" would match many that these trials did not reach.
+		last := strings.ToLower(fields[n-1])
+		trailsOff := text.Common(last) || role == "" && vague[last]
+		if n < len(fields) && (roleIn([]string{start}) != role || trailsOff) {
 			continue
 		}
 		if bare := strings.TrimRight(start, ".,;:!?"); strings.ContainsFunc(bare, unicode.IsLetter) {

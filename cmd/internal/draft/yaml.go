@@ -82,6 +82,12 @@ func (a Agent) fields() (fields []string) {
 	if a.Prompt != "" {
 		fields = append(fields, "prompt: "+element(a.Prompt))
 	}
+	if a.Task != "" {
+		fields = append(fields, "task: "+element(a.Task))
+	}
+	for name, value := range a.Header { // there is at most one
+		fields = append(fields, "header: {"+name+": "+element(value)+"}")
+	}
 	if a.Tools != nil {
 		fields = append(fields, "tools: "+list(a.Tools))
 	}
