@@ -75,3 +75,20 @@ func (o origin) conflicts(other origin) bool {
 	otherKind := o.kind != "" && other.kind != "" && o.kind != other.kind
 	return otherKind || o.header != other.header || o.taskRole != other.taskRole
 }
+
+// requestInHarness returns the user's request, if the trial has a harness's boilerplate or its subagents.
+func requestInHarness(graph *flow.Graph, groups []*group) string {
+	visits := graph.Visits()
+	if len(visits) == 0 {
+		return ""
+	}
+	opening := visits[0].Calls[0].Context
+	hasSubagent := slices.ContainsFunc(groups, func(g *group) bool {
+		s := g.samples[0]
+		return s.header+s.kind+s.taskRole != ""
+	})
+	if !hasSubagent && flow.KeepParts(opening, graph.Boilerplate) == nil {
+		return ""
+	}
+	return flow.Request(opening)
+}

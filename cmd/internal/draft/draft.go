@@ -2,6 +2,7 @@
 package draft
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ var ErrNoTraffic = errors.New("no model call or tap was seen")
 func From(trials []*traces.Trial) (*Draft, error) {
 	groups := groupCalls(trials)
 	d := &Draft{Agents: describe(groups), Tools: toolsIn(trials)}
-	handoffs, request := d.handoffs(trials)
+	handoffs, first := d.handoffs(trials)
 	if len(handoffs) == 0 {
 		// A wrong guess at a helper must not hide the only edge.
 		for i, a := range d.Agents {
@@ -52,7 +53,7 @@ func From(trials []*traces.Trial) (*Draft, error) {
 				d.Agents[i].Helper, d.Agents[i].Comment = false, ""
 			}
 		}
-		handoffs, request = d.handoffs(trials)
+		handoffs, first = d.handoffs(trials)
 	}
 	switch {
 	case len(handoffs) > 0:
@@ -63,14 +64,13 @@ func From(trials []*traces.Trial) (*Draft, error) {
 	default:
 		return nil, fmt.Errorf("%d agents ran, and none handed work to another", len(groups))
 	}
-	d.Items = candidates(handoffs, request)
+	d.Items = candidates(handoffs, requestInHarness(first, groups))
 	d.declare(handoffs)
 	return d, nil
 }
 
-// handoffs returns those of each trial that has any, in order of time.
-// Request is the user's, if the first of them shows a harness that puts boilerplate around it.
-func (d *Draft) handoffs(trials []*traces.Trial) (all [][]traces.Handoff, request string) {
+// handoffs returns those of each trial that has any, in order of time, and the first such trial's graph.
+func (d *Draft) handoffs(trials []*traces.Trial) (all [][]traces.Handoff, first *flow.Graph) {
 	var team flow.Team
 	for _, a := range d.Agents {
 		team.Agents = append(team.Agents, a.Agent)
@@ -84,15 +84,11 @@ func (d *Draft) handoffs(trials []*traces.Trial) (all [][]traces.Handoff, reques
 				handoffs = append(handoffs, c.Handoff)
 			}
 		}
-		if len(handoffs) == 0 {
-			continue
+		if len(handoffs) > 0 {
+			all, first = append(all, handoffs), cmp.Or(first, graph)
 		}
-		if all == nil {
-			request = requestAmidBoilerplate(graph)
-		}
-		all = append(all, handoffs)
 	}
-	return all, request
+	return all, first
 }
 
 // compactions returns the edges from an agent to itself that were crossed. Flow reports only those that are declared.
@@ -111,18 +107,6 @@ func compactions(trials []*traces.Trial, agents flow.Agents) (edges []traces.Edg
 		}
 	}
 	return edges
-}
-
-func requestAmidBoilerplate(graph *flow.Graph) string {
-	visits := graph.Visits()
-	if len(visits) == 0 {
-		return ""
-	}
-	opening := visits[0].Calls[0].Context
-	if len(flow.KeepParts(opening, graph.Boilerplate)) == 0 {
-		return ""
-	}
-	return flow.Request(opening)
 }
 
 // declare makes each edge require what its sender had to give: what it held, or had been handed.

@@ -49,6 +49,13 @@ func TestAgents(t *testing.T) {
 			[]string{"You are a senior data analyst with a keen eye. Brief the writer.", "You're the writer."},
 			[]string{"senior_data_analyst: You are a senior data analyst", "writer: You're the writer"},
 		},
+		"words that only look like a clause": {
+			[]string{"You are a senior embedded engineer.", "You are Emily.", "You are a billing agent working for us."},
+			[]string{
+				"senior_embedded_engineer: You are a senior embedded engineer", "emily: You are Emily",
+				"billing: You are a billing",
+			},
+		},
 		"shared opening": {
 			[]string{shared + "Sort each ticket by its urgency.", shared + "Answer billing questions."},
 			[]string{"agent: Sort each ticket by its urgency", "agent_2: Answer billing questions"},

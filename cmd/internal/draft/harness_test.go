@@ -101,13 +101,13 @@ func TestHarnesses(t *testing.T) {
 			h.call(leadsTools, says("All done."), prompt, preamble, user(summary))
 		}, "helper coding coding coding", "coding->coding"},
 		"a summarizer, and no system prompts": {func(h *harness) {
-			empty := toolUse("1", "read", `{}`, "It is green.")
+			empty := toolUse("0", "read", `{}`, "No files found")
 			h.call(leadsTools, empty[0], user(request))
 			h.call(leadsTools, reads[0], user(request), empty[0], empty[1])
-			h.call(nil, says(summary), user("Extract what matters from this:\n"+request))
+			h.call(nil, says(summary), user("You're nearing the limit. Extract what matters:\n"+request))
 			h.delegate(func() {
 				h.call(childsTools, built, system("You are the coder."), user(brief))
-			}, user(summary), reads[0], empty[1])
+			}, user(summary), reads[0], reads[1])
 		}, "lead lead helper lead coder lead", outAndBack + " lead->lead"},
 	} {
 		t.Run(name, func(t *testing.T) {

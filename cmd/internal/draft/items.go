@@ -7,7 +7,6 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
-	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
@@ -22,11 +21,9 @@ const (
 	maxScanned    = 20_000 // bytes of one part
 )
 
-var observation = lazy.Regexp(`(?i)^` + anyOf("observation"))
-
 // candidates returns what the first agent held, and any empty result that a later one got.
 // An item must be in every trial, or the others would seem to have lost it.
-// Given a request, it keeps to that: a harness has its own words in every other turn.
+// Given a request, it keeps to that: the rest is a harness's own words, and what its tools came across.
 func candidates(trials [][]traces.Handoff, request string) []Item {
 	first := trials[0][0]
 	var empty []Item
@@ -97,7 +94,7 @@ func facts(h traces.Handoff) (given, fromTools []Item) {
 				item := contract.Item{Name: "attachment", Claim: "The attached file is passed on"}
 				item.Attachment = cmp.Or(kind, "*") + "/*"
 				given = append(given, Item{item, "given to " + h.From})
-			case p.Kind == traces.ToolResult, observation().MatchString(text):
+			case p.Kind == traces.ToolResult:
 				comment := "from a tool of " + h.From + "; drop it if it changes between runs"
 				fromTools = append(fromTools, noted(scan(text, "", values), comment)...)
 			case p.Kind != traces.Text || m.Role == traces.Assistant && h.Via == traces.ViaModel:

@@ -28,8 +28,10 @@ func roleIn(sentences []string) string {
 			continue
 		}
 		var role []string
-		for _, word := range strings.Fields(strings.ToLower(found[2])) {
-			isClause := (len(role) > 0 || found[1] == "") && describes().MatchString(word)
+		mayEnd := found[1] == "" // with no article, there may be no role at all
+		for _, written := range strings.Fields(found[2]) {
+			word, isClause := strings.ToLower(written), mayEnd && describes().MatchString(written)
+			mayEnd = vague[word] && len(role) > 0
 			if text.Common(word) && len(word) > 1 || word == "not" || isClause {
 				break
 			}
