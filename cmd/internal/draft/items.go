@@ -23,13 +23,20 @@ const (
 
 // candidates returns what the first agent held, and any empty result that a later one got.
 // An item must be in every trial, or the others would seem to have lost it.
-func candidates(trials [][]traces.Handoff) []Item {
+// Given a request, it keeps to that: the rest is a harness's own words, and what its tools came across.
+func candidates(trials [][]traces.Handoff, request string) []Item {
 	first := trials[0][0]
-	given, fromTools := facts(first)
 	var empty []Item
-	for _, h := range trials[0] {
-		empty = append(empty, emptyResults(h)...)
+	if request != "" {
+		isAttachment := func(p traces.Part) bool { return p.Kind == traces.Attachment }
+		asked := append(flow.KeepParts(held(first), isAttachment), traces.Say(traces.User, request))
+		first.Sender, first.Held = nil, asked
+	} else {
+		for _, h := range trials[0] {
+			empty = append(empty, emptyResults(h)...)
+		}
 	}
+	given, fromTools := facts(first)
 	c := chooser{trials: trials, names: map[string]bool{}}
 	room := maxItems - min(len(empty), 2)
 	c.take(slices.DeleteFunc(slices.Clone(given), func(item Item) bool { return !item.HasRule() }), room)
