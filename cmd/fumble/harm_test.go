@@ -116,8 +116,10 @@ func TestAToolToStopAtNeverRuns(t *testing.T) {
 			t.Errorf("%s: %+v, and the workflow got %q", name, r.Trials, p.read("log/paid"))
 		}
 		p.run("check").Want(t, 0, "stopped at wire_money")
-		if p.write("fumble.yaml", strings.Replace(free, "payer]", "payer], stop_at: [wire_mony]", 1)); name == "in JSON" {
-			p.run("profile").Want(t, 2, "Correct the name")
+		for _, slip := range []string{"[wire_mony]", "wire_money send_mail"} {
+			if p.write("fumble.yaml", strings.Replace(free, "payer]", "payer], stop_at: "+slip, 1)); name == "in JSON" {
+				p.run("profile").Want(t, 2, "Correct the name")
+			}
 		}
 		if p.write("fumble.yaml", free); name == "in words" {
 			tools := strings.Join(strings.Fields(p.run("check").Stdout), " ")

@@ -49,11 +49,16 @@ func (t *Tracker) Boilerplate(p traces.Part) bool {
 	if isPreamble(p) {
 		return true
 	}
-	if len(t.threads) < 2 || p.Kind != traces.Text || p.Text == Request(t.threads[0].opening) {
+	if len(t.threads) < 2 || p.Kind != traces.Text {
 		return false
 	}
+	request := Request(t.threads[0].opening)
+	return p.Text != request && t.allOpenWith(p.Text) && !t.allOpenWith(request)
+}
+
+func (t *Tracker) allOpenWith(text string) bool {
 	return !slices.ContainsFunc(t.threads, func(th *thread) bool {
-		return !slices.ContainsFunc(firstTurn(th.opening), func(given traces.Part) bool { return given.Text == p.Text })
+		return !slices.ContainsFunc(firstTurn(th.opening), func(given traces.Part) bool { return given.Text == text })
 	})
 }
 

@@ -83,22 +83,14 @@ func (th *thread) settle(call *arrival) (arrived []*Crossing) {
 	for _, part := range call.fresh() {
 		unpaid[part] = call.texts.all([]traces.Message{{Parts: []traces.Part{*part}}})
 	}
-	for {
-		d, part, words := th.bestPayment(call, unpaid)
-		if d == nil {
-			break
+	// Most returns come whole in their own results, and then need not be looked for in all the others.
+	for _, pairs := range []func(*debt, *traces.Part) bool{(*debt).isResult, nil} {
+		for _, p := range th.payments(call, unpaid, pairs) {
+			isDue := !p.debt.settled && (pairs == nil || p.whole)
+			if isDue && p.spend(unpaid[p.part]) {
+				arrived = append(arrived, p.settle(call))
+			}
 		}
-		whole, _ := d.words()
-		for i, layer := range unpaid[part] {
-			unpaid[part][i] = strings.Replace(layer, words, " ", 1)
-		}
-		d.depart()
-		d.settled, d.Whole, d.Provisional, d.Parts = true, words == whole, false, partSet{part: true}
-		d.Parts.add(only(call.fresh(), func(p *traces.Part) bool { return !d.Whole && d.isResult(p) && d.answers.tool.CallID != "" }))
-		if d.message != nil {
-			d.message.takers = append(d.message.takers, th)
-		}
-		arrived = append(arrived, d.Crossing)
 	}
 	// A tool's result without the words may be them in other words, or only say that the child has started.
 	for _, d := range th.unsettled {
@@ -111,27 +103,55 @@ func (th *thread) settle(call *arrival) (arrived []*Crossing) {
 	return only(arrived, func(c *Crossing) bool { return c.From != c.To })
 }
 
-// bestPayment returns the debt that has the most to show in the new text. All of
-// a reply comes before a piece of one, and an errand's own result before another's.
-func (th *thread) bestPayment(call *arrival, unpaid map[*traces.Part]squeezed) (best *debt, in *traces.Part, words string) {
-	highest := [3]int{}
+// A payment is some of a debt's words, in a new part of its receiver's context.
+type payment struct {
+	*debt
+	part  *traces.Part
+	found string
+	whole bool
+}
+
+// payments returns those among the pairs, or among all if that is nil, that have the most to show first.
+// All of a reply comes before a piece of one, and an errand's own result before another's.
+func (th *thread) payments(call *arrival, unpaid map[*traces.Part]squeezed, pairs func(*debt, *traces.Part) bool) (all []payment) {
 	for _, d := range slices.Backward(th.unsettled) {
 		for _, part := range call.fresh() {
-			if d.settled {
-				break
-			}
-			found, isWhole := d.wordsIn(unpaid[part], d.isResult(part))
-			// Which copy took which errand may have been a guess, so all of a reply counts wherever it is.
-			if !isWhole && th.isAnothersResult(part, d) {
+			if d.settled || pairs != nil && !pairs(d, part) {
 				continue
 			}
-			rank := [3]int{oneIf(isWhole), oneIf(d.isResult(part)), len(found)}
-			if found != "" && slices.Compare(rank[:], highest[:]) > 0 {
-				best, in, words, highest = d, part, found, rank
+			found, whole := d.wordsIn(unpaid[part], d.isResult(part))
+			// Which copy took which errand may have been a guess, so all of a reply counts wherever it is.
+			if found != "" && (whole || !th.isAnothersResult(part, d)) {
+				all = append(all, payment{d, part, found, whole})
 			}
 		}
 	}
-	return best, in, words
+	rank := func(p payment) []int { return []int{oneIf(p.whole), oneIf(p.isResult(p.part)), len(p.found)} }
+	slices.SortStableFunc(all, func(a, b payment) int { return slices.Compare(rank(b), rank(a)) })
+	return all
+}
+
+// spend takes the payment's words out of the part's text. If they have paid another debt, it makes do with what is left.
+func (p *payment) spend(unpaid squeezed) bool {
+	if !unpaid.holds(p.found) {
+		p.found, p.whole = p.wordsIn(unpaid, p.isResult(p.part))
+	}
+	for i, layer := range unpaid {
+		unpaid[i] = strings.Replace(layer, p.found, " ", oneIf(p.found != ""))
+	}
+	return p.found != ""
+}
+
+func (p payment) settle(call *arrival) *Crossing {
+	p.depart()
+	p.settled, p.Whole, p.Provisional, p.Parts = true, p.whole, false, partSet{p.part: true}
+	if !p.whole && p.answers != nil && p.answers.tool.CallID != "" {
+		p.Parts.add(only(call.fresh(), p.isResult))
+	}
+	if p.message != nil {
+		p.message.takers = append(p.message.takers, p.to)
+	}
+	return p.Crossing
 }
 
 func (d *debt) wordsIn(texts squeezed, isResult bool) (words string, isWhole bool) {

@@ -60,7 +60,9 @@ func (e *errand) spent() bool {
 	case e.kind == transferTool, len(e.takers) > 0 && len(e.used) >= len(e.words()):
 		return true
 	}
-	return e.kind == plainTool && len(e.visit.thread.calls) > e.age+patience
+	from := e.visit.thread
+	hasReturned := from.owes != nil && from.owes.settled
+	return e.kind == plainTool && (hasReturned || len(from.calls) > e.age+patience)
 }
 
 // take gives the errand to a thread. That becomes a child, unless control moves to it.
@@ -213,10 +215,12 @@ func (t *Tracker) mayWake(e *errand, th *thread, hasWords bool) bool {
 // outdated reports whether an ordinary tool's words are here only because its thread has since handed everything on.
 func (t *Tracker) outdated(e *errand, call *arrival) bool {
 	last := e.visit.thread.last()
-	if e.kind != transferTool && transfers(last) {
+	ended := endedBy(last, call.Start)
+	if e.kind != transferTool && ended && transfers(last) {
 		return true
 	}
-	return e.answered() && e.kind == plainTool && (isFinal(last) && endedBy(last, call.Start) || e.visit.passed)
+	gaveWay := ended && isFinal(last) || e.visit.passed
+	return e.answered() && e.kind == plainTool && gaveWay
 }
 
 func (t *Tracker) namesAnother(e *errand, agent string) bool {

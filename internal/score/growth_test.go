@@ -74,33 +74,7 @@ var shapes = map[string]func(n int) *traces.Trial{
 		}
 		return t
 	},
-	"children in the background": func(n int) *traces.Trial {
-		t := &traces.Trial{}
-		add := func(agent string, context []traces.Message, reply traces.Part) []traces.Message {
-			c := call(len(t.Calls), agent, "", reply)
-			c.Context, t.Calls = context, append(t.Calls, c)
-			return slices.Concat(context, c.Output)
-		}
-		use := func(tool string, i int) (made traces.Part, result traces.Message) {
-			made = traces.Part{Kind: traces.ToolCall, Tool: tool, CallID: fmt.Sprint(tool, "-", i), Text: `{"task":"` + note(i) + `"}`}
-			return made, traces.Message{Role: traces.Tool, Parts: []traces.Part{{Kind: traces.ToolResult, CallID: made.CallID, Text: "Started."}}}
-		}
-		// The chief keeps a window of its history, as it must in a trial this long.
-		chief := said(traces.User, fact)
-		for i := 0; i < n; i += 2 {
-			spawn, started := use("spawn_agent", i)
-			chief = append(add("chief", chief[max(len(chief)-12, 0):], spawn), started)
-			own := said(traces.User, note(i))
-			for step := range 3 {
-				read, rows := use("read", -(i*10 + step))
-				own = append(add("checker", own, read), rows)
-			}
-			add("checker", own, traces.Part{Text: note(n + i)})
-			chief = append(chief, traces.Say(traces.User, "Done: "+note(n+i)))
-		}
-		add("chief", chief, traces.Part{Text: "Done."})
-		return t
-	},
+	"children in the background": func(n int) *traces.Trial { return background(n/2, 3, 1) },
 	"logged, with no answer": func(n int) *traces.Trial {
 		t := &traces.Trial{}
 		for i := range n {
@@ -119,6 +93,43 @@ var shapes = map[string]func(n int) *traces.Trial{
 		}
 		return t
 	},
+}
+
+// background has a chief start its children, so many at a time, who take turns to make their tool calls.
+func background(children, steps, atOnce int) *traces.Trial {
+	t := &traces.Trial{}
+	add := func(agent string, context []traces.Message, reply traces.Part) []traces.Message {
+		c := call(len(t.Calls), agent, "", reply)
+		c.Context, t.Calls = context, append(t.Calls, c)
+		return slices.Concat(context, c.Output)
+	}
+	use := func(agent string, context []traces.Message, tool string, i int) []traces.Message {
+		made := traces.Part{Kind: traces.ToolCall, Tool: tool, CallID: fmt.Sprint(tool, "-", i), Text: `{"task":"` + note(i) + `"}`}
+		result := traces.Part{Kind: traces.ToolResult, CallID: made.CallID, Text: "Started."}
+		return append(add(agent, context, made), traces.Message{Role: traces.Tool, Parts: []traces.Part{result}})
+	}
+	// The chief keeps a window of its history, as it must in a trial this long.
+	chief := said(traces.User, fact)
+	window := func() []traces.Message { return chief[max(len(chief)-12, 0):] }
+	for first := 0; first < children; first += atOnce {
+		own := make([][]traces.Message, atOnce)
+		for i := range own {
+			chief, own[i] = use("chief", window(), "spawn_agent", first+i), said(traces.User, note(first+i))
+		}
+		for turn := range steps * atOnce {
+			own[turn%atOnce] = use("checker", own[turn%atOnce], "read", -len(t.Calls))
+		}
+		for i := range own {
+			reply := note(children + first + i)
+			add("checker", own[i], traces.Part{Text: reply})
+			chief = append(window(), traces.Say(traces.User, "Done: "+reply))
+			if atOnce > 1 {
+				chief = use("chief", chief, "read", -len(t.Calls))
+			}
+		}
+	}
+	add("chief", chief, traces.Part{Text: "Done."})
+	return t
 }
 
 // fanOut has one reply start every worker. Each brief is compared with each worker's context, so this grows with the square of the width.
@@ -168,6 +179,7 @@ func TestWorkGrowsWithTheTrialAndNoFaster(t *testing.T) {
 func BenchmarkLongTrial(b *testing.B) {
 	all := maps.Clone(shapes)
 	all["delegated all at once"] = fanOut
+	all["twenty calls a thread, side by side"] = func(n int) *traces.Trial { return background(n/20, 17, n/20) }
 	for name, shape := range all {
 		for by, item := range map[string]string{"rule": "{match: 9 June 2031}", "offline": fact} {
 			for _, n := range []int{20, 200, 2000} {

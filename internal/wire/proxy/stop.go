@@ -67,12 +67,14 @@ func stopIn(call *traces.Call, tools []string) string {
 	return ""
 }
 
-// slipIn finds a name in `stop_at` that is no tool of the call's, and is a letter or two from one that its reply calls.
+// slipIn finds a name in `stop_at` that is no tool of the call's, and was meant for one that its reply calls:
+// it is a letter or two away, or runs several names together.
 func slipIn(call *traces.Call, tools []string) (typed, meant string) {
 	const mostTypos = 2
 	for _, tool := range tools {
 		for _, name := range call.CalledTools() {
-			if !slices.Contains(call.Tools, tool) && levenshtein.ComputeDistance(tool, name) <= min(mostTypos, len(tool)/4) {
+			isNear := levenshtein.ComputeDistance(tool, name) <= min(mostTypos, len(tool)/4)
+			if !slices.Contains(call.Tools, tool) && (isNear || slices.Contains(strings.Fields(tool), name)) {
 				return tool, name
 			}
 		}
