@@ -11,9 +11,8 @@ type Call struct {
 	// Agent is set where the source names the caller. Otherwise the config's
 	// agents decide, each time the record is scored.
 	Agent string `json:"agent,omitempty"`
-	// Thread and Parent are set where a trace says which copy of the agent called, and which started that.
-	Thread  string            `json:"thread,omitempty"`
-	Parent  string            `json:"parent,omitempty"`
+	// Caller is set where a trace shows that this is the first call inside one of that agent's tools.
+	Caller  string            `json:"caller,omitempty"`
 	API     string            `json:"api,omitempty"`
 	Model   string            `json:"model,omitempty"`
 	Tools   []string          `json:"tools,omitempty"`   // names of the tools offered
@@ -55,12 +54,12 @@ var (
 )
 
 // ThreadID returns the id that the source gives the call's thread, or "".
-func (c *Call) ThreadID() string { return c.stated(c.Thread, ThreadHeaders) }
+func (c *Call) ThreadID() string { return c.stated(ThreadHeaders) }
 
 // ParentID returns the id of the thread that started the call's own, or "".
-func (c *Call) ParentID() string { return c.stated(c.Parent, ParentHeaders) }
+func (c *Call) ParentID() string { return c.stated(ParentHeaders) }
 
-func (c *Call) stated(id string, headers []string) string {
+func (c *Call) stated(headers []string) (id string) {
 	for _, name := range headers {
 		id = cmp.Or(id, c.Headers[name])
 	}

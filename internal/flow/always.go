@@ -12,7 +12,7 @@ func (t *Tracker) dependencies(call *arrival, others []*Crossing) (crossings []*
 		if edge.To != call.agent || crosses(others, edge) {
 			continue
 		}
-		hasReplied := func(v *visit) bool { return v.Agent == edge.From && v.idle(call) && isFinal(v.Last()) }
+		hasReplied := func(v *visit) bool { return v.Agent == edge.From && v.replied(call) }
 		v := lastOf(t.visits, hasReplied)
 		// A child's return arrives when it will.
 		if v == nil || v.thread.parent != nil && v.thread.parent.agent == edge.To {

@@ -41,6 +41,7 @@ func (a *arrival) compacts() bool {
 	now := PartsOf(a.context[a.common():])
 	return slices.ContainsFunc(history, func(p traces.Part) bool {
 		isKept := func(m traces.Message) bool { return strings.Contains(m.Text(), strings.TrimSpace(p.Text)) }
-		return p.Kind != traces.Thinking && !now.Has(p) && !isPreamble(p) && !slices.ContainsFunc(a.context, isKept)
+		isHistory := p.Kind != traces.Thinking && !isPreamble(p)
+		return isHistory && !now.Has(p) && !slices.ContainsFunc(a.context, isKept)
 	})
 }

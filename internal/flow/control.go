@@ -43,8 +43,11 @@ func (t *Tracker) beforeBranches(visits []*visit, call *arrival) (senders []*vis
 // One that replies while its children work has kept control, unless its words are here or the edge is declared.
 func (t *Tracker) ready(call *arrival) []*visit {
 	return only(t.live, func(v *visit) bool {
-		replied := v.Agent != call.agent && !v.passed && v.idle(call) && isFinal(v.Last())
-		return replied && v.thread.parent == nil && (!v.thread.expects() || t.spells(v.Agent, call.agent) || call.echoes(v.Last()))
+		mayGiveControl := v.Agent != call.agent && !v.passed && v.thread.parent == nil
+		if !mayGiveControl || !v.replied(call) {
+			return false
+		}
+		return !v.thread.expects() || t.spells(v.Agent, call.agent) || call.echoes(v.Last())
 	})
 }
 
@@ -123,7 +126,8 @@ func (t *Tracker) latestIdle(call *arrival) []*visit {
 		}
 		later := latest == nil || v.Last().End.After(latest[0].Last().End)
 		hasReturned := v.thread.parent != nil && (v.thread.owes == nil || v.thread.owes.Receiver != nil)
-		if later && v.Agent != call.agent && v.idle(call) && !hasReturned {
+		mayHaveSent := v.Agent != call.agent && v.idle(call) && !hasReturned
+		if later && mayHaveSent {
 			latest = []*visit{v}
 		}
 	}

@@ -197,7 +197,8 @@ func (t *Tracker) closeDebts(th *thread) (crossings []*Crossing) {
 	for _, d := range th.owed {
 		later := th.news[d.since:]
 		// A background child whose last call asked for a tool was cut off, or has a result that no request shows.
-		midTask := d.message == nil && d.SentBy.Error == "" && !isFinal(d.SentBy) && d.Receiver == nil
+		askedForTool := d.SentBy.Error == "" && !isFinal(d.SentBy)
+		midTask := askedForTool && d.message == nil && d.Receiver == nil
 		switch {
 		case d.cancelled, d.From == d.To:
 			continue

@@ -157,30 +157,44 @@ func (t *Tracker) wake(th *thread, call *arrival) placement {
 	call.before = th.last()
 	asked, summed := t.errandFor(call, th), call.compacts()
 	switch {
-	case asked.errand != nil && asked.errand.message != nil && summed: // it wrote a summary, and had not stopped
-		return p
-	case asked.claim >= byWords, asked.claim >= byName && th.visit.passed:
-	case asked.claim >= byName && !summed:
-	case th.parent != nil && asked.claim >= byKind && asked.errand.kind != plainTool && !summed:
+	case summed && asked.errand != nil && asked.errand.message != nil: // it wrote a summary, and had not stopped
+	case asked.wakes(th, summed):
+		p = asked.placement
+		p.thread = th
 	case th.parent != nil:
-		return p
 	case th.visit.passed:
-		if p.senders = t.childrenThatHandOn(call); p.senders == nil {
-			p.senders = t.senders(call, t.ready(call))
-		}
-		if p.senders == nil && len(th.unsettled) == 0 {
-			p.senders = t.latestIdle(call)
-		}
-		return p
+		p.senders = t.givesBack(th, call)
 	default:
 		// It kept control, so only another's new reply makes this a handoff.
 		p.senders = only(t.ready(call), func(v *visit) bool {
 			return v.Last().End.After(call.before.Start) && call.recalls(v.Last())
 		})
-		return p
 	}
-	asked.thread = th
-	return asked.placement
+	return p
+}
+
+// wakes reports whether the claim is enough for a thread that had stopped. A call after a summary needs no other reason.
+func (c claimed) wakes(th *thread, summed bool) bool {
+	switch {
+	case c.claim >= byWords, c.claim >= byName && th.visit.passed:
+		return true
+	case summed:
+		return false
+	case c.claim == byKind:
+		return th.parent != nil && c.errand.kind != plainTool
+	}
+	return c.claim == byName
+}
+
+// givesBack returns the visits from which control comes back to a thread that gave it away.
+func (t *Tracker) givesBack(th *thread, call *arrival) []*visit {
+	if heirs := t.childrenThatHandOn(call); heirs != nil {
+		return heirs
+	}
+	if senders := t.senders(call, t.ready(call)); senders != nil || len(th.unsettled) > 0 {
+		return senders
+	}
+	return t.latestIdle(call)
 }
 
 // childrenThatHandOn returns the children whose replies go to this call and not to their parent: a tool may run
@@ -188,11 +202,13 @@ func (t *Tracker) wake(th *thread, call *arrival) placement {
 func (t *Tracker) childrenThatHandOn(call *arrival) (children []*visit) {
 	for _, th := range t.threads {
 		d := th.owes
-		if d == nil || d.Receiver != nil || !isFinal(d.SentBy) || th.agent == call.agent || th.parent.agent == call.agent {
+		hasReplyToGive := d != nil && d.Receiver == nil && isFinal(d.SentBy)
+		if !hasReplyToGive || th.agent == call.agent || th.parent.agent == call.agent {
 			continue
 		}
 		waits := th.errand != nil && !th.errand.answered()
-		if t.spells(th.agent, call.agent) && (waits || call.echoes(d.SentBy)) || waits && call.repeats(d.SentBy) {
+		isDeclared := t.spells(th.agent, call.agent) && (waits || call.echoes(d.SentBy))
+		if isDeclared || waits && call.repeats(d.SentBy) {
 			children = append(children, th.visit)
 		}
 	}
@@ -201,7 +217,7 @@ func (t *Tracker) childrenThatHandOn(call *arrival) (children []*visit) {
 
 // restarts reports whether the call starts an unfinished thread's work afresh.
 func (a *arrival) restarts(th *thread) bool {
-	unfinished := th.parent != nil && (th.owes == nil || !isFinal(th.owes.SentBy) || th.owes.Receiver == nil)
+	unfinished := th.owes == nil || !isFinal(th.owes.SentBy) || th.owes.Receiver == nil
 	if th.parent == nil {
 		unfinished = th.visit.idle(a) && th.working(a)
 	}

@@ -92,7 +92,8 @@ func (th *thread) last() *traces.Call { return th.visit.Last() }
 // working reports whether the thread is in the middle of its work: it has neither replied nor given control away.
 func (th *thread) working(at *arrival) bool {
 	last := th.last()
-	return !th.visit.passed && (!th.visit.idle(at) || !isFinal(last) && !transfers(last))
+	hasStopped := th.visit.idle(at) && (isFinal(last) || transfers(last))
+	return !th.visit.passed && !hasStopped
 }
 
 // expects reports whether a child has yet to be heard from.
@@ -110,8 +111,9 @@ func (th *thread) goOn(call *arrival, woken bool) {
 		return
 	}
 	th.owes = nil
-	stopped := woken || isFinal(d.SentBy) && (d.settled || th.expects() && !call.compacts())
-	if !stopped {
+	wasWaiting := th.expects() && !call.compacts()
+	hadReplied := isFinal(d.SentBy) && (d.settled || wasWaiting)
+	if !woken && !hadReplied {
 		d.cancel()
 	}
 }
@@ -141,6 +143,9 @@ func (v *visit) handOver(to *thread) {
 
 // idle reports whether the visit's last call had ended when call began.
 func (v *visit) idle(call *arrival) bool { return endedBy(v.Last(), call.Start) }
+
+// replied reports whether the visit had ended in a reply when call began.
+func (v *visit) replied(call *arrival) bool { return v.idle(call) && isFinal(v.Last()) }
 
 // spent reports whether the visit has no more control to give.
 func (v *visit) spent() bool { return v.thread.parent != nil || v.passed && len(v.unheard) == 0 }

@@ -234,3 +234,38 @@ func TestLiveAndStoredTrialsOpenTheSameHandoffs(t *testing.T) {
 		}
 	})
 }
+
+func TestAStatedParentSettlesATie(t *testing.T) {
+	for want, state := range map[string]func(child *traces.Call){
+		"a1>c1 unsure": func(*traces.Call) {},
+		"b1>c1":        func(child *traces.Call) { child.Caller = "b" },
+		"a1>c1":        func(child *traces.Call) { child.Headers = map[string]string{"x-codex-parent-thread-id": "a"} },
+	} {
+		var tracker Tracker
+		for i, agent := range []string{"a", "b"} {
+			parent := call(agent, i, i+2, "task", "=>", "spawn("+agent+") {}")
+			parent.Headers = map[string]string{"thread-id": agent}
+			tracker.Add(parent)
+		}
+		child := call("c", 4, 5, "go")
+		state(child)
+		crossings := tracker.Add(child)
+		if got := describe(crossings) + strings.Repeat(" unsure", oneIf(crossings[0].Unsure != "")); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAgentsThatShareAPrompt(t *testing.T) {
+	agents := Agents{
+		{Name: "lead", Prompt: "You code"},
+		{Name: "child", Prompt: "You code", Header: map[string]string{"x-parent": "*"}},
+		{Name: "tester", Prompt: "You code", Header: map[string]string{"x-parent": "*"}, Task: "Test the"},
+	}
+	for want, c := range map[string]struct{ parent, task string }{"lead": {"", "Test the queue"}, "child": {"7", "Build it"}, "tester": {"7", "Test  the queue"}} {
+		context := []traces.Message{traces.Say(traces.System, "You code."), traces.Say(traces.User, c.task)}
+		if got := agents.Matching(&traces.Call{Context: context, Headers: map[string]string{"x-parent": c.parent}}); len(got) != 1 || got[0].Name != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}

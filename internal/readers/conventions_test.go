@@ -164,3 +164,20 @@ func TestAgentsSDKExport(t *testing.T) {
 			span(4, nil, object{"type": "agent", "name": "builder"}), span(5, "span_4", call)}}))).want(t, 1, want)
 	}
 }
+
+func TestTheFirstCallInAToolKnowsItsCaller(t *testing.T) {
+	spans := []object{
+		otlpSpan(1, 1, 0, "invoke_agent planner", object{operation: "invoke_agent", "gen_ai.agent.name": "planner"}),
+		otlpSpan(1, 2, 1, "chat", chat("planner", "Plan it.", "Planned.")),
+		otlpSpan(1, 3, 1, "execute_tool run", object{operation: "execute_tool"}),
+		otlpSpan(1, 4, 3, "chat", chat("builder", "Build it.", "Built.")),
+		otlpSpan(1, 5, 3, "chat", chat("reviewer", "Built.", "Good.")),
+	}
+	var callers []string
+	for _, call := range audit(t, budget, Options{}, write(t, "a", text(export(spans...)))).trials[0].Calls {
+		callers = append(callers, call.Caller)
+	}
+	if got := strings.Join(callers, ","); got != ",planner," {
+		t.Errorf("the callers are %q", got)
+	}
+}

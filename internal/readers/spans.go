@@ -79,8 +79,11 @@ func modelCalls(spans []*span) []*traces.Call {
 	for _, s := range spans {
 		if call := calls[s]; call != nil {
 			// Without its history, only the agent's span shows that a call goes on from the last.
-			agent := enclosingAgent(s)
+			agent, tool := enclosing(s, agentKind), enclosing(s, toolKind, briefKind)
 			call.Opaque = call.Opaque || call.Incomplete != "" && begun[agent]
+			if tool != nil && !begun[tool] {
+				call.Caller, begun[tool] = agentOf(tool), true
+			}
 			all, begun[agent] = append(all, call), true
 		}
 	}
@@ -88,8 +91,8 @@ func modelCalls(spans []*span) []*traces.Call {
 	return all
 }
 
-func enclosingAgent(s *span) *span {
-	for s != nil && s.kind != agentKind {
+func enclosing(s *span, kinds ...kind) *span {
+	for s != nil && !slices.Contains(kinds, s.kind) {
 		s = s.parent
 	}
 	return s
