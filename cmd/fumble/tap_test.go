@@ -33,3 +33,14 @@ done`,
 		t.Errorf("%+v\n%+v", tester, ops)
 	}
 }
+
+func TestAnEdgeThatRepeatsAlsoCountsTrials(t *testing.T) {
+	dir := clitest.Dir(t, map[string]string{
+		"fumble.yaml": "workflow: {command: sh team.sh}\nitems: {gate: {match: gate 12}}\nedges: {a->b: {requires: [gate]}}",
+		"team.sh":     `for gate in 12 "1$FUMBLE_TRIAL" 12; do echo "Use gate $gate." | fumble tap --edge a:b; done`,
+	})
+	e := clitest.Run(t, dir, "profile", "--trials", "4", "--no-inject", "--format", "json").Want(t, 0).Report(t).Edges[0]
+	if e.Handoffs != 12 || e.Lost != 3 || e.PerTrial.Handoffs != 4 || e.PerTrial.Lost != 3 {
+		t.Errorf("%+v, and by trial %+v", e.Loss, e.PerTrial)
+	}
+}

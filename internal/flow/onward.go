@@ -2,6 +2,7 @@ package flow
 
 import (
 	"slices"
+	"time"
 
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -41,6 +42,11 @@ func (g *Graph) Onward(c *Crossing) Onward {
 func (o Onward) Reaches(agent string) bool {
 	_, reached := o.arrived[agent]
 	return reached
+}
+
+// ReachedBy is Reaches, by a moment. A parent that goes on while its child works has yet to hear from it.
+func (o Onward) ReachedBy(agent string, at time.Time) bool {
+	return o.Reaches(agent) && !o.graph.Crossings[o.arrived[agent]].At.After(at)
 }
 
 // MayReach also allows an agent that no recorded handoff connects to the receiver.

@@ -104,7 +104,7 @@ func firstAfter(all []utterance, c *flow.Crossing) int {
 func (a aftermath) mayHear(u utterance) bool {
 	// Where model calls showed this handoff, they would have shown the later ones too.
 	if u.visit != nil && a.crossing.Via.Inferred() {
-		return a.Reaches(u.agent)
+		return a.ReachedBy(u.agent, u.at)
 	}
 	return a.MayReach(u.agent)
 }
