@@ -22,7 +22,9 @@ type Example struct {
 	agents   map[string]agent
 }
 
-func all() []Example { return []Example{pipeline(), supervisor(), successor(), shiftChange()} }
+func all() []Example {
+	return []Example{pipeline(), supervisor(), successor(), shiftChange(), compaction()}
+}
 
 // Names lists the examples.
 func Names() []string {

@@ -76,6 +76,13 @@ var designs = map[string]func(under func(draw string, p float64) bool) []fate{
 			{"day->night", "next", "", under("next", 0.9)},
 		}
 	},
+	"compaction": func(under func(string, float64) bool) []fate {
+		return []fate{
+			{"lead->lead", "deadline", "", under("deadline", 0.6)},
+			{"lead->lead", "prohibition", when(under("forgets", 0.2), profiler.Withheld), false},
+			{"lead->lead", "dead_end", when(under("wordy", 0.1), profiler.Transit), under("dead end", 0.3)},
+		}
+	},
 }
 
 // counts holds tallies by edge, item and what is counted.

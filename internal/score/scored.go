@@ -87,8 +87,15 @@ const (
 	Unknown   Cause = "unknown"
 )
 
-// Repair says what to change.
-func (c Cause) Repair() string {
+// Repair says what to change on the edge.
+func (c Cause) Repair(edge string) string {
+	ends, ok := traces.ParseEdge(edge)
+	switch isCompaction := ok && ends.From == ends.To; {
+	case isCompaction && c == Transit:
+		return "It was cut from the history or from the summary: keep it out of what is cut."
+	case isCompaction && c == Withheld:
+		return "The summary left it out: repair the summary's prompt."
+	}
 	return map[Cause]string{
 		Reset:     "The sender held it earlier and no longer did: repair the sender's memory.",
 		Truncated: "A tool result was cut off before it: repair the tool.",

@@ -94,7 +94,7 @@ func (t Trial) handoffGrid() string {
 			case item.Evidence != "":
 				detail = `"` + item.Evidence + `"`
 			case item.Cause != "":
-				detail = string(item.Cause) + ". " + item.Cause.Repair()
+				detail = string(item.Cause) + ". " + item.Cause.Repair(h.Edge)
 			}
 			verdict := string(item.Verdict)
 			if item.Late {

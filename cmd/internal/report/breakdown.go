@@ -22,7 +22,7 @@ func causeSection(r *profiler.Report) section {
 		for _, cause := range byCount(e.Causes) {
 			count := Filter{Kind: string(cause), Edge: e.Edge}.cell("%d", e.Causes[cause])
 			count.Bar = ratio(e.Causes[cause], most)
-			s.row(words(e.Edge), words(string(cause)), count, cell{Text: cause.Repair(), Tone: prose})
+			s.row(words(e.Edge), words(string(cause)), count, cell{Text: cause.Repair(e.Edge), Tone: prose})
 		}
 	}
 	return s

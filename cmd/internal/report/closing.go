@@ -81,5 +81,5 @@ func mainCause(e profiler.EdgeReport) []fact {
 		detail += ", first dropped on " + tallies(dropped)
 	}
 	name := cell{Text: string(cause), Tone: strong, Trials: Filter{Kind: string(cause), Edge: e.Edge}}
-	return []fact{{Label: "Main cause", Cells: []cell{name, words(detail + ".")}}, say("Repair", cause.Repair())}
+	return []fact{{Label: "Main cause", Cells: []cell{name, words(detail + ".")}}, say("Repair", cause.Repair(e.Edge))}
 }

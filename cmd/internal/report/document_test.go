@@ -92,7 +92,7 @@ func TestTheTableEndsWithTheWorstEdge(t *testing.T) {
 	want := `
 Worst edge  a->b lost an item in 30 of 70 handoffs (42.9–57.1%).
 Main cause  transit, for 40 of 40 missing items (alpha, beta).
-Repair      ` + profiler.Transit.Repair() + `
+Repair      ` + profiler.Transit.Repair("a->b") + `
 Next        show --lost --edge a->b
 `
 	if !strings.HasSuffix(text, want) || !strings.Contains(text, "the worst 6 of 9 cases") {

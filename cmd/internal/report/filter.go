@@ -145,7 +145,7 @@ func (f Filter) title() string {
 		failed: "Failed trials", guarded: "Guarded handoffs",
 		loop: "Trials with a loop", unclearOwner: "Trials with unclear ownership",
 	}[f.Kind]
-	if !ok && profiler.Cause(f.Kind).Repair() != "" {
+	if !ok && profiler.Cause(f.Kind).Repair(f.Edge) != "" {
 		title = "Losses of cause “" + f.Kind + "”"
 	} else if !ok {
 		title = "Twins with the outcome “" + f.Kind + "”"

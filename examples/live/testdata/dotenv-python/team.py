@@ -8,7 +8,9 @@ load_dotenv()
 if sys.argv[1] == "openai":
     import openai
 
-    openai.OpenAI(max_retries=0).chat.completions.create(model="m", messages=[{"role": "user", "content": "Plan."}])
+    openai.OpenAI(max_retries=0).chat.completions.create(
+        model="m", messages=[{"role": "user", "content": "Plan."}]
+    )
 else:
     import anthropic
 
