@@ -97,7 +97,8 @@ func joinChunks(body string) map[string]string {
 	walk = func(place string, value gjson.Result) {
 		if value.Type == gjson.String {
 			chunks[place] = append(chunks[place], value.Str)
-		} else if value.Type == gjson.JSON {
+		}
+		if value.Type == gjson.JSON {
 			place += value.Get("index").Raw + value.Get("output_index").Raw // parallel tool calls may take turns
 			for key, member := range value.ForEach {
 				walk(place+"."+key.Str, member)

@@ -34,8 +34,8 @@ type Mirror struct {
 }
 
 // Path returns where the mirror has an absolute path.
-func (m *Mirror) Path(real string) string {
-	return filepath.Join(m.Root, strings.TrimPrefix(real, filepath.VolumeName(real)))
+func (m *Mirror) Path(original string) string {
+	return filepath.Join(m.Root, strings.TrimPrefix(original, filepath.VolumeName(original)))
 }
 
 // Moved returns s with each absolute path into the source turned into one into the mirror.
@@ -132,8 +132,8 @@ func (m *Mirror) borrowObjects(objects string) error {
 
 // copyLink copies a file that a link leads to outside the source, since a write would go through.
 func (m *Mirror) copyLink(path string) error {
-	real, _ := filepath.EvalSymlinks(path)
-	if info, err := os.Stat(path); err == nil && !m.holds(real) && info.Mode()&(fs.ModeType|0o111) == 0 {
+	resolved, _ := filepath.EvalSymlinks(path)
+	if info, err := os.Stat(path); err == nil && !m.holds(resolved) && info.Mode()&(fs.ModeType|0o111) == 0 {
 		return m.copyFile(path)
 	}
 	target, err := os.Readlink(path)
