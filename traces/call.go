@@ -26,6 +26,8 @@ type Call struct {
 	Output  []Message `json:"-"`
 	// Edits were applied to the client's request before it was forwarded.
 	Edits []Edit `json:"edits,omitempty"`
+	// Unedited says why edits that were due could not be made.
+	Unedited string `json:"unedited,omitempty"`
 
 	// Incomplete says why Context may lack something that the model had. An item
 	// that is absent from such a context is undecided, not missing.
@@ -34,9 +36,13 @@ type Call struct {
 	OutputIncomplete string `json:"output_incomplete,omitempty"`
 	// Opaque says that the history is a reference or blob that could not be read.
 	Opaque bool `json:"opaque,omitempty"`
+	// Cleared says that the server kept older tool results or thinking in Context from the model.
+	Cleared bool `json:"cleared,omitempty"`
+	// Warmup says that the call only fills a cache, so that no agent speaks in it.
+	Warmup bool `json:"warmup,omitempty"`
 	// Stateful says that the call changes state on the server, so it cannot be replayed.
 	Stateful bool `json:"stateful,omitempty"`
-	// Cut says that the reply stopped at its token limit.
+	// Cut says that the reply stopped at its token limit, or where its client stopped reading.
 	Cut bool `json:"cut,omitempty"`
 	// Error is why the call gave no usable reply.
 	Error string `json:"error,omitempty"`
@@ -77,6 +83,8 @@ type Reply struct {
 	Status      int    `json:"status"`
 	ContentType string `json:"content_type,omitempty"`
 	Body        string `json:"body,omitempty"`
+	// Closed says that the client had read enough of the stream, and closed it.
+	Closed bool `json:"closed,omitempty"`
 }
 
 // A Visit is a stretch of one thread's work, from one handoff to it until the next.

@@ -51,8 +51,19 @@ type Part struct {
 	Media      string `json:"media,omitempty"` // an attachment's media type; "image/*" or "*/*" if not stated
 	// Sealed is the reason why the part cannot be rewritten, if there is one.
 	Sealed string `json:"sealed,omitempty"`
+	// Unread says what the part is, if a model can read more in it than Text has.
+	Unread string `json:"unread,omitempty"`
 	// Address is where Text sits in the request. Only the dialect that set it can read it.
 	Address string `json:"-"`
+}
+
+// Attached returns the part for a file of that media type. Any but an image may hold words.
+func Attached(media string) Part {
+	part := Part{Kind: Attachment, Media: media}
+	if !strings.HasPrefix(media, "image/") {
+		part.Unread = "an attached file (" + media + ")"
+	}
+	return part
 }
 
 // Say returns a message of one text part.

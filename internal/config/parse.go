@@ -24,7 +24,7 @@ var Keys = map[string][]string{
 	"edge":     {"requires", "max_loss", "min_detection", "carries", "window", "restate", "when", "handoffs", "always"},
 	"judge":    {"model", "base_url", "provider", "key_env", "jobs"},
 	"notice":   {"tools"},
-	"upstream": {"openai", "anthropic", "gemini", "vertex", "azure"},
+	"upstream": {"openai", "anthropic", "gemini", "vertex", "azure", "anthropic-foundry", "anthropic-vertex"},
 }
 
 const defaultTimeout = 5 * time.Minute

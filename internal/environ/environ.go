@@ -4,10 +4,13 @@ package environ
 
 import (
 	"cmp"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,6 +36,7 @@ func (v Variable) String() string { return v.Name + " in " + v.Source }
 
 // An Environ is a workflow's variables. The zero value has the shell's alone.
 type Environ struct {
+	dir     string
 	command []Variable
 	// loaded are from the files that the workflow is taken to load, and others from those beside them.
 	loaded, others []Variable
@@ -41,7 +45,7 @@ type Environ struct {
 
 // Read returns the variables of a workflow that runs these command lines in dir.
 func Read(dir string, lines ...string) Environ {
-	var e Environ
+	e := Environ{dir: dir}
 	words := wordsOf(strings.Join(lines, "\n"))
 	e.command = settingsIn(words)
 	loaded, others, scripts := findFiles(dir, words)
@@ -114,5 +118,26 @@ func (e Environ) Transport() *http.Transport {
 	choose := proxies.ProxyFunc()
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.Proxy = func(r *http.Request) (*url.URL, error) { return choose(r.URL) }
+	transport.TLSClientConfig = &tls.Config{RootCAs: e.authorities()}
 	return transport
+}
+
+// authorities returns the system's with those that the workflow's clients are told to trust, or nil for the system's alone.
+func (e Environ) authorities() (pool *x509.CertPool) {
+	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
+		path := e.Get(name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(e.dir, path)
+		}
+		pem, err := os.ReadFile(path)
+		if err != nil {
+			continue // it is not set, or the client could not read it either
+		}
+		if pool == nil {
+			system, _ := x509.SystemCertPool()
+			pool = cmp.Or(system, x509.NewCertPool())
+		}
+		pool.AppendCertsFromPEM(pem)
+	}
+	return pool
 }

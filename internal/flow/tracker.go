@@ -51,6 +51,9 @@ func (t *Tracker) add(call *traces.Call, sent []traces.Message) []*Crossing {
 		t.ofAgent, t.ofID = map[string][]*thread{}, map[string]*thread{}
 		t.visitOf, t.visited, t.texts = map[*traces.Call]*visit{}, map[string]int{}, squeezer{}
 	}
+	if call.Warmup {
+		return nil
+	}
 	agent, ok := t.agentOf(call)
 	if !ok {
 		t.aside = append(t.aside, call)

@@ -17,7 +17,8 @@ const (
 	capped   = "the recorder hit its cap on attributes; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
 	cutValue = "the recorder cut a value short; " +
 		"raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, or the backend's own limit"
-	hidden = "the recorder hid some of the text; " +
+	droppedParts = "the Anthropic SDK dropped the oldest parts to fit its limit on traced content; raise that limit"
+	hidden       = "the recorder hid some of the text; " +
 		"unset OPENINFERENCE_HIDE_INPUTS and the other OPENINFERENCE_HIDE_* variables"
 	stored = "the history is stored on the server, so the span lacks it; " +
 		"send the whole history, or measure with `fumble profile`"
@@ -67,6 +68,8 @@ func contextDoubt(s *span, call *traces.Call, definitions int) string {
 	switch doubt, system := textDoubt(s, call.Context), s.attrs["gen_ai.system_instructions"]; {
 	case doubt != "":
 		return doubt
+	case s.attrs["anthropic.content.truncated"] == "true":
+		return droppedParts
 	case strings.HasPrefix(system, "[{") && !dialect.ValidJSON(system):
 		return cutValue
 	case s.dropped > 0 && s.attrs["input.value"] == "":

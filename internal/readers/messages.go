@@ -116,7 +116,11 @@ func partsOf(value gjson.Result) []traces.Part {
 	}
 	var parts []traces.Part
 	for element := range elements(value) {
-		parts = append(parts, partOf(element))
+		part := partOf(element)
+		if name := element.Get("type").Str; name != "" && part.Kind == traces.Text && part.Structured {
+			part.Unread = dialect.UnknownType(name)
+		}
+		parts = append(parts, part)
 	}
 	return parts
 }
@@ -175,7 +179,7 @@ func toolResultOf(o fields) traces.Part {
 
 func attachment(o fields, otherwise string) traces.Part {
 	media := cmp.Or(o.text("mime_type", "mimeType", "mediaType"), o["source"].Get("media_type").Str, otherwise)
-	return traces.Part{Kind: traces.Attachment, Media: media}
+	return traces.Attached(media)
 }
 
 var printedCall = lazy.Regexp(`(?s)^ResponseFunctionToolCall\(` +

@@ -40,6 +40,9 @@ func (p *prefix) take(call *traces.Call) *traces.Reply {
 // replyFor returns r's reply with the twin's ids and folders in place of the observed trial's,
 // or nil if that cannot be done safely.
 func (p *prefix) replyFor(r, call *traces.Call) *traces.Reply {
+	if isBound(r) && !sameRequest(r, call, func(a, b string) bool { return a == b }) {
+		return nil
+	}
 	names, unclear := p.pairNames(r, call)
 	move := func(s string) string {
 		if p.mirror != nil {
@@ -115,6 +118,13 @@ func joinChunks(body string) map[string]string {
 		joined[place] = strings.Join(texts, "")
 	}
 	return joined
+}
+
+// isBound reports whether the API takes the call's reply back only behind the very same request.
+func isBound(call *traces.Call) bool {
+	return slices.ContainsFunc(call.Output, func(m traces.Message) bool {
+		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.Sealed == dialect.SignedThinking })
+	})
 }
 
 func usable(r *traces.Call) bool { return r.Error == "" && r.Reply != nil && r.Reply.Body != "" }

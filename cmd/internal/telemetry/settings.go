@@ -38,11 +38,11 @@ func setting(suffix string) (value, name string) {
 // A message never repeats one that may hold a key.
 func readSettings() (settings, error) {
 	protocol, name := setting("PROTOCOL")
-	s := settings{protocol: cmp.Or(protocol, "http/protobuf"), tls: &tls.Config{}}
+	s := settings{protocol: cmp.Or(strings.ToLower(protocol), "http/protobuf"), tls: &tls.Config{}}
 	if !slices.Contains([]string{"http/protobuf", "http/json", protocolGRPC}, s.protocol) {
 		return s, fmt.Errorf("%s is %q; set it to http/protobuf, http/json or grpc", name, protocol)
 	}
-	if compression, name := setting("COMPRESSION"); !slices.Contains([]string{"", "gzip", "none"}, compression) {
+	if compression, name := setting("COMPRESSION"); !slices.Contains([]string{"", "gzip", "none"}, strings.ToLower(compression)) {
 		return s, fmt.Errorf("%s is %q; set it to gzip or none", name, compression)
 	}
 	timeout, name := setting("TIMEOUT")

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -49,23 +50,35 @@ func (c *content) addValue(path string) {
 // addParts reads a message or an artifact of the latest document. Version 0.3 calls
 // the list `content` in its REST binding, and nests a file's fields.
 func (c *content) addParts(holder string) {
-	for _, list := range []string{join(holder, "parts"), join(holder, "content")} {
+	for _, key := range []string{"parts", "content"} {
+		list := join(holder, key)
 		for i, part := range c.get(list).Array() {
 			at := join(list, i)
 			switch {
 			case part.Get("text").Exists():
 				c.add(traces.Part{Text: part.Get("text").Str}, join(at, "text"))
+			case key == "content" && part.Get("data.data").Exists():
+				c.addValue(join(at, "data.data"))
 			case part.Get("data").Exists():
 				c.addValue(join(at, "data"))
 			default:
-				media := cmp.Or(part.Get("mediaType").Str, part.Get("file.mimeType").Str, "*/*")
-				address := cmp.Or(part.Get("url").Str, part.Get("file.uri").Str, part.Get("file.fileWithUri").Str)
-				c.add(traces.Part{Kind: traces.Attachment, Media: media, Text: address}, at)
+				c.addFile(part, at)
 			}
 			c.addValue(join(at, "metadata"))
 		}
 	}
 	c.addValue(join(holder, "metadata"))
+}
+
+// addFile also takes a part of a kind that is not known, which is then a file of any type.
+func (c *content) addFile(part gjson.Result, at string) {
+	media := cmp.Or(part.Get("mediaType").Str, part.Get("file.mimeType").Str)
+	encoded := cmp.Or(part.Get("raw").Str, part.Get("file.bytes").Str, part.Get("file.fileWithBytes").Str)
+	parts := dialect.Attachment(media, encoded, "")
+	parts[0].Text = cmp.Or(part.Get("url").Str, part.Get("file.uri").Str, part.Get("file.fileWithUri").Str)
+	for _, p := range parts {
+		c.add(p, at)
+	}
 }
 
 // addArtifact joins a chunk to the text before it, so that an item split between two is found.
@@ -103,6 +116,12 @@ func (c *content) addArtifact(path string, extends bool) {
 		}
 		earlier, c.parts, c.places = append(earlier, len(c.parts)), append(c.parts, whole), append(c.places, places)
 	}
+	for _, key := range []string{"name", "description"} {
+		if label := c.get(join(path, key)).Str; label != "" && !extends {
+			earlier = slices.Insert(earlier, 0, len(c.parts)) // the last stays the one that a chunk extends
+			c.add(traces.Part{Text: label}, join(path, key))
+		}
+	}
 	c.artifacts[id] = earlier
 }
 
@@ -120,6 +139,8 @@ func (c *content) rewrite(edited []traces.Part) (err error) {
 			switch {
 			case now == was || written[at] || err != nil:
 				continue
+			case was.Kind == traces.Attachment && isOnlyPart(*document, at.path): // a message needs one
+				*document, err = sjson.SetRawBytes(*document, at.path, emptyText(gjson.GetBytes(*document, at.path)))
 			case was.Kind == traces.Attachment:
 				*document, err = sjson.DeleteBytes(*document, at.path)
 			case was.Structured:
@@ -133,4 +154,17 @@ func (c *content) rewrite(edited []traces.Part) (err error) {
 		}
 	}
 	return err
+}
+
+func isOnlyPart(document []byte, path string) bool {
+	list, isFirst := strings.CutSuffix(path, ".0")
+	return isFirst && !gjson.GetBytes(document, join(list, 1)).Exists()
+}
+
+// emptyText returns a part to stand in another's place, in the same version of the protocol.
+func emptyText(other gjson.Result) []byte {
+	if other.Get("kind").Exists() {
+		return []byte(`{"kind":"text","text":""}`)
+	}
+	return []byte(`{"text":""}`)
 }

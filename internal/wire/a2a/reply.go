@@ -24,7 +24,7 @@ type reply struct {
 }
 
 func (r *reply) ended() bool {
-	return !slices.Contains([]string{"", "submitted", "working", "unspecified", "unknown"}, r.state)
+	return !slices.Contains([]string{"", "submitted", "working", "auth-required", "unspecified", "unknown"}, r.state)
 }
 
 // read takes one document. Version 1.0 wraps each kind of result in a member of its own, where 0.3 has a `kind`.
@@ -57,6 +57,7 @@ func (r *reply) read(document []byte) {
 	}
 	if result.Get("artifact").IsObject() {
 		r.addArtifact(join(at, "artifact"), result.Get("append").Bool())
+		r.addValue(join(at, "metadata"))
 	}
 	if state := result.Get("status.state"); state.Exists() {
 		r.state = strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(state.Str), "task_state_"), "_", "-")

@@ -8,20 +8,25 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/fumbleprof/fumble/internal/wire/sse"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // anthropic is Anthropic's Messages API.
-type anthropic struct{}
+type anthropic struct {
+	// thinkers are the calls whose replies held each signed thinking block, by its signature.
+	thinkers map[string]*traces.Call
+}
+
+func newAnthropic() anthropic { return anthropic{map[string]*traces.Call{}} }
 
 func (anthropic) Name() string { return "anthropic" }
 
-// Serves leaves out OpenAI's /threads/ID/messages.
+// Serves leaves out OpenAI's /threads/ID/messages. Vertex AI has a path of its own.
 func (anthropic) Serves(path string) bool {
-	return path == "/messages" || strings.HasSuffix(path, "/v1/messages")
+	onVertex := strings.Contains(path, "/publishers/anthropic/") && strings.HasSuffix(path, "awPredict")
+	return onVertex && !strings.Contains(path, "count-tokens") || path == "/messages" || strings.HasSuffix(path, "/v1/messages")
 }
 
 // Resembles tells a request from one for Chat Completions. Where nothing does, the two read alike.
@@ -34,21 +39,39 @@ func (anthropic) Resembles(members map[string]gjson.Result) bool {
 	return members["messages"].IsArray() && (ownMember || ownBlock)
 }
 
-func (anthropic) Request(call *traces.Call, _ string, body gjson.Result) error {
+func (anthropic) Request(call *traces.Call, path string, body gjson.Result) error {
 	fields := body.Map()
 	if !fields["messages"].IsArray() {
 		return errors.New("the body has no messages")
 	}
-	call.Model, call.Stream = fields["model"].Str, fields["stream"].Bool()
+	inPath, _, _ := strings.Cut(segmentAfter(path, "models"), ":")
+	call.Model, call.Stream = cmp.Or(fields["model"].Str, inPath), fields["stream"].Bool()
+	call.Warmup = fields["max_tokens"].Raw == "0"
 	for _, tool := range fields["tools"].Array() {
 		call.Tools = append(call.Tools, cmp.Or(tool.Get("name").Str, tool.Get("type").Str))
 	}
-	if system := anthropicContent(traces.Text, fields["system"], "system"); system != nil {
-		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: system})
+	anthropicHistory(call, fields["system"], fields["messages"].Array())
+	thread := fields["thread"]
+	call.Stateful = call.Stateful || thread.IsObject()
+	if thread.IsObject() && thread.Get("type").Str != "create" {
+		call.Incomplete, call.Opaque = "the request continues a thread that the server holds", true
+	}
+	return nil
+}
+
+// anthropicHistory reads what the model is shown of the messages.
+func anthropicHistory(call *traces.Call, system gjson.Result, messages []gjson.Result) {
+	if parts := anthropicContent(traces.Text, system, "system"); parts != nil {
+		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: parts})
 	}
 	prompt := len(call.Context)
-	for i, message := range fields["messages"].Array() {
-		content := message.Get("content")
+	isUsers := func(message gjson.Result) bool { return message.Get("role").Str == "user" }
+	for i, message := range messages {
+		fields := message.Map()
+		if fields["clear_at"].Str == "next_user_message" && slices.ContainsFunc(messages[i+1:], isUsers) {
+			continue
+		}
+		content := fields["content"]
 		// The server leaves out all that came before a compaction block.
 		if summary := content.Get(`#(type=="compaction")`); content.IsArray() && summary.Get("content").Str != "" {
 			call.Context = call.Context[:prompt]
@@ -56,24 +79,24 @@ func (anthropic) Request(call *traces.Call, _ string, body gjson.Result) error {
 			call.Context, call.Incomplete, call.Opaque = call.Context[:prompt], compacted, true
 		}
 		parts := anthropicContent(traces.Text, content, at("messages", i, "content"))
-		call.Context = append(call.Context, turn(message.Get("role").Str, parts))
+		call.Context = append(call.Context, turn(fields["role"].Str, parts))
 	}
-	return nil
 }
 
 func anthropicContent(kind traces.Kind, content gjson.Result, address string) []traces.Part {
 	return readContent(kind, content, address, anthropicBlock)
 }
 
+// SignedThinking is why Anthropic's thinking is sealed. It is valid only behind the very request that it answered.
+const SignedThinking = "a signed thinking block"
+
 func anthropicBlock(kind traces.Kind, block gjson.Result, address string) []traces.Part {
 	fields := block.Map()
 	switch fields["type"].Str {
 	case "text":
 		return []traces.Part{textPart(kind, fields["text"], at(address, "text"))}
-	case "thinking":
-		return sealed("a signed thinking block", textPart(traces.Thinking, fields["thinking"], ""))
-	case "redacted_thinking":
-		return nil
+	case "thinking", "redacted_thinking":
+		return sealed(SignedThinking, textPart(traces.Thinking, fields["thinking"], ""))
 	case "compaction":
 		return sealed("the server's summary of the history", textPart(kind, fields["content"], ""))
 	case "tool_use":
@@ -82,7 +105,11 @@ func anthropicBlock(kind traces.Kind, block gjson.Result, address string) []trac
 		result := anthropicContent(traces.ToolResult, fields["content"], at(address, "content"))
 		return answering(fields["tool_use_id"].Str, "", result)
 	case "search_result":
-		return anthropicContent(kind, fields["content"], at(address, "content"))
+		var parts []traces.Part
+		for _, key := range []string{"source", "title", "content"} {
+			parts = append(parts, anthropicContent(kind, fields[key], at(address, key))...)
+		}
+		return parts
 	case "image":
 		return anthropicSource(kind, "image/*", fields["source"], address)
 	case "document":
@@ -92,7 +119,7 @@ func anthropicBlock(kind traces.Kind, block gjson.Result, address string) []trac
 		}
 		return parts
 	case "container_upload":
-		return attachment("", "", address)
+		return Attachment("", "", address)
 	}
 	// The server's own tools are here too: they wait for no answer from the client.
 	return []traces.Part{unknownBlock(kind, block)}
@@ -101,19 +128,20 @@ func anthropicBlock(kind traces.Kind, block gjson.Result, address string) []trac
 func anthropicSource(kind traces.Kind, fallback string, source gjson.Result, address string) []traces.Part {
 	switch source.Get("type").Str {
 	case "text":
-		return append(attachment("text/plain", "", address), textPart(kind, source.Get("data"), at(address, "source.data")))
+		file := traces.Part{Kind: traces.Attachment, Media: "text/plain", Address: address}
+		return []traces.Part{file, textPart(kind, source.Get("data"), at(address, "source.data"))}
 	case "content":
 		return anthropicContent(kind, source.Get("content"), at(address, "source.content"))
 	case "url":
 		if fallback == "*/*" {
-			return attachment("application/pdf", "", address) // the only document that an address may give
+			return Attachment("application/pdf", "", address) // the only document that an address may give
 		}
 		return linked(fallback, address, source.Get("url"))
 	}
-	return attachment(cmp.Or(source.Get("media_type").Str, fallback), source.Get("data").Str, address)
+	return Attachment(cmp.Or(source.Get("media_type").Str, fallback), source.Get("data").Str, address)
 }
 
-func (anthropic) Response(call *traces.Call, body gjson.Result) error {
+func (a anthropic) Response(call *traces.Call, body gjson.Result) error {
 	anthropicUsage(call, body.Get("usage"))
 	content := body.Get("content")
 	if !content.IsArray() {
@@ -121,8 +149,20 @@ func (anthropic) Response(call *traces.Call, body gjson.Result) error {
 	}
 	parts := anthropicContent(traces.Text, content, "")
 	call.Output = []traces.Message{{Role: traces.Assistant, ID: body.Get("id").Str, Parts: parts}}
-	call.Cut = anthropicCut(body)
+	call.Cut, call.Cleared = anthropicCut(body), anthropicCleared(body)
+	for _, block := range content.Array() {
+		a.thinkers[signatureOf(block)] = call
+	}
 	return nil
+}
+
+// signatureOf returns what tells one thinking block from another, or "" for any other block.
+func signatureOf(block gjson.Result) string {
+	return cmp.Or(block.Get("signature").Str, block.Get("data").Str)
+}
+
+func anthropicCleared(message gjson.Result) bool {
+	return message.Get("context_management.applied_edits.0").Exists() || message.Get("input_transformations.0").Exists()
 }
 
 func anthropicCut(message gjson.Result) bool {
@@ -132,29 +172,36 @@ func anthropicCut(message gjson.Result) bool {
 
 // anthropicUsage counts cached input too, as the other APIs do. A stream's counts are running totals.
 func anthropicUsage(call *traces.Call, usage gjson.Result) {
-	cached := usage.Get("cache_creation_input_tokens").Int() + usage.Get("cache_read_input_tokens").Int()
-	call.InputTokens = max(call.InputTokens, int(usage.Get("input_tokens").Int()+cached))
-	call.OutputTokens = max(call.OutputTokens, int(usage.Get("output_tokens").Int()))
+	// The top level leaves out a compaction, which is among the iterations.
+	for _, steps := range [][]gjson.Result{{usage}, usage.Get("iterations").Array()} {
+		var input, output int64
+		for _, step := range steps {
+			input += step.Get("input_tokens").Int() + step.Get("cache_creation_input_tokens").Int() + step.Get("cache_read_input_tokens").Int()
+			output += step.Get("output_tokens").Int()
+		}
+		call.InputTokens, call.OutputTokens = max(call.InputTokens, int(input)), max(call.OutputTokens, int(output))
+	}
 }
 
-func (anthropic) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
+func (a anthropic) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 	reply, err := traces.Message{Role: traces.Assistant}, errStreamCut
 	var deltas pieces
 	var starts []gjson.Result
 	for event := range events {
 		switch delta := event.Get("delta"); event.Get("type").Str {
 		case "message_start":
-			reply.ID = event.Get("message.id").Str
+			reply.ID, call.Cleared = event.Get("message.id").Str, anthropicCleared(event.Get("message"))
 			anthropicUsage(call, event.Get("message.usage"))
 		case "content_block_start":
-			starts = append(starts, event)
+			starts, a.thinkers[signatureOf(event.Get("content_block"))] = append(starts, event), call
 		case "content_block_delta":
+			a.thinkers[signatureOf(delta)] = call
 			for _, key := range []string{"text", "thinking", "partial_json", "content"} {
 				deltas.add(event.Get("index").Raw, traces.Part{Text: delta.Get(key).Str})
 			}
 		case "message_delta":
 			anthropicUsage(call, event.Get("usage"))
-			call.Cut = anthropicCut(delta)
+			call.Cut, call.Cleared = anthropicCut(delta), call.Cleared || anthropicCleared(event)
 		case "message_stop":
 			err = nil
 		case "error":
@@ -182,22 +229,4 @@ func (anthropic) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error 
 func (anthropic) Ended(tail []byte) bool {
 	kind := gjson.Get(sse.Last(tail).Text(), "type").Str
 	return kind == "message_stop" || kind == "error"
-}
-
-func (anthropic) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error) {
-	return rewriteParts(call.Context, body, edits, anthropicBlank)
-}
-
-// anthropicBlank never leaves empty text, an empty turn or a turn that ends in thinking.
-func anthropicBlank(body []byte, part traces.Part) ([]byte, error) {
-	block, isBlock := strings.CutSuffix(part.Address, ".text")
-	switch {
-	case block == "system" || parent(block) == "system" && len(gjson.GetBytes(body, "system").Array()) == 1:
-		return sjson.DeleteBytes(body, "system")
-	case !isBlock && part.Kind != traces.Attachment:
-		return sjson.SetBytes(body, part.Address, filler)
-	}
-	return dropBlock(body, block, `{"type":"text","text":"`+filler+`"}`, func(other gjson.Result) bool {
-		return !strings.HasSuffix(other.Get("type").Str, "thinking")
-	})
 }

@@ -27,7 +27,7 @@ func (chat) Request(call *traces.Call, path string, body gjson.Result) error {
 		return errors.New("the body has no messages")
 	}
 	call.Model = cmp.Or(body.Get("model").Str, segmentAfter(path, "deployments"))
-	call.Stream = body.Get("stream").Bool()
+	call.Stream, call.Warmup = body.Get("stream").Bool(), body.Get("prompt_cache_options.prewarm").Bool()
 	for _, tool := range append(body.Get("tools").Array(), body.Get("functions").Array()...) {
 		name := cmp.Or(tool.Get("function.name").Str, tool.Get("custom.name").Str, tool.Get("name").Str)
 		call.Tools = append(call.Tools, name)
@@ -46,8 +46,13 @@ func chatMessage(message gjson.Result, address string) traces.Message {
 		m.Parts = answering(fields["tool_call_id"].Str, m.Name, result)
 		return m
 	}
-	if thought := fields["reasoning_content"]; thought.Str != "" {
-		m.Parts = append(m.Parts, textPart(traces.Thinking, thought, at(address, "reasoning_content")))
+	for _, key := range []string{"reasoning_content", "reasoning"} {
+		if fields[key].Str != "" {
+			m.Parts = append(m.Parts, textPart(traces.Thinking, fields[key], at(address, key)))
+		}
+	}
+	if audio := fields["audio"]; audio.IsObject() {
+		m.Parts = append(m.Parts, spoken(audio.Get("transcript").Str))
 	}
 	m.Parts = append(m.Parts, openAIContent(traces.Text, fields["content"], at(address, "content"))...)
 	m.Parts = append(m.Parts, openAIContent(traces.Text, fields["refusal"], at(address, "refusal"))...)
@@ -66,16 +71,30 @@ func chatMessage(message gjson.Result, address string) traces.Message {
 	return m
 }
 
+// spoken reads a reply in audio. A client sends back only its id.
+func spoken(transcript string) traces.Part {
+	part := traces.Part{Text: transcript, Sealed: "a spoken reply"}
+	if transcript == "" {
+		part.Unread = "a spoken reply that the server holds"
+	}
+	return part
+}
+
 func (chat) Response(call *traces.Call, body gjson.Result) error {
 	chatUsage(call, body)
 	choice := body.Get("choices.0")
-	if !choice.Get("message").IsObject() {
+	if !choice.Get("message").IsObject() || chatFailed(choice) {
 		return errNoReply
 	}
 	reply := chatMessage(choice.Get("message"), "")
 	reply.Role = traces.Assistant
 	call.Output, call.Cut = []traces.Message{reply}, choice.Get("finish_reason").Str == "length"
 	return nil
+}
+
+// chatFailed reports whether a gateway says, under HTTP 200, that the model behind it broke off.
+func chatFailed(choice gjson.Result) bool {
+	return choice.Get("finish_reason").Str == "error" || choice.Get("error").IsObject()
 }
 
 func chatUsage(call *traces.Call, body gjson.Result) {
@@ -89,7 +108,7 @@ func (c chat) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 	var reply pieces
 	finished := c.Ended([]byte(call.Reply.Body[max(len(call.Reply.Body)-64, 0):]))
 	for event := range events {
-		if event.Get("error").IsObject() {
+		if failure := event.Get("error"); failure.IsObject() || failure.Str != "" || chatFailed(event.Get("choices.0")) {
 			return errStreamFailed
 		}
 		chatUsage(call, event)
@@ -98,8 +117,11 @@ func (c chat) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 				continue
 			}
 			delta := choice.Get("delta")
-			reply.add("thinking", traces.Part{Kind: traces.Thinking, Text: delta.Get("reasoning_content").Str})
-			reply.add("text", traces.Part{Text: delta.Get("content").Str + delta.Get("refusal").Str})
+			thought := cmp.Or(delta.Get("reasoning_content").Str, delta.Get("reasoning").Str)
+			reply.add("thinking", traces.Part{Kind: traces.Thinking, Text: thought})
+			reply.add("text", traces.Part{Text: delta.Get("content").Str + delta.Get("refusal").Str + delta.Get("audio.transcript").Str})
+			legacy := delta.Get("function_call")
+			reply.add("function", traces.Part{Kind: traces.ToolCall, Tool: legacy.Get("name").Str, Text: legacy.Get("arguments").Str})
 			for _, tool := range delta.Get("tool_calls").Array() {
 				reply.add(cmp.Or(tool.Get("index").Raw, tool.Get("id").Str), traces.Part{
 					Kind: traces.ToolCall, Text: tool.Get("function.arguments").Str,

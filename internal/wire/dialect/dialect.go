@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -53,7 +54,7 @@ type Set []Dialect
 
 // NewSet returns every dialect, with nothing remembered. Of two that a request resembles, the earlier has it.
 func NewSet() Set {
-	return Set{gemini{caches: map[string]gjson.Result{}}, anthropic{}, chat{}, newResponses()}
+	return Set{newGemini(), newAnthropic(), chat{}, newResponses()}
 }
 
 // For returns the dialect of a model call, or nil for any other request.
@@ -113,6 +114,15 @@ func ReadRequest(d Dialect, call *traces.Call, path string, body []byte) error {
 	return d.Request(call, path, gjson.Parse(text))
 }
 
+// Rewrite is d's, unless that would turn a request that the API accepts into one that it refuses.
+func Rewrite(d Dialect, call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error) {
+	edited, err := d.Rewrite(call, body, edits)
+	if err == nil && len(edits) > 0 && lacksJSONWord(edited) && !lacksJSONWord(body) {
+		return nil, errors.New(`the fault takes out the word "JSON", which JSON mode needs`)
+	}
+	return edited, err
+}
+
 // ReadReply fills in a call from call.Reply. What cannot be read is noted on the call.
 func ReadReply(d Dialect, call *traces.Call) {
 	var err error
@@ -124,7 +134,10 @@ func ReadReply(d Dialect, call *traces.Call) {
 	default:
 		err = d.Stream(call, events(reply.Body))
 	}
-	if err != nil {
+	saidSomething := slices.ContainsFunc(call.Output, func(m traces.Message) bool { return m.Text() != "" })
+	if errors.Is(err, errStreamCut) && call.Reply.Closed && saidSomething {
+		call.Cut = true
+	} else if err != nil {
 		call.Error, call.OutputIncomplete = err.Error(), err.Error()
 	}
 }

@@ -163,7 +163,7 @@ func TestRewritesStayValid(t *testing.T) {
 		{"/chat/completions", "image/*", turn(`{"type":"image_url"}`), `{"messages":[{"role":"user","content":""}]}`},
 		{"/responses", "X", `{"input":"aXb"}`, `{"input":"ab"}`},
 		{"/responses", "X", `{"input":[{"type":"reasoning","id":"r"},{"role":"assistant","id":"m","content":"X."},{"type":"function_call","id":"f"},{"role":"user","id":"u"}]}`,
-			`{"input":[{"type":"reasoning"},{"role":"assistant","content":"."},{"type":"function_call"},{"role":"user","id":"u"}]}`},
+			`{"input":[{"role":"assistant","content":"."},{"type":"function_call"},{"role":"user","id":"u"}]}`},
 		{"/messages", "X", turn(x, y, x), turn(y)},
 		{"/messages", "X", turn(x, x), turn(dot)},
 		{"/messages", "X", turn(thinking, x), turn(thinking, dot)},

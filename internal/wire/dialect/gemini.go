@@ -1,12 +1,9 @@
 package dialect
 
 import (
-	"cmp"
 	"errors"
 	"iter"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -19,6 +16,13 @@ import (
 // gemini is Google's generateContent API.
 type gemini struct {
 	caches map[string]gjson.Result // the requests that made cached content, by its name
+	// A long reply comes in pieces. These have what was said so far, by the token and by the call that go on from there.
+	unfinished map[string][]traces.Part
+	continues  map[*traces.Call][]traces.Part
+}
+
+func newGemini() gemini {
+	return gemini{map[string]gjson.Result{}, map[string][]traces.Part{}, map[*traces.Call][]traces.Part{}}
 }
 
 func (gemini) Name() string { return "gemini" }
@@ -83,6 +87,9 @@ func (g gemini) Request(call *traces.Call, path string, body gjson.Result) error
 			sealed("content cached on the server", m.Parts...)
 		}
 	}
+	if token, _ := member(body, "continuationToken"); token.Str != "" {
+		g.continues[call] = g.unfinished[token.Str]
+	}
 	geminiRequest(call, body)
 	return nil
 }
@@ -139,7 +146,7 @@ func geminiPart(block gjson.Result, address string) []traces.Part {
 	for _, key := range []string{"inlineData", "fileData"} {
 		if file, _ := member(block, key); file.IsObject() {
 			if media, _ := member(file, "mimeType"); media.Str != "" {
-				return attachment(media.Str, file.Get("data").Str, address)
+				return Attachment(media.Str, file.Get("data").Str, address)
 			}
 			uri, _ := member(file, "fileUri")
 			return linked("*/*", address, uri)
@@ -151,57 +158,6 @@ func geminiPart(block gjson.Result, address string) []traces.Part {
 		return nil
 	}
 	return []traces.Part{unknownBlock(traces.Text, block)}
-}
-
-// Response also reads a stream that came as one JSON array.
-func (g gemini) Response(call *traces.Call, body gjson.Result) error {
-	err := g.Stream(call, slices.Values(body.Array()))
-	if errors.Is(err, errStreamCut) && body.IsObject() {
-		if !body.Get("candidates.0").Exists() {
-			return errNoReply
-		}
-		return nil
-	}
-	return err
-}
-
-func (gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
-	var reply pieces
-	err, run, last := errStreamCut, 0, traces.Part{}
-	for event := range events {
-		if event.Get("error").IsObject() {
-			return errStreamFailed
-		} else if reason := event.Get("promptFeedback.blockReason").Str; reason != "" {
-			return errors.New("the prompt was blocked: " + reason)
-		}
-		if usage := event.Get("usageMetadata"); usage.IsObject() {
-			call.InputTokens = cmp.Or(int(usage.Get("promptTokenCount").Int()), call.InputTokens)
-			output := usage.Get("candidatesTokenCount").Int() + usage.Get("thoughtsTokenCount").Int()
-			call.OutputTokens = cmp.Or(int(output), call.OutputTokens)
-		}
-		for _, candidate := range event.Get("candidates").Array() {
-			if candidate.Get("index").Int() != 0 {
-				continue
-			}
-			for _, part := range geminiParts(candidate.Get("content"), "") {
-				if part.Kind != last.Kind || !isProse(part) || !isProse(last) {
-					run++
-				}
-				reply.add(strconv.Itoa(run), part)
-				last = part
-			}
-			if reason := candidate.Get("finishReason").Str; reason != "" {
-				err, call.Cut = nil, reason == "MAX_TOKENS"
-			}
-		}
-	}
-	call.Output = reply.messages()
-	return err
-}
-
-// isProse reports whether a part is of the only sort that comes in pieces.
-func isProse(p traces.Part) bool {
-	return !p.Structured && (p.Kind == traces.Text || p.Kind == traces.Thinking)
 }
 
 // Ended is never true, since these streams have no last event: clients read until the body ends.

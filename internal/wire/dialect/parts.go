@@ -3,6 +3,7 @@ package dialect
 import (
 	"bytes"
 	"cmp"
+	_ "embed"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -50,10 +52,28 @@ func toolCall(tool, id string, arguments gjson.Result, address string) traces.Pa
 	return part
 }
 
-// unknownBlock keeps a block's JSON to be searched. Without its schema no edit is known to be valid.
+//go:embed words.txt
+var wordsFile string
+
+var (
+	words      = text.ReadLists(wordsFile)
+	plainTypes = words.Set("plain")
+	textTypes  = words.Set("text")
+)
+
+// unknownBlock keeps a block's JSON to be searched. Without its schema no edit is known to be valid,
+// and it may stand for more than it shows.
 func unknownBlock(kind traces.Kind, block gjson.Result) traces.Part {
-	return sealed("a block whose format fumble does not know", textPart(kind, block, ""))[0]
+	part := sealed("a block whose format fumble does not know", textPart(kind, block, ""))[0]
+	name := cmp.Or(block.Get("type").Str, block.Get("@keys.0").Str)
+	if block.IsObject() && (!plainTypes[name] || strings.Contains(part.Text, `"encrypted_`)) {
+		part.Unread = UnknownType(name)
+	}
+	return part
 }
+
+// UnknownType describes a block for Part.Unread.
+func UnknownType(name string) string { return fmt.Sprintf("a block of the type %.40q", name) }
 
 // sealed returns the parts, marked as not to be rewritten.
 func sealed(why string, parts ...traces.Part) []traces.Part {
@@ -63,26 +83,28 @@ func sealed(why string, parts ...traces.Part) []traces.Part {
 	return parts
 }
 
-// attachment records a file's media type and not its bytes. A text file's text follows as a part of its own.
-func attachment(media, encoded, address string) []traces.Part {
+// Attachment records a file's media type and not its bytes. A text file's text follows as a part of its own.
+func Attachment(media, encoded, address string) []traces.Part {
 	media, _, _ = strings.Cut(strings.ToLower(media), ";")
-	parts := []traces.Part{{Kind: traces.Attachment, Media: cmp.Or(media, "*/*"), Address: address}}
+	file := traces.Attached(cmp.Or(media, "*/*"))
+	file.Address = address
 	if strings.HasPrefix(media, "text/") || media == "application/json" {
 		// Google's clients use the URL-safe alphabet.
-		text, err := base64.StdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(encoded))
-		if err == nil && len(text) > 0 && utf8.Valid(text) {
-			parts = append(parts, traces.Part{Text: string(text), Sealed: "an attached file"})
+		plain, err := base64.StdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(encoded))
+		if err == nil && len(plain) > 0 && utf8.Valid(plain) {
+			file.Unread = ""
+			return []traces.Part{file, {Text: string(plain), Sealed: "an attached file"}}
 		}
 	}
-	return parts
+	return []traces.Part{file}
 }
 
-// linked is attachment for a file whose type shows only in its data URL or name.
+// linked is Attachment for a file whose type shows only in its data URL or name.
 func linked(fallback, address string, clues ...gjson.Result) []traces.Part {
 	for _, clue := range clues {
 		if data, ok := strings.CutPrefix(clue.Str, "data:"); ok {
 			if media, encoded, _ := strings.Cut(data, ","); strings.Contains(media, "/") {
-				return attachment(media, encoded, address)
+				return Attachment(media, encoded, address)
 			}
 			continue
 		}
@@ -90,10 +112,10 @@ func linked(fallback, address string, clues ...gjson.Result) []traces.Part {
 		// An image's address may end in .php.
 		media := mime.TypeByExtension(path.Ext(name))
 		if expected, _ := path.Match(fallback, media); expected {
-			return attachment(media, "", address)
+			return Attachment(media, "", address)
 		}
 	}
-	return attachment(fallback, "", address)
+	return Attachment(fallback, "", address)
 }
 
 // A blockReader reads one block of a message's content, in one dialect's way.
@@ -120,7 +142,8 @@ func openAIContent(kind traces.Kind, content gjson.Result, address string) []tra
 }
 
 func openAIBlock(kind traces.Kind, block gjson.Result, address string) []traces.Part {
-	switch block.Get("type").String() {
+	name := block.Get("type").Str
+	switch name {
 	case "image_url", "input_image", "computer_screenshot":
 		return linked("image/*", address, block.Get("image_url.url"), block.Get("image_url"))
 	case "file", "input_file":
@@ -128,12 +151,12 @@ func openAIBlock(kind traces.Kind, block gjson.Result, address string) []traces.
 			block.Get("file.filename"), block.Get("filename"), block.Get("file_url"))
 	case "input_audio":
 		format := cmp.Or(block.Get("input_audio.format").Str, "*")
-		return attachment("audio/"+strings.Replace(format, "mp3", "mpeg", 1), "", address)
+		return Attachment("audio/"+strings.Replace(format, "mp3", "mpeg", 1), "", address)
 	case "refusal":
 		return []traces.Part{textPart(kind, block.Get("refusal"), at(address, "refusal"))}
 	}
-	if text := block.Get("text"); text.Exists() {
-		return []traces.Part{textPart(kind, text, at(address, "text"))}
+	if prose := block.Get("text"); prose.Exists() && (name == "" || textTypes[name]) {
+		return []traces.Part{textPart(kind, prose, at(address, "text"))}
 	}
 	return []traces.Part{unknownBlock(kind, block)}
 }

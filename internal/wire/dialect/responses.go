@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/fumbleprof/fumble/internal/wire/sse"
 	"github.com/fumbleprof/fumble/traces"
@@ -45,7 +44,7 @@ func (r responses) Request(call *traces.Call, path string, body gjson.Result) er
 	}
 	fields := body.Map()
 	call.Model = cmp.Or(fields["model"].Str, segmentAfter(path, "deployments"))
-	call.Stream = fields["stream"].Bool()
+	call.Stream, call.Warmup = fields["stream"].Bool(), fields["prompt_cache_options"].Get("prewarm").Bool()
 	for _, tool := range fields["tools"].Array() {
 		call.Tools = append(call.Tools, cmp.Or(tool.Get("name").Str, tool.Get("type").Str))
 	}
@@ -122,7 +121,7 @@ func responsesItem(item gjson.Result, address string) traces.Message {
 	m := traces.Message{Role: traces.Assistant, ID: fields["id"].Str}
 	switch kind, callID := fields["type"].Str, fields["call_id"].Str; {
 	case isReference(item) || kind == "compaction":
-	case fields["role"].Exists():
+	case kind == "agent_message", fields["role"].Exists() && (kind == "" || kind == "message"):
 		m.Role = roleOf(fields["role"].Str)
 		m.Parts = openAIContent(traces.Text, fields["content"], at(address, "content"))
 	case kind == "function_call":
@@ -134,6 +133,9 @@ func responsesItem(item gjson.Result, address string) traces.Message {
 		m.Role, m.Parts = traces.Tool, answering(callID, "", screenshot)
 	case strings.HasSuffix(kind, "_call_output"):
 		result := openAIContent(traces.ToolResult, fields["output"], at(address, "output"))
+		if !fields["output"].Exists() {
+			result = []traces.Part{unknownBlock(traces.ToolResult, item)}
+		}
 		m.Role, m.Parts = traces.Tool, answering(callID, "", result)
 	case kind == "reasoning":
 		m.Parts = append(openAIContent(traces.Thinking, fields["summary"], at(address, "summary")),
@@ -169,7 +171,8 @@ func (r responses) finish(call *traces.Call, body gjson.Result, streamed []gjson
 		}
 		return nil
 	}
-	if !output.IsArray() && streamed == nil || status == "failed" {
+	brokeOff := status == "failed" || status == "cancelled"
+	if brokeOff || !output.IsArray() && streamed == nil {
 		return errNoReply
 	}
 	items := streamed
@@ -193,10 +196,14 @@ func outputOf(items []gjson.Result) []traces.Message {
 
 func (r responses) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 	var streamed []gjson.Result
+	var unfinished strings.Builder
 	for event := range events {
 		switch kind := event.Get("type").Str; {
 		case kind == "response.output_item.done":
 			streamed = append(streamed, event.Get("item"))
+			unfinished.Reset()
+		case kind == "response.output_text.delta":
+			unfinished.WriteString(event.Get("delta").Str)
 		case kind == "error":
 			return errStreamFailed
 		case endsResponse(kind):
@@ -204,6 +211,9 @@ func (r responses) Stream(call *traces.Call, events iter.Seq[gjson.Result]) erro
 		}
 	}
 	call.Output = outputOf(streamed)
+	if unfinished.Len() > 0 {
+		call.Output = append(call.Output, traces.Say(traces.Assistant, unfinished.String()))
+	}
 	return errStreamCut
 }
 
@@ -215,74 +225,4 @@ func (responses) Ended(tail []byte) bool {
 	data := sse.Last(tail).Text()
 	kind := gjson.Get(data, "type").Str
 	return endsResponse(kind) || kind == "error" || data == "[DONE]"
-}
-
-// Rewrite writes the history into the request, so that it can be edited. From then on the server's
-// copy is not what the client means by it, so every request that builds on it is expanded too.
-func (r responses) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) (_ []byte, err error) {
-	q := r.requests[call]
-	if q == nil || len(edits) == 0 && !q.earlier.diverged {
-		return body, nil
-	}
-	if q.expandable() {
-		if body, err = q.expand(body); err != nil {
-			return nil, err
-		}
-	}
-	if body, err = rewriteParts(call.Context, body, edits, openAIBlank); err != nil {
-		return nil, err
-	}
-	q.earlier.diverged = true
-	for _, e := range edits {
-		if body, err = disown(body, call.Context[e.Message].ID); err != nil {
-			return nil, err
-		}
-	}
-	return body, nil
-}
-
-func (q *request) expand(body []byte) (_ []byte, err error) {
-	var items []string
-	for _, item := range slices.Concat(q.earlier.items, q.input) {
-		items = append(items, item.Raw)
-	}
-	for _, key := range []string{"previous_response_id", "conversation"} {
-		if body, err = sjson.DeleteBytes(body, key); err != nil {
-			return nil, err
-		}
-	}
-	return sjson.SetRawBytes(body, "input", []byte("["+strings.Join(items, ",")+"]"))
-}
-
-// disown takes the id off an edited item, or the server might use its stored copy. The server
-// pairs reasoning with the output that follows it by id, so all of such a turn goes without.
-func disown(body []byte, id string) (_ []byte, err error) {
-	if id == "" {
-		return body, nil
-	}
-	items := gjson.GetBytes(body, "input").Array()
-	first := slices.IndexFunc(items, func(item gjson.Result) bool { return item.Get("id").Str == id })
-	if first < 0 {
-		return body, nil
-	}
-	last, from := first, first
-	for from > 0 && isOutput(items[from]) && isOutput(items[from-1]) {
-		from--
-		if items[from].Get("type").Str == "reasoning" {
-			first = from
-		}
-	}
-	for first != last && last+1 < len(items) && isOutput(items[last+1]) {
-		last++
-	}
-	for i := first; i <= last && err == nil; i++ {
-		body, err = sjson.DeleteBytes(body, at("input", i, "id"))
-	}
-	return body, err
-}
-
-// isOutput reports whether the model wrote the item, and it is valid without an id.
-func isOutput(item gjson.Result) bool {
-	kinds := []string{"reasoning", "function_call", "custom_tool_call"}
-	return item.Get("role").Str == "assistant" || slices.Contains(kinds, item.Get("type").Str)
 }

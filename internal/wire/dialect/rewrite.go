@@ -129,6 +129,8 @@ func openAIBlank(body []byte, part traces.Part) ([]byte, error) {
 	switch {
 	case part.Kind == traces.ToolCall && strings.HasSuffix(part.Address, "arguments"):
 		return sjson.SetBytes(body, part.Address, "{}")
+	case part.Address == "input":
+		return sjson.SetBytes(body, part.Address, filler)
 	case part.Kind != traces.Attachment:
 		return sjson.SetBytes(body, part.Address, "")
 	case len(gjson.GetBytes(body, list).Array()) == 1:
@@ -150,4 +152,11 @@ func dropBlock(body []byte, address, replacement string, standsAlone func(gjson.
 		}
 	}
 	return sjson.SetRawBytes(body, address, []byte(replacement))
+}
+
+// lacksJSONWord reports whether a request to OpenAI is in JSON mode, and does not say so in its messages.
+func lacksJSONWord(body []byte) bool {
+	found := gjson.GetManyBytes(body, "response_format.type", "text.format.type", "messages", "input")
+	inJSONMode := found[0].Str == "json_object" || found[1].Str == "json_object"
+	return inJSONMode && !strings.Contains(strings.ToLower(found[2].Raw+found[3].Raw), "json")
 }

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"compress/gzip"
 	"compress/zlib"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 )
 
 var errTooLarge = fmt.Errorf("the body is over the limit of %d MiB", MaxBody>>20)
@@ -53,42 +55,55 @@ func unpack(body []byte, encoding string) ([]byte, error) {
 
 // watch copies a response as the client reads it. It calls done once, before the
 // client has the last bytes: at the body's end, or when ended says that a stream is over.
-func watch(response *http.Response, ended func([]byte) bool, done func(body string)) {
+// Closed says that the client had read enough before that.
+func watch(response *http.Response, ended func([]byte) bool, done func(body string, closed bool)) {
 	response.Body = &tee{
-		ReadCloser: response.Body, ended: ended, done: done,
-		length: response.ContentLength, stream: strings.Contains(response.Header.Get("Content-Type"), "event-stream"),
+		ReadCloser: response.Body, ended: ended, done: done, client: response.Request.Context(),
+		length: response.ContentLength, stream: isStream(response),
 	}
+}
+
+func isStream(response *http.Response) bool {
+	return strings.Contains(response.Header.Get("Content-Type"), "event-stream")
 }
 
 type tee struct {
 	io.ReadCloser
 	ended  func([]byte) bool
-	done   func(string)
+	done   func(body string, closed bool)
+	client context.Context
 	length int64
 	stream bool
 	seen   []byte
+	flowed time.Time
 }
+
+// stalled is the least silence after which a client that closes a stream has given up on it.
+// One that has read enough closes it as soon as the words come.
+const stalled = 200 * time.Millisecond
 
 func (t *tee) Read(p []byte) (int, error) {
 	n, err := t.ReadCloser.Read(p)
-	if t.done != nil && len(t.seen) < MaxBody {
-		t.seen = append(t.seen, p[:n]...)
+	if t.done != nil && len(t.seen) < MaxBody && n > 0 {
+		t.seen, t.flowed = append(t.seen, p[:n]...), time.Now()
 	}
-	complete := int64(len(t.seen)) == t.length || t.stream && t.ended(t.seen)
-	if complete || err != nil {
-		t.end()
+	if int64(len(t.seen)) == t.length || t.stream && t.ended(t.seen) {
+		t.end(false)
+	} else if err != nil {
+		t.end(t.client.Err() != nil)
 	}
 	return n, err
 }
 
+// Close comes before the end only if the client could not be written to.
 func (t *tee) Close() error {
-	t.end()
+	t.end(true)
 	return t.ReadCloser.Close()
 }
 
-func (t *tee) end() {
+func (t *tee) end(byClient bool) {
 	if t.done != nil {
-		t.done(string(t.seen))
+		t.done(string(t.seen), byClient && time.Since(t.flowed) < stalled)
 		t.done, t.seen = nil, nil
 	}
 }

@@ -24,6 +24,10 @@ type exchange struct {
 	ended     sync.Once
 }
 
+// closeNoticed is how long a call waits while a reply is being streamed. A client that closes
+// a stream and at once calls again must be seen to do so in that order.
+const closeNoticed = 10 * time.Millisecond
+
 func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []byte) *exchange {
 	x := &exchange{session: s, dialect: d, call: &traces.Call{}, forwarded: body}
 	for _, name := range s.server.Headers {
@@ -33,6 +37,9 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 			}
 			x.call.Headers[name] = value
 		}
+	}
+	if s.streams.Load() > 0 {
+		time.Sleep(closeNoticed)
 	}
 	encoding := r.Header.Get("Content-Encoding")
 	behind := s.backlog.Add(int64(len(body))) > maxBacklog
@@ -46,6 +53,10 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 			s.unread(fmt.Sprintf("a request to %s: %v", path, err))
 			return
 		}
+		if dialect.HostsAgents(plain) {
+			s.unread("the agents that `multi_agent` runs on the vendor's side")
+		}
+		s.replyIDs.Check(x.call, plain)
 		s.interner.call(x.call)
 		x.call.Seq, x.call.Start = len(s.recording.Calls)+1, now
 		s.recording.Calls = append(s.recording.Calls, x.call)
@@ -61,17 +72,23 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 }
 
 // edit reads the rewritten request back, so that the record is what the model really got.
-// If the edits cannot be made the item is still in it, and the trial is scored as void.
 func (x *exchange) edit(path string, plain []byte) {
-	body, err := x.dialect.Rewrite(x.call, plain, x.action.Edits)
-	if err != nil || bytes.Equal(body, plain) {
+	body, err := dialect.Rewrite(x.dialect, x.call, plain, x.action.Edits)
+	if err == nil && bytes.Equal(body, plain) {
 		return
 	}
-	if edited := *x.call; dialect.ReadRequest(x.dialect, &edited, path, body) == nil {
-		x.session.interner.call(&edited)
-		edited.Edits = x.action.Edits
-		*x.call, x.forwarded, x.rewritten = edited, body, true
+	edited := *x.call
+	if err == nil {
+		err = dialect.ReadRequest(x.dialect, &edited, path, body)
 	}
+	if err != nil {
+		x.call.Unedited = err.Error()
+		return
+	}
+	x.session.replyIDs.Check(&edited, body)
+	x.session.interner.call(&edited)
+	edited.Edits = x.action.Edits
+	*x.call, x.forwarded, x.rewritten = edited, body, true
 }
 
 // answer replies without the model, if the hook or the meter says so.
@@ -118,6 +135,7 @@ func (x *exchange) end(reply traces.Reply, failure string) {
 			x.call.Error = failure
 			if failure == "" {
 				dialect.ReadReply(x.dialect, x.call)
+				x.session.replyIDs.Add(reply.Body)
 			}
 			if x.admitted {
 				x.session.server.Meter.Done(x.call)
@@ -129,9 +147,15 @@ func (x *exchange) end(reply traces.Reply, failure string) {
 // watch records the response as the client reads it.
 func (x *exchange) watch(response *http.Response) error {
 	reply := traces.Reply{Status: response.StatusCode, ContentType: response.Header.Get("Content-Type")}
-	watch(response, x.dialect.Ended, func(body string) {
-		reply.Body = body
+	var streams int64
+	if isStream(response) {
+		streams = 1
+	}
+	x.session.streams.Add(streams)
+	watch(response, x.dialect.Ended, func(body string, closed bool) {
+		reply.Body, reply.Closed = body, closed
 		x.end(reply, "")
+		x.session.streams.Add(-streams)
 	})
 	return nil
 }

@@ -59,7 +59,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		r.Header.Del("Content-Encoding")
 	}
 	SetBody(r, x.forwarded)
-	relay.ModifyResponse = x.watch
+	relay.Transport, relay.ModifyResponse = follower{x}, x.watch
 	if s.server.StopAt != nil {
 		relay.ModifyResponse = x.hold
 	}

@@ -36,7 +36,7 @@ var (
 	harmless = lazy.Regexp(`(?i)count_?tokens|input_tokens|tokenize|embed|moderations|rerank` +
 		`|/audio/|/images/|/videos|/files|/compact$`)
 	// These run a model on input that is not in the request.
-	indirect  = lazy.Regexp(`/threads/(?:[^/]+/)?runs|/batches$`)
+	indirect  = lazy.Regexp(`/threads/(?:[^/]+/)?runs|/batches$|/sessions(?:/[^/]+/events)?$`)
 	promptKey = lazy.Regexp(`"(?:messages|contents|prompt|inputs?)"\s*:`)
 	idStep    = lazy.Regexp(`/[a-z]+_[0-9A-Za-z]*[0-9A-Z][0-9A-Za-z]*`)
 )
@@ -67,7 +67,7 @@ func (s *Session) mirror(w http.ResponseWriter, r *http.Request, relay *httputil
 	SetBody(r, body)
 	relay.ModifyResponse = func(response *http.Response) error {
 		if response.StatusCode < http.StatusMultipleChoices {
-			watch(response, func([]byte) bool { return false }, func(reply string) {
+			watch(response, func([]byte) bool { return false }, func(reply string, _ bool) {
 				s.later(func(time.Time) {
 					request, err := unpack(body, encoding)
 					if err != nil {

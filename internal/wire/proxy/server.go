@@ -100,6 +100,7 @@ func (s *Server) Close() {
 func (s *Server) Open(hook Hook, other http.Handler, endTrial func()) *Session {
 	session := &Session{server: s, token: rand.Text(), hook: hook, other: other, endTrial: endTrial, began: time.Now()}
 	session.dialects, session.interner.texts = dialect.NewSet(), map[string]string{}
+	session.replyIDs = dialect.ReplyIDs{}
 	session.ctx, session.cancel = context.WithCancel(context.Background())
 	s.sessions.Store(session.token, session)
 	return session

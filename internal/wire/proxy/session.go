@@ -57,6 +57,7 @@ type Session struct {
 	cancel   context.CancelFunc
 	requests sync.WaitGroup
 	backlog  atomic.Int64 // bytes of requests not yet parsed
+	streams  atomic.Int64 // replies that are being streamed
 
 	mu      sync.Mutex // guards the fields down to queue
 	closed  bool
@@ -67,6 +68,7 @@ type Session struct {
 	working   sync.Mutex // held while the queue runs; guards the rest
 	recording Recording
 	interner  interner
+	replyIDs  dialect.ReplyIDs
 }
 
 // URL returns the session's own address.

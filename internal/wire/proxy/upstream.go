@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -51,6 +52,26 @@ var providers = []provider{
 	{name: "azure", key: "azure", variables: []string{"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"}},
 	{name: "azure-url", key: "azure", variables: []string{"AZURE_OPENAI_BASE_URL"}, ownPath: true},
 	{name: "azure-path", key: "azure", variables: []string{"AZURE_OPENAI_BASE_PATH"}, ownPath: true},
+	{name: "foundry", key: "anthropic-foundry", variables: []string{"ANTHROPIC_FOUNDRY_BASE_URL"}},
+	{name: "anthropic-vertex", key: "anthropic-vertex", variables: []string{"ANTHROPIC_VERTEX_BASE_URL"}},
+}
+
+// unrouted are addresses whose clients sign each request for its host, or speak an API that is not read.
+var unrouted = []string{"ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_GOOGLE_CLOUD_BASE_URL", "OLLAMA_HOST"}
+
+// Unrouted returns the settings that lead some model calls past the proxy.
+func (s *Server) Unrouted() []string {
+	names := slices.DeleteFunc(slices.Clone(unrouted), func(name string) bool { return s.Environ.Get(name) == "" })
+	if goesToVertex(s.Environ) {
+		names = append(names, "GOOGLE_GENAI_USE_VERTEXAI")
+	}
+	return names
+}
+
+// goesToVertex reports whether Google's client would take an address of ours for a gateway, and call it with no project or token.
+func goesToVertex(env environ.Environ) bool {
+	chosen, _ := strconv.ParseBool(env.Get("GOOGLE_GENAI_USE_VERTEXAI"))
+	return chosen && env.Get("GOOGLE_GEMINI_BASE_URL") == ""
 }
 
 // A route stands for one variable: the workflow is given /t/TOKEN/name+suffix, and that goes to target.
@@ -88,7 +109,8 @@ func routes(overrides map[string]string, env environ.Environ) (all []route, err 
 	usesAzure := slices.ContainsFunc(all, func(r route) bool { return r.key == "azure" })
 	return slices.DeleteFunc(all, func(r route) bool {
 		unused := r.from.Source == "" && len(r.keys) == 0
-		return usesAzure && r.key == "openai" && unused
+		isForAzure := usesAzure && r.key == "openai" && unused
+		return isForAzure || r.variable == "GOOGLE_GEMINI_BASE_URL" && goesToVertex(env)
 	}), nil
 }
 
