@@ -60,6 +60,15 @@ func TestLossesAlongThreads(t *testing.T) {
 		{"a summary is cut", "a->a" + needsBudget, summed(aSummary+" "+theBudget, aSummary), []string{"a->a budget transit"}},
 		{"it should have stayed in the history", "a->a: {requires: [budget], carries: history}", summed(aSummary, aSummary), []string{"a->a budget transit"}},
 		{"a window cuts it off", "a->a" + needsBudget, []scriptedCall{by("a", fullTask, searching), by("a", searching, found, finished)}, []string{"a->a budget transit"}},
+		{"a chat's window slides", "a->a" + needsBudget, []scriptedCall{
+			by("a", fullTask, finished), by("a", fullTask, finished, userSays("Add tests."), modelSays("Added.")),
+			by("a", userSays("Add tests."), modelSays("Added."), userSays("Ship it."), finished),
+		}, []string{"a->a budget transit"}},
+		{"an older reply in a shared history hides no loss", "b->a" + needsBudget, []scriptedCall{
+			by("b", bareTask, modelSays("First of all: "+theBudget)), by("a", bareTask, userSays("b: First of all: "+theBudget), modelSays("Go on, b.")),
+			by("b", userSays("Go on, b."), modelSays("The queue is ready for use. "+theBudget)),
+			by("a", userSays("Judge this."), userSays("b: First of all: "+theBudget), userSays("b: The queue is"), finished),
+		}, []string{"b->a budget transit"}},
 		{"a wildcard covers no compaction", `"a->*"` + needsBudget, append(summed(aSummary, aSummary), by("b", userSays("Check it."), finished)), []string{"a->b budget reset"}},
 		{"every crossing counts", "a->b" + needsBudget, twice, []string{"a->b budget withheld", "a->b budget withheld"}},
 		{"only the first counts", "a->b: {requires: [budget], handoffs: first}", twice, []string{"a->b budget withheld"}},
@@ -115,5 +124,25 @@ func TestABriefThatNobodyWroteIsFlagged(t *testing.T) {
 		if got := scored.Handoffs[0].UnseenAuthor; got != want {
 			t.Errorf("%q: unseen author is %v", brief, got)
 		}
+	}
+}
+
+func TestATwinLeavesAnotherReturnWhole(t *testing.T) {
+	lead := modelSays("").calling("ask_b", "Price the north site.").calling("call_b", "Price the south site.")
+	north, south := "The north site is priced. "+theBudget, "The south site is priced. "+theBudget
+	scored, bodies := runScript(t, "b->a"+needsBudget, true,
+		by("a", bareTask, lead), by("b", userSays("Price the north site."), modelSays(north)), by("b", userSays("Price the south site."), modelSays(south)),
+		by("a", bareTask, lead, toolSays("ask_b", north), toolSays("call_b", south), finished))
+	if last := bodies[len(bodies)-1]; scored.Twin.Void == "" || strings.Count(last, "4,200") != 2 {
+		t.Errorf("outcome %q, and the model was sent %s", scored.Twin.Outcome, last)
+	}
+}
+
+func TestAQuestionBeforeALateItemIsNoFalseAlarm(t *testing.T) {
+	asking := modelSays("What is the budget?").calling("search", "")
+	scored, _ := runScript(t, "a->b: {requires: [budget], window: visit}", true,
+		by("a", fullTask, modelSays(aBrief)), by("b", userSays(aBrief), asking), by("b", userSays(aBrief), asking, toolSays("search", "Rows. "+theBudget), finished))
+	if twin := scored.Twin; twin.Outcome != profiler.Silent || twin.Control != contract.Missing {
+		t.Errorf("outcome %q%s, control %s", twin.Outcome, twin.Void, twin.Control)
 	}
 }

@@ -57,7 +57,10 @@ func (s *summary) whyUndecided(r *Report) string {
 			}
 		}
 	}
-	if len(reasons) == 0 {
+	hasWhen := slices.ContainsFunc(s.plan.Chosen, func(e plan.Edge) bool { return e.When != nil })
+	if len(reasons) == 0 && hasWhen {
+		return "no brief matches the edge's `when`, or no case requires any item"
+	} else if len(reasons) == 0 {
 		return "no case requires any item; fill in the columns that the items use"
 	}
 	return "no handoff could be decided: " + commonest(reasons)

@@ -33,7 +33,7 @@ func (t *Tracker) unmet(others []*Crossing) (crossings []*Crossing) {
 		to := lastOf(t.visits, func(v *visit) bool { return v.Agent == edge.To })
 		if from != nil && to != nil && !crosses(others, edge) {
 			c := leaving(from, from.Last(), edge.To)
-			c.Receiver, c.At, c.Received, c.Incomplete = to.Visit, to.Last().Start, to.Last().Context, to.Last().Incomplete
+			c.Receiver, c.At, c.Received, c.Incomplete = to.Visit, to.Calls[0].Start, to.Last().Context, to.Last().Incomplete
 			crossings = append(crossings, c)
 		}
 	}

@@ -8,16 +8,33 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-var (
-	preambleWords = words.Set("preamble")
-	openingTag    = lazy.Regexp(`^\s*<([\w -]+)>`)
-)
+var openingTag = lazy.Regexp(`(?m)^[ \t]*<([\w -]+)>`)
 
-// isPreamble reports whether a part is wrapped in a tag such as <system-reminder>.
+// withoutPreambles leaves out each passage that is wrapped in a tag such as <system-reminder>.
+func withoutPreambles(s string) string {
+	var kept strings.Builder
+	for {
+		tag := openingTag().FindStringSubmatchIndex(s)
+		if tag == nil {
+			return kept.String() + s
+		}
+		name, rest := s[tag[2]:tag[3]], s[tag[1]:]
+		if hasWord(name, "preamble") {
+			if _, after, isClosed := strings.Cut(rest, "</"+name+">"); isClosed {
+				kept.WriteString(s[:tag[0]])
+				s = after
+				continue
+			}
+		}
+		kept.WriteString(s[:tag[1]])
+		s = rest
+	}
+}
+
+// isPreamble reports whether a part has nothing else.
 func isPreamble(p traces.Part) bool {
-	tag := openingTag().FindStringSubmatch(p.Text)
-	wrapped := tag != nil && p.Kind == traces.Text && strings.HasSuffix(strings.TrimSpace(p.Text), "</"+tag[1]+">")
-	return wrapped && hasWord(tag[1], preambleWords)
+	opensWithTag := p.Kind == traces.Text && strings.HasPrefix(strings.TrimSpace(p.Text), "<")
+	return opensWithTag && strings.TrimSpace(withoutPreambles(p.Text)) == ""
 }
 
 // firstTurn returns the texts that a user gave before the first reply.
@@ -33,11 +50,11 @@ func firstTurn(context []traces.Message) (parts []traces.Part) {
 	return parts
 }
 
-// Request returns what a thread was asked to do: the last text of its first turn that is no preamble.
+// Request returns what a thread was asked to do: the last text of its first turn, less any preamble.
 func Request(context []traces.Message) string {
 	for _, p := range slices.Backward(firstTurn(context)) {
 		if !isPreamble(p) {
-			return p.Text
+			return strings.TrimSpace(withoutPreambles(p.Text))
 		}
 	}
 	return ""
@@ -53,12 +70,12 @@ func (t *Tracker) Boilerplate(p traces.Part) bool {
 		return false
 	}
 	request := Request(t.threads[0].opening)
-	return p.Text != request && t.allOpenWith(p.Text) && !t.allOpenWith(request)
+	return !strings.Contains(p.Text, request) && t.allOpenWith(p.Text) && !t.allOpenWith(request)
 }
 
 func (t *Tracker) allOpenWith(text string) bool {
 	return !slices.ContainsFunc(t.threads, func(th *thread) bool {
-		return !slices.ContainsFunc(firstTurn(th.opening), func(given traces.Part) bool { return given.Text == text })
+		return !slices.ContainsFunc(firstTurn(th.opening), func(given traces.Part) bool { return strings.TrimSpace(given.Text) == strings.TrimSpace(text) })
 	})
 }
 

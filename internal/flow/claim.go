@@ -80,8 +80,9 @@ func (t *Tracker) claimOf(e *errand, call *arrival, woken *thread) claim {
 	isForAnother := func() bool { return !named && t.namesAnother(e, call.agent) }
 	// Its words may be passed on by the receiver, or come back in a summary.
 	isDone := taken && e.answered() && (len(e.used) > 0 || !hasOwnWords)
+	isReturn := woken != nil && e.visit.thread.parent == woken && e.kind == plainTool && e.message == nil
 	switch {
-	case toItself && (e.kind != startTool || taken):
+	case toItself && (e.kind != startTool || taken), isReturn:
 		return noClaim
 	case woken == nil && e.message != nil && e.kind == writeTool:
 		return byElimination
@@ -117,13 +118,14 @@ func (e *errand) pointsAt(call *arrival, named bool) bool {
 // faintClaim is for an errand that nobody has taken, and that is not plainly for any agent.
 func (t *Tracker) faintClaim(e *errand, call *arrival, hasCopiedWords, named bool) claim {
 	isOpen := !e.answered() || e.kind != plainTool
+	isDeclared := t.spells(e.visit.Agent, call.agent)
 	mayGiveWork := hasCopiedWords || named || e.kind != plainTool
 	switch {
 	case e.message != nil:
 		return byElimination
-	case isOpen && mayGiveWork, !e.answered() && t.spells(e.visit.Agent, call.agent):
+	case isOpen && mayGiveWork, isDeclared && !e.answered():
 		return byKind
-	case isOpen, named:
+	case isOpen, named, isDeclared && len(e.words()) > 0:
 		return byElimination
 	}
 	return noClaim

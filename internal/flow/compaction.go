@@ -9,21 +9,66 @@ import (
 
 // compaction returns the crossing from a thread to itself, if that edge is declared and the call has dropped history.
 func (t *Tracker) compaction(th *thread, call *arrival) []*Crossing {
-	if call.before == nil || !t.spells(th.agent, th.agent) || !call.compacts() {
+	if call.before == nil || !t.spells(th.agent, th.agent) {
 		return nil
 	}
-	if sameTexts(call.context, th.opening) {
-		return nil // it starts again, with all that it was given
+	// One call with the thread's prompt and without its history may turn out to have been a side question.
+	side := th.cut
+	if side != nil && (side.Receiver != th.visit.Visit || len(th.visit.Calls) > 1) {
+		side = nil
+	}
+	if side != nil && call.extends(side.SentBy) {
+		side.retracted = true
+		return nil
+	}
+	startsAgain := sameTexts(call.context, th.opening)
+	if startsAgain || !call.compacts() {
+		return nil
 	}
 	c := t.leave(th.visit, call.before, th.agent)
-	c.Via = traces.ViaCompaction
-	if !isFinal(call.before) {
-		c.Sent = []traces.Message{}
-	}
-	if helpers := t.summaries(th, call); helpers != nil {
-		c.Sent = prefer(helpers, call.repeats)[0].Output
+	c.Via, c.Sent, th.cut = traces.ViaCompaction, t.summary(th, call), c
+	askedForSummary := len(WithoutPrompt(call.before.Context)) == 1 && isFinal(call.before) && len(c.Sent) > 0
+	if side != nil && askedForSummary {
+		side.retracted, c.Held = true, side.Held
 	}
 	return []*Crossing{c}
+}
+
+// summary returns what was written to stand for the history that the call lacks. It is empty if that was only cut.
+func (t *Tracker) summary(th *thread, call *arrival) []traces.Message {
+	if helpers := t.summaries(th, call); helpers != nil {
+		return prefer(helpers, call.repeats)[0].Output
+	}
+	isNewlyHere := func(helper *traces.Call) bool { return endedBy(helper, call.Start) && call.newlyRepeats(helper) }
+	if early := lastOf(t.aside, isNewlyHere); early != nil {
+		return early.Output
+	}
+	// An ordinary reply stays with what it answered, and a summary does not.
+	asked := call.before.Context[max(len(call.before.Context)-1, 0):]
+	staysAsked := len(asked) > 0 && slices.ContainsFunc(call.context, func(m traces.Message) bool { return sameText(m, asked[0]) })
+	isInArguments := func(tool traces.Part) bool {
+		return slices.ContainsFunc(t.texts.prose(tool), func(words string) bool { return len(words) >= opening && call.said().holdsOpening(words) })
+	}
+	if !staysAsked && (isFinal(call.before) || slices.ContainsFunc(ToolCalls(call.before.Output), isInArguments)) {
+		return call.before.Output
+	}
+	return []traces.Message{}
+}
+
+// newlyRepeats is repeats, for a reply of some length that the thread did not hold before.
+func (a *arrival) newlyRepeats(earlier *traces.Call) bool {
+	own := &arrival{context: a.before.Context, texts: a.texts}
+	return slices.ContainsFunc(a.texts.passages("", partsOf(earlier.Output, traces.Text)...), func(words string) bool {
+		return len(words) >= minTelling && a.text().holdsOpening(words) && !own.text().holdsOpening(words)
+	})
+}
+
+// Retracted says, of each compaction that a live trial opens on the edge, whether the calls after it took it back.
+func (g *Graph) Retracted(edge traces.Edge) (retracted []bool) {
+	for _, c := range only(g.opened, func(c *Crossing) bool { return c.Edge == edge }) {
+		retracted = append(retracted, c.retracted)
+	}
+	return retracted
 }
 
 // compacts reports whether the call lacks some of the history that the one before it had.

@@ -27,6 +27,9 @@ type Crossing struct {
 	// Unsure says why another agent may have been the sender.
 	Unsure string
 
+	// retracted says that what looked like a compaction was a side question.
+	retracted bool
+
 	index int
 	// episode is the index of the crossing that began this one's episode, or 0.
 	episode int
@@ -92,7 +95,10 @@ func (g *Graph) Rivals(c *Crossing, part *traces.Part) []*Crossing {
 	}
 	return only(slices.Concat(g.carriers[part], g.joined[c.Receiver]), func(other *Crossing) bool {
 		// A stored trial has one copy of a message that arrived twice.
-		together := other.At.Equal(c.At) || c.Provisional || other.Provisional
+		sameMoment := other.At.Equal(c.At) || c.Provisional || other.Provisional
+		// A child has one brief, and a dependency of its own can only have come in that.
+		isRelayed := other.Parts == nil && other.Delegated != c.Delegated
+		together := sameMoment && !isRelayed
 		return other != c && other.Receiver.Thread == c.Receiver.Thread && together
 	})
 }

@@ -27,14 +27,10 @@ type debt struct {
 
 func (t *Tracker) owe(from *visit, call *traces.Call, to *thread, message *errand) *debt {
 	d := &debt{Crossing: leaving(from, call, to.agent), to: to, message: message, since: len(to.news)}
-	parts := partsOf(call.Output, traces.Text)
-	switch {
-	case message != nil:
+	parts := append(partsOf(call.Output, traces.Text), ToolCalls(call.Output)...) // it may reply through any tool
+	if message != nil {
 		d.Tool, parts = message.tool, []traces.Part{*message.tool}
-	case !isFinal(call):
-		parts = append(parts, ToolCalls(call.Output)...) // it may end on a tool such as final_answer
-		fallthrough
-	default:
+	} else {
 		d.answers = from.thread.errand
 	}
 	d.words = sync.OnceValues(func() (string, squeezed) { return t.wordsOf(parts, d.answers) })
@@ -161,11 +157,12 @@ func (d *debt) wordsIn(texts squeezed, isResult bool) (words string, isWhole boo
 		return "", false
 	case texts.holds(whole):
 		return whole, true
-	case d.message == nil && !isFinal(d.SentBy):
-		return "", false
 	}
 	if n := texts.longest(squeezed{whole}); n > 0 {
 		words = whole[:n]
+	}
+	if d.message == nil && !isFinal(d.SentBy) {
+		return words, false // a sentence of an ordinary tool's arguments may be anywhere
 	}
 	for _, piece := range pieces {
 		if len(piece) > len(words) && texts.holds(piece) {
@@ -261,7 +258,7 @@ func (t *Tracker) gather(d *debt, later []*arrival, ids map[string]*errand) {
 			return !d.to.isAnothersResult(part, d) && !d.isAboutAnother(part, ids)
 		}))
 		if !call.Start.Equal(d.At) {
-			d.Received = append(d.Received, call.freshMessages()...)
+			d.Received = append(d.Received, call.messagesWith(d.Parts)...)
 		}
 		if d.Incomplete == "" {
 			d.Incomplete = call.Incomplete

@@ -28,6 +28,9 @@ type errand struct {
 }
 
 func (t *Tracker) addErrands(v *visit, call *traces.Call) {
+	if finishes(call) {
+		return
+	}
 	given := &arrival{context: call.Context, texts: t.texts}
 	age := len(v.thread.calls) - (len(v.Calls) - 1 - slices.Index(v.Calls, call))
 	for _, m := range call.Output {
@@ -52,15 +55,17 @@ func (e *errand) answered() bool { return len(e.visit.thread.calls) > e.age }
 // spent lets an errand of a kind that starts agents wait for good, as a queued child may.
 func (e *errand) spent() bool {
 	const patience = 3 // calls of its own thread
+	from := e.visit.thread
+	hasReturned := from.owes != nil && from.owes.settled
 	switch {
+	case e.kind == plainTool && hasReturned:
+		return true
 	case !e.answered():
 		return false
 	case e.kind == transferTool, len(e.takers) > 0 && len(e.used) >= len(e.words()):
 		return true
 	}
-	from := e.visit.thread
-	hasReturned := from.owes != nil && from.owes.settled
-	return e.kind == plainTool && (hasReturned || len(from.calls) > e.age+patience)
+	return e.kind == plainTool && len(from.calls) > e.age+patience
 }
 
 // take gives the errand to a thread. That becomes a child, unless control moves to it.

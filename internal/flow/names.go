@@ -44,7 +44,9 @@ func namesAmong(tool traces.Part, agent string, known func() []string) bool {
 }
 
 func inArguments(tool traces.Part, agent string) bool {
-	return strings.Contains(strings.ToLower(tool.Text), `"`+strings.ToLower(agent)+`"`)
+	arguments, agent := strings.ToLower(tool.Text), strings.ToLower(agent)
+	isCalledInCode := strings.Contains(arguments, " "+agent+"(") || strings.Contains(arguments, `"`+agent+"(")
+	return isCalledInCode || strings.Contains(arguments, `"`+agent+`"`)
 }
 
 //go:embed words.txt
@@ -52,14 +54,13 @@ var wordsFile string
 
 var (
 	words       = text.ReadLists(wordsFile)
-	startWords  = words.Set("start")
-	writeWords  = words.Set("write")
-	idleWords   = words.Set("idle")
 	addressKeys = words.Set("address")
 )
 
-func hasWord(name string, among map[string]bool) bool {
-	return slices.ContainsFunc(strings.Split(slug(name), "_"), func(word string) bool { return among[word] })
+// hasWord reports whether a name has an entry of the list among its words.
+func hasWord(name, list string) bool {
+	name = slug(name)
+	return slices.ContainsFunc(words[list], func(word string) bool { return strings.Contains(name, "_"+word+"_") })
 }
 
 // A toolKind is what a tool's name says of it.
@@ -76,11 +77,11 @@ func kindOf(tool string) toolKind {
 	switch {
 	case IsTransfer(tool):
 		return transferTool
-	case hasWord(tool, idleWords):
+	case hasWord(tool, "idle"):
 		return plainTool
-	case hasWord(tool, writeWords):
+	case hasWord(tool, "write"):
 		return writeTool
-	case hasWord(tool, startWords):
+	case hasWord(tool, "start"):
 		return startTool
 	}
 	return plainTool
@@ -99,9 +100,7 @@ func addressesIn(tool traces.Part) (addresses []string) {
 
 // IsTransfer reports whether a tool's name says that it passes control for good. A delegator waits for a result instead.
 func IsTransfer(tool string) bool {
-	name := slug(tool)
-	has := func(verb string) bool { return strings.Contains(name, "_"+verb+"_") }
-	return name == "_transfer_" || slices.ContainsFunc(words["transfer"], has)
+	return slug(tool) == "_transfer_" || hasWord(tool, "transfer") && !hasWord(tool, "errand")
 }
 
 func isTransfer(tool traces.Part) bool { return IsTransfer(tool.Tool) }

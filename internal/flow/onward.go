@@ -96,7 +96,7 @@ type Siblings struct {
 // SiblingsOf returns those of c's receiver. Only model calls show which copy of an agent got a handoff.
 func SiblingsOf(c *Crossing) Siblings {
 	h := c.Handoff
-	if h.Via != traces.ViaModel || h.Receiver == nil {
+	if !h.Via.Inferred() || h.Receiver == nil {
 		return Siblings{}
 	}
 	return Siblings{h, c.Delegated, map[*traces.Visit]bool{h.Sender: false, h.Receiver: false}}
@@ -124,6 +124,9 @@ func (s Siblings) isSibling(v *traces.Visit) bool {
 	h := s.handoff
 	if v.Agent != h.To || v.Thread == h.Receiver.Thread {
 		return false
+	}
+	if h.Via == traces.ViaCompaction {
+		return true
 	}
 	if v.Before != nil {
 		return s.isSibling(v.Before)

@@ -23,16 +23,16 @@ func (t *Tracker) place(call *arrival) placement {
 		return t.wake(th, call)
 	}
 	asked := t.errandFor(call, nil)
-	if asked.claim >= byWords {
+	// Two briefs may open alike, or both be lost, so a restart must read more like its own errand than another's.
+	restarted := lastOf(copies, func(th *thread) bool {
+		return call.restarts(th) && (asked.claim < byKind || th.errand.likeness(call) > asked.errand.likeness(call))
+	})
+	if asked.claim >= byWords && restarted == nil {
 		return asked.placement
 	}
 	if th := t.recalled(call, copies, asked.claim); th != nil {
 		return t.wake(th, call)
 	}
-	// Two briefs that were both lost look alike too, so a restart must read more like its own errand than another's.
-	restarted := lastOf(copies, func(th *thread) bool {
-		return call.restarts(th) && (asked.claim < byKind || th.errand.likeness(call) > asked.errand.likeness(call))
-	})
 	if restarted != nil {
 		return placement{thread: restarted}
 	}

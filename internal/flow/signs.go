@@ -89,9 +89,8 @@ func (a *arrival) fresh() []*traces.Part {
 	return a.news
 }
 
-// freshMessages returns the messages that have a fresh part.
-func (a *arrival) freshMessages() []traces.Message {
-	fresh := partSet{}.add(a.fresh())
+// messagesWith returns the messages that have one of these fresh parts.
+func (a *arrival) messagesWith(fresh partSet) []traces.Message {
 	return only(a.context[a.common():], func(m traces.Message) bool {
 		for i := range m.Parts {
 			if fresh[&m.Parts[i]] {
@@ -112,7 +111,13 @@ func (a *arrival) request() string {
 
 // isFinal reports whether the call ended in a reply that waits for no tool.
 func isFinal(call *traces.Call) bool {
-	return call.Error == "" && len(ToolCalls(call.Output)) == 0
+	return call.Error == "" && (len(ToolCalls(call.Output)) == 0 || finishes(call))
+}
+
+// finishes reports whether the call gives its reply through a tool, such as final_answer.
+func finishes(call *traces.Call) bool {
+	tools := ToolCalls(call.Output)
+	return len(tools) == 1 && hasWord(tools[0].Tool, "finish")
 }
 
 // retries reports whether the call repeats one that failed. Retry headers cannot be relied on.

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -41,15 +42,31 @@ type squeezedLayer struct {
 	wrapper bool
 	// phrase says that it is a string within the text, of more than one word.
 	phrase bool
+	// quoted are the passages that a phrase has in quotes, as code or a command has a brief.
+	quoted squeezed
+}
+
+var inQuotes = lazy.Regexp(`"[^"]{24,}"|'[^']{24,}'`)
+
+func quotedIn(phrase string) (found squeezed) {
+	const most = 8 // a file's text may have any number
+	for _, passage := range inQuotes().FindAllString(phrase, most) {
+		if words := text.Squeeze(passage); len(words) >= minTelling && strings.Contains(passage, " ") {
+			found = append(found, words)
+		}
+	}
+	return found
 }
 
 func (s squeezer) layers(whole string) []squeezedLayer {
 	if s[whole] == nil {
 		for _, l := range text.Layers(whole) {
 			oneValue := len(l.Values) == 1 && l.Values[0].End-l.Values[0].Start == len(strings.TrimSpace(l.Text))
-			s[whole] = append(s[whole], squeezedLayer{
-				text: text.Squeeze(l.Text), wrapper: oneValue && len(l.Children) > 0, phrase: l.Parent != nil && strings.Contains(l.Text, " "),
-			})
+			layer := squeezedLayer{text: text.Squeeze(l.Text), wrapper: oneValue && len(l.Children) > 0}
+			if layer.phrase = l.Parent != nil && strings.Contains(l.Text, " "); layer.phrase && !layer.wrapper {
+				layer.quoted = quotedIn(l.Text)
+			}
+			s[whole] = append(s[whole], layer)
 		}
 	}
 	return s[whole]
@@ -72,7 +89,7 @@ func (s squeezer) all(messages []traces.Message) squeezed {
 func (s squeezer) prose(tool traces.Part) (found squeezed) {
 	for _, argument := range s.layers(tool.Text) {
 		if argument.phrase && len(argument.text) >= minPassage {
-			found = append(found, argument.text)
+			found = append(append(found, argument.text), argument.quoted...)
 		}
 	}
 	return found

@@ -23,6 +23,9 @@ type thread struct {
 	// started has the ids of the tool calls that its children took.
 	started map[string]bool
 
+	// cut is its latest compaction.
+	cut *Crossing
+
 	// owed are the debts to this thread, and unsettled those of them whose words it has not had.
 	owed, unsettled []*debt
 	// news has what each of its calls newly held, for as long as any debt was unsettled.
@@ -93,7 +96,8 @@ func (th *thread) last() *traces.Call { return th.visit.Last() }
 func (th *thread) working(at *arrival) bool {
 	last := th.last()
 	hasStopped := th.visit.idle(at) && (isFinal(last) || transfers(last))
-	return !th.visit.passed && !hasStopped
+	hasReturned := th.owes != nil && th.owes.settled // through a tool of any name
+	return !th.visit.passed && !hasStopped && !hasReturned
 }
 
 // expects reports whether a child has yet to be heard from.

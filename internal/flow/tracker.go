@@ -187,7 +187,7 @@ func (t *Tracker) Visits() []*traces.Visit {
 // finish returns all the crossings, once the trial is over.
 func (t *Tracker) finish() []*Crossing {
 	t.readReplies(func(*traces.Call) bool { return true })
-	standing := only(t.opened, func(c *Crossing) bool { return slices.Contains(c.Receiver.Senders, c.Sender) })
+	standing := only(t.opened, func(c *Crossing) bool { return !c.retracted && slices.Contains(c.Receiver.Senders, c.Sender) })
 	for _, th := range t.threads {
 		standing = append(standing, t.closeDebts(th)...)
 	}

@@ -149,6 +149,27 @@ func TestShapes(t *testing.T) {
 		{"retries", "", calls{chain[0], call("b", 2, 3, plan, "!"), call("b", 4, 5, plan, "!"), call("b", 6, 7, plan, "=>", north), call("r", 8, 9, north)}, "p1>b1 b1>r1"},
 		{"a retry with another clock", "", calls{chain[0], call("b", 2, 3, "at noon", plan, "!"), call("b", 4, 5, "at one", plan)}, "p1>b1"},
 		{"a sender that failed", "", calls{call("p", 0, 1, "task", "!"), call("b", 2, 3, "task")}, "p1>b1"},
+		{"a child replies through a tool, and is resumed", "", calls{
+			call("p", 0, 1, "task", "=>", "spawn(1) "+askOne), call("s", 2, 3, askOne, "=>", `hand_in(9) {"text":"`+north+`"}`),
+			call("p", 4, 5, "task", "1: "+north, "=>", "spawn(2) "+askTwo), call("s", 6, 7, askOne, "9: ok", askTwo, "=>", `final_answer(8) {"text":"`+south+`"}`),
+			call("p", 8, 9, "task", "1: "+north, "2: nothing"),
+		}, "p1>s1 s1>p2 p2>s2 s2>p3"},
+		{"a brief inside a command", "", calls{
+			call("p", 0, 1, "task", "=>", `bash(1) {"command":"agent -p '`+plan+`' &"}`), call("p", 2, 6, "task", "1: started"), call("s", 3, 4, plan, "=>", north),
+		}, "p1>s1"},
+		{"a task is handed off, and control is not", "", calls{
+			call("p", 0, 1, "task", "=>", "handoff_task(1) "+askOne), call("p", 2, 6, "task", "1: started", "=>", "wait(2) {}"), call("s", 3, 4, askOne, "=>", north),
+			call("p", 7, 8, "task", "1: started", "2: "+north),
+		}, "p1>s1 s1>p2"},
+		{"a declared child of a tool with any name, whose brief was lost", "p->s", calls{
+			call("p", 0, 1, "task", "=>", "oracle(1) "+askOne), call("p", 2, 6, "task", "1: started"), call("s", 3, 4, "go", "=>", north),
+		}, "p1>s1"},
+		{"a side question is no compaction", "p->p", calls{
+			call("p", 0, 1, plan, "=>", "search(1) {}"), call("p", 2, 3, "Give this a title", "=>", "Queue"), call("p", 4, 5, plan, "search(1) {}", "1: rows"),
+		}, ""},
+		{"a summary's own call is no second compaction", "p->p", calls{
+			call("p", 0, 1, plan, west, "=>", "search(1) {}"), call("p", 2, 3, "Sum up: a queue", "=>", north), call("p", 4, 5, "So far: "+north),
+		}, "p2>p3"},
 		{"a helper between", "", calls{chain[0], call("helper", 2, 3, plan, "=>", "short"), call("b", 4, 5, "short")}, "p1>b1"},
 	} {
 		tracker := Tracker{Team: Team{Agents: Agents{{Name: "helper", Prompt: "unused", Helper: true}}, Declared: edges(c.declared)}}
@@ -267,5 +288,12 @@ func TestAgentsThatShareAPrompt(t *testing.T) {
 		if got := agents.Matching(&traces.Call{Context: context, Headers: map[string]string{"x-parent": c.parent}}); len(got) != 1 || got[0].Name != want {
 			t.Errorf("got %+v, want %s", got, want)
 		}
+	}
+}
+
+func TestARequestIsWithoutItsPreambles(t *testing.T) {
+	given := "<system-reminder>\nNever push.\n</system-reminder>\nBuild it.\n<spec>A queue</spec>\n<env>sh</env>"
+	if got := Request([]traces.Message{traces.Say(traces.User, given)}); got != "Build it.\n<spec>A queue</spec>" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -16,6 +16,9 @@ func (r *record) standingAlone(c *flow.Crossing, item contract.Item, f contract.
 		return f
 	}
 	spans := c.Delivered(f.Spans)
+	if r.notCarried(c, spans) {
+		spans = nil
+	}
 	spoken, wanting := map[*flow.Crossing]bool{}, map[*flow.Crossing]bool{}
 	left := len(spans)
 	for _, s := range spans {

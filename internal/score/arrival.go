@@ -23,7 +23,8 @@ func (r *record) scoreHandoff(c *flow.Crossing) ScoredHandoff {
 func (r *record) scoreItem(c *flow.Crossing, item contract.Item, wholeVisit bool) ScoredItem {
 	si := ScoredItem{Item: item, Finding: r.arrived(c, item)}
 	if si.Verdict == contract.Present {
-		si.NotCarried = r.notCarried(c, si.Spans)
+		cameWhole := c.Whole && r.sentCopies(c, item) > 0
+		si.NotCarried = !cameWhole && r.notCarried(c, si.Spans)
 		return si
 	}
 	later := r.laterInVisit(c, item)
@@ -118,7 +119,10 @@ func (r *record) notCarried(c *flow.Crossing, spans []traces.Span) bool {
 	if c.Parts != nil {
 		return len(spans) > 0 && c.Delivered(spans) == nil
 	}
-	if c.Via != traces.ViaModel || c.Receiver == nil || c.Receiver.Number == 1 {
+	if c.Via != traces.ViaModel || c.Receiver == nil {
+		return false
+	}
+	if isNewChild := c.Delegated && c.Receiver.Before == nil; isNewChild || c.Receiver.Number == 1 {
 		return false
 	}
 	sent := flow.PartsOf(c.Sent)

@@ -117,7 +117,7 @@ func (r *record) causeOnEdge(c *flow.Crossing, item contract.Item, certainlyUnse
 		return Unknown
 	case c.Via == traces.ViaCompaction && len(c.Sent) == 0:
 		return Transit // it was cut off, and no summary was written
-	case c.Via == traces.ViaCompaction:
+	case c.Via == traces.ViaCompaction, c.Whole && c.Tool != nil: // a summary, or a message that came whole
 		return Withheld
 	case c.Via != traces.ViaModel && (c.Sender == nil || !sameList(c.Sent, c.SentBy.Output)):
 		return Withheld // the workflow itself said what was sent

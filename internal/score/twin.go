@@ -30,6 +30,7 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 		return twin
 	}
 	item := required[which]
+	control = observed.fromArrival(control, item)
 	_, allDropped := r.Damage.(inject.Drop)
 	switch n := r.notice(damaged, item, allDropped); {
 	case n.verdict == contract.Present:
@@ -48,6 +49,18 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 		twin.Control = contract.Missing
 	}
 	return twin
+}
+
+// fromArrival moves a crossing on to the call that first has the item, which is where a twin deletes it.
+func (r *record) fromArrival(c *flow.Crossing, item contract.Item) *flow.Crossing {
+	if c.Receiver == nil || !c.Via.Inferred() || r.has(item, c.Received) {
+		return c
+	}
+	late := *c
+	if i := slices.IndexFunc(c.Receiver.Calls, func(call *traces.Call) bool { return r.has(item, call.Context) }); i >= 0 {
+		late.At = c.Receiver.Calls[i].Start
+	}
+	return &late
 }
 
 // void says why the damage to one of the required items does not count as the fault, or returns "".

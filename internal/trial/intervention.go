@@ -76,6 +76,9 @@ func (in *injection) call(ctx context.Context, call *traces.Call, visit *traces.
 			in.target, in.siblings = h.Crossing, flow.SiblingsOf(h.Crossing)
 		}
 	}
+	if !in.Reached() {
+		in.Saw(visit.Agent, besides(in.target, opened))
+	}
 	isDue := in.target != nil && !in.Reached() && visit == in.target.Receiver
 	if isDue && (!in.late || in.Judge.Find(ctx, in.Item, call.Context).Verdict == contract.Present) {
 		senders = append(senders, in.Edge.From)
@@ -85,6 +88,18 @@ func (in *injection) call(ctx context.Context, call *traces.Call, visit *traces.
 		}
 	}
 	return in.Edits(ctx, visit.Agent, senders, call.Context, call.Start)
+}
+
+// besides returns what plainly comes by other crossings than the target, which may be nil. A twin leaves those whole.
+func besides(target *flow.Crossing, opened []opening) (others []traces.Message) {
+	for _, h := range opened {
+		for part := range h.Parts {
+			if target != nil && target.Parts != nil && !target.Parts[part] {
+				others = append(others, traces.Message{Role: traces.User, Parts: []traces.Part{*part}})
+			}
+		}
+	}
+	return others
 }
 
 // delivers tells a return in other words from a note that its child has started.

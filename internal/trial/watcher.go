@@ -27,6 +27,8 @@ type watcher struct {
 	direct  map[traces.Edge]bool
 	crossed map[traces.Edge]bool
 	prefix  prefix
+	// retracted has, for each compaction still to come on an edge, whether it was none in the observed trial.
+	retracted map[traces.Edge][]bool
 }
 
 func newWatcher(ctx context.Context, c *config.Config, spec Spec, server *proxy.Server, end func()) *watcher {
@@ -40,6 +42,12 @@ func newWatcher(ctx context.Context, c *config.Config, spec Spec, server *proxy.
 		return w
 	}
 	w.tracker, w.direct = flow.Tracker{Team: c.Team()}, flow.SeenDirectly(spec.Repeats)
+	w.retracted = map[traces.Edge][]bool{}
+	for _, edge := range w.tracker.Declared {
+		if edge.From == edge.To && edge.From != "*" {
+			w.retracted[edge] = flow.Read(spec.Repeats, c.Team()).Retracted(edge)
+		}
+	}
 	if spec.Replay {
 		w.prefix.recorded = slices.Clone(spec.Repeats.Calls)
 	}
@@ -67,6 +75,11 @@ func (w *watcher) intervene(_ context.Context, call *traces.Call) proxy.Action {
 
 // isUnderContract applies an edge's `when` and `handoffs: first` to each of its crossings in turn.
 func (w *watcher) isUnderContract(c *flow.Crossing) bool {
+	if next := w.retracted[c.Edge]; len(next) > 0 {
+		if w.retracted[c.Edge] = next[1:]; next[0] {
+			return false
+		}
+	}
 	edge, _ := w.config.Edge(c.Edge)
 	if edge.When != nil && !w.tracker.BriefMatches(c, edge.When) || edge.FirstOnly && w.crossed[c.Edge] {
 		return false

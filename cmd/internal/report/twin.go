@@ -41,7 +41,7 @@ func twinExhibit(s *profiler.Scored) exhibit {
 	facts.add("failure", words(twin.Trial.Failure))
 	if twin.Void == "" {
 		facts.add("control", cell{Text: map[contract.Verdict]string{
-			contract.Present:   "A false alarm: the observed trial raised it too, with the item present.",
+			contract.Present:   "A false alarm: the observed trial raised it too, though the item had crossed this edge.",
 			contract.Undecided: "It is not known whether the observed trial raised the alarm too.",
 		}[twin.Control]})
 	}
