@@ -104,7 +104,7 @@ func (t *Tracker) continued(call *arrival, copies []*thread) *thread {
 	answered := func(th *thread) bool { return call.answers(th.last()) }
 	// Without ids, one copy's tool result looks like another's, and only the history tells them apart.
 	extended := func(th *thread) bool {
-		return call.extends(th.last()) && (call.followsReply(th.last()) || answered(th))
+		return call.extends(th.last()) && (call.followsReply(th.last()) || answered(th) || th.last().Error != "")
 	}
 	saidToGoOn := func(th *thread) bool { return call.Opaque && call.Agent != "" && !th.visit.passed }
 	for _, rule := range []struct {
@@ -151,12 +151,15 @@ func (t *Tracker) recalled(call *arrival, copies []*thread, rival claim) *thread
 // wake finds the senders of a call that goes on with a thread. One that was at work has none.
 func (t *Tracker) wake(th *thread, call *arrival) placement {
 	p := placement{thread: th}
-	if th.working(call) {
+	// A child whose errand has a result may have stopped, though it last called a tool or failed.
+	working, mayHaveStopped := th.working(call), th.owes != nil && th.owes.Receiver != nil
+	if working && !mayHaveStopped {
 		return p
 	}
 	call.before = th.last()
 	asked, summed := t.errandFor(call, th), call.compacts()
 	switch {
+	case working && !asked.resumes(th, call):
 	case summed && asked.errand != nil && asked.errand.message != nil: // it wrote a summary, and had not stopped
 	case asked.wakes(th, summed):
 		p = asked.placement
@@ -181,9 +184,20 @@ func (c claimed) wakes(th *thread, summed bool) bool {
 	case summed:
 		return false
 	case c.claim == byKind:
-		return th.parent != nil && c.errand.kind != plainTool
+		return th.parent != nil && (c.errand.kind != plainTool || c.errand.tool.Tool == th.errand.tool.Tool)
 	}
 	return c.claim == byName
+}
+
+// resumes reports whether the claim is a later errand of the child's own parent, and the call has a new turn for it.
+func (c claimed) resumes(th *thread, call *arrival) bool {
+	if c.errand == nil || c.errand.visit.thread != th.parent || call.retries(th.last()) {
+		return false
+	}
+	if th.last().Error != "" {
+		return true
+	}
+	return c.errand.message == nil && c.claim >= byWords
 }
 
 // givesBack returns the visits from which control comes back to a thread that gave it away.

@@ -154,6 +154,10 @@ func TestShapes(t *testing.T) {
 			call("p", 4, 5, "task", "1: "+north, "=>", "spawn(2) "+askTwo), call("s", 6, 7, askOne, "9: ok", askTwo, "=>", `final_answer(8) {"text":"`+south+`"}`),
 			call("p", 8, 9, "task", "1: "+north, "2: nothing"),
 		}, "p1>s1 s1>p2 p2>s2 s2>p3"},
+		{"a child that failed is resumed, and its brief is lost", "", calls{
+			call("p", 0, 1, "task", "=>", "ask_s(1) "+askOne), call("s", 2, 3, askOne, "!"), call("p", 4, 5, "task", "1: failed", "=>", "ask_s(2) "+askTwo),
+			call("s", 6, 7, askOne, "Go on.", "=>", south), call("p", 8, 9, "task", "1: failed", "2: "+south),
+		}, "p1>s1 s1>p2 p2>s2 s2>p3"},
 		{"a brief inside a command", "", calls{
 			call("p", 0, 1, "task", "=>", `bash(1) {"command":"agent -p '`+plan+`' &"}`), call("p", 2, 6, "task", "1: started"), call("s", 3, 4, plan, "=>", north),
 		}, "p1>s1"},
