@@ -19,6 +19,8 @@ type Source interface {
 	Trials() iter.Seq2[*traces.Trial, error]
 	// Warnings says what could not be read. It is asked after the last trial.
 	Warnings() []string
+	// Skipped counts the records among those that may have held a handoff.
+	Skipped() int
 }
 
 // Audit reports on a source's trials. It injects nothing. Under a config with no edges it only lists what it finds.
@@ -42,6 +44,10 @@ func Audit(ctx context.Context, source Source, o Options) (*Report, error) {
 	s.audit = &auditTally{spellings: map[string][]string{}, incomplete: map[string]int{}}
 	if err := run.Audit(ctx, s.scorer, source.Trials(), o.jobs(), s); err != nil {
 		return nil, err
+	}
+	s.report.Trials.Skipped = source.Skipped()
+	for _, declared := range p.Chosen {
+		s.addGap(declared.Edge.Edge, gap{reason: "a record could not be read; mend or remove the line that the warning names"}, source.Skipped())
 	}
 	return s.finish(run.Account{Warnings: source.Warnings()}), nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fumbleprof/fumble/internal/wire/strict"
 	"github.com/fumbleprof/fumble/profiler"
 )
 
@@ -56,6 +57,12 @@ func runScript(t *testing.T, edges string, inject bool, calls ...scriptedCall) (
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		bodies = append(bodies, string(body))
+		if why := strict.Refusal(r.URL.Path, string(body)); why != "" {
+			t.Errorf("%s: %s", why, body)
+		}
+		if strings.Contains(string(body), "Refuse without it.") && !strings.Contains(string(body), "4,200") {
+			w.WriteHeader(http.StatusBadRequest)
+		}
 		_, _ = fmt.Fprintf(w, `{"choices":[{"message":%s}]}`, r.Header.Get("Reply"))
 	}))
 	defer model.Close()

@@ -124,9 +124,13 @@ func (c *Comparison) warn(when bool, format string, args ...any) {
 
 func (c *Comparison) add(base, next *Report, edge string, confidence float64) {
 	was, now := findEdge(base, edge), findEdge(next, edge)
-	wasLeast, wasMost, wasWorst := sides(base, was)
-	nowLeast, nowMost, nowWorst := sides(next, now)
-	e := EdgeChange{Edge: edge, Change: bracket(wasLeast, wasMost, nowLeast, nowMost, nowWorst, confidence), Verdict: notCompared, Items: []ItemChange{}}
+	wasLeast, wasWorst := sides(was)
+	nowLeast, nowWorst := sides(now)
+	e := EdgeChange{Edge: edge, Verdict: notCompared, Items: []ItemChange{}}
+	e.Change = change(side{was.LossRate, was.Handoffs, was.EffectiveN}, side{now.LossRateMax, now.Handoffs, now.EffectiveN}, confidence)
+	if e.Interval != nil {
+		e.Interval = bracket(wasLeast, wasWorst, nowLeast, nowWorst, nowWorst, confidence).Interval
+	}
 	verdict := Pass
 	switch {
 	case was.LossRate != nil && now.LossRate == nil && len(now.Items) > 0:
@@ -140,7 +144,7 @@ func (c *Comparison) add(base, next *Report, edge string, confidence float64) {
 		c.warn(true, "%s has another contract in each run; score both under one with --config", edge)
 	case e.Interval.Lo() > c.Margin:
 		e.Verdict, verdict = "regression", Fail
-	case change(wasWorst, nowWorst, confidence).Interval.Lo() > c.Margin:
+	case change(wasLeast, nowWorst, confidence).Interval.Lo() > c.Margin, neverChecked(was, now):
 		// An outage must not pass, and must not be called a regression.
 		e.Verdict, verdict = string(Inconclusive), Inconclusive
 	case e.Interval.Hi() < 0:
@@ -152,10 +156,11 @@ func (c *Comparison) add(base, next *Report, edge string, confidence float64) {
 	}
 	c.Verdict = worse(c.Verdict, verdict)
 	if e.Interval != nil {
-		unknown := unknownTrials(next, now)
+		unknown := now.Unaccounted + next.Trials.Planned - next.Trials.Observed
 		c.warn(now.Undecided > 0, "%s: %d undecided handoffs count against the new run", edge, now.Undecided)
-		c.warn(unknown > 0, "%s: %d trials that failed before it or were not run count against the new run", edge, unknown)
-		c.warn(now.NotReached*base.Trials.Observed > was.NotReached*next.Trials.Observed && now.NotReached > now.FailedBefore,
+		c.warn(unknown > 0, "%s: %d trials that are unaccounted for or were not run count against the new run", edge, unknown)
+		c.warn(neverChecked(was, now), "%s: the new run never checked an item that the base did", edge)
+		c.warn(now.NotReached*base.Trials.Observed > was.NotReached*next.Trials.Observed,
 			"%s: %d of the new run's %d trials never reached it, against %d of %d", edge, now.NotReached, next.Trials.Observed, was.NotReached, base.Trials.Observed)
 	}
 	sameFault := was.Detection != nil && now.Detection != nil && was.Detection.Fault == now.Detection.Fault
@@ -209,14 +214,19 @@ type side struct {
 	effective float64
 }
 
-// sides returns a loss rate with doubt as clean, with undecided handoffs as lost, and with unknown trials as lost too.
-func sides(r *Report, e EdgeReport) (least, most, worst side) {
-	least, most = side{e.LossRate, e.Handoffs, e.EffectiveN}, side{e.LossRateMax, e.Handoffs, e.EffectiveN}
-	unknown, reached := float64(unknownTrials(r, e)), float64(r.Trials.Observed-e.NotReached)
-	if e.LossRate == nil || unknown == 0 {
-		return least, most, most
+// sides returns a loss rate with all doubt as clean, and with all of it as lost.
+func sides(e EdgeReport) (least, worst side) {
+	loss := e.gated
+	if loss.LossRate == nil {
+		loss = e.Loss
 	}
-	return least, most, side{new((*e.LossRateMax*reached + unknown) / (reached + unknown)), e.Handoffs, e.EffectiveN * (reached + unknown) / reached}
+	return side{loss.LossRate, e.Handoffs, loss.EffectiveN}, side{loss.LossRateMax, e.Handoffs, loss.EffectiveN}
+}
+
+func neverChecked(was, now EdgeReport) bool {
+	return slices.ContainsFunc(now.Items, func(it ItemReport) bool {
+		return it.Handoffs == 0 && slices.ContainsFunc(was.Items, func(old ItemReport) bool { return old.Item == it.Item && old.Handoffs > 0 })
+	})
 }
 
 // bracket returns the change from the base's least to shown, with an interval that holds however the doubt on either side falls.

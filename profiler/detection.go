@@ -82,6 +82,15 @@ func (d *detectionTally) netInterval(confidence float64) stats.Interval {
 	return stats.Interval{d.worst.interval(confidence).Lo(), d.best.interval(confidence).Hi()}
 }
 
+// gateInterval widens netInterval to the share's exact interval less the false alarms, since
+// with few twins the approximate one errs more often than a gate may.
+func (d *detectionTally) gateInterval(confidence float64) stats.Interval {
+	net, exact := d.netInterval(confidence), d.noticed.interval(stats.ClopperPearson, confidence)
+	n := float64(max(d.noticed.n, 1))
+	fewest, most := float64(d.FalseAlarms)/n, float64(d.FalseAlarms+d.ControlsUndecided)/n
+	return stats.Interval{min(net.Lo(), exact.Lo()-most), max(net.Hi(), exact.Hi()-fewest)}
+}
+
 // report returns nil if no twin was run.
 func (d *detectionTally) report(confidence float64) *Detection {
 	if d.noticed.n+d.Void == 0 {

@@ -25,6 +25,10 @@ type edgeTally struct {
 	items                  map[string]*itemTally
 	detection              detectionTally
 	guard                  guardTally
+	// Of the trials with a gap, some crossed the edge anyway, and of those some may have crossed it again.
+	crossedAnyway, partial gaps
+	// Once all are in, those that did not cross it are absent. They and, if the edge can repeat, the partial ones are unaccounted.
+	absent, unaccounted gaps
 }
 
 type itemTally struct {
@@ -35,7 +39,7 @@ type itemTally struct {
 
 func newEdgeTally(pair traces.Edge, declared config.Edge) *edgeTally {
 	e := &edgeTally{pair: pair, declared: declared, cases: map[string]*tally{}, items: map[string]*itemTally{}}
-	e.counts.Causes = map[Cause]int{}
+	e.counts.Causes, e.crossedAnyway, e.partial = map[Cause]int{}, gaps{}, gaps{}
 	for _, name := range declared.Requires {
 		e.items[name] = &itemTally{counts: ItemReport{Item: name, Causes: map[Cause]int{}, DecidedBy: map[string]int{}}}
 	}
@@ -43,7 +47,8 @@ func newEdgeTally(pair traces.Edge, declared config.Edge) *edgeTally {
 }
 
 // add takes one trial's handoffs on this edge.
-func (e *edgeTally) add(t *traces.Trial, cluster string, handoffs []ScoredHandoff) {
+func (e *edgeTally) add(scored *Scored, cluster string, handoffs []ScoredHandoff) {
+	t := scored.Trial
 	e.reached++
 	e.reachedFailed += oneIf(t.Failure != "")
 	e.seen += len(handoffs)
@@ -64,6 +69,7 @@ func (e *edgeTally) add(t *traces.Trial, cluster string, handoffs []ScoredHandof
 		}
 	}
 	e.loss.add(cluster, loss)
+	e.addGaps(scored, cluster, loss)
 	e.own.add(cluster, own)
 	e.perTrial.add(cluster, loss.any())
 	for name, c := range items {
@@ -126,7 +132,15 @@ func oneIf(b bool) int {
 func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 	r := e.counts
 	r.Edge, r.From, r.To = e.pair.String(), e.pair.From, e.pair.To
-	r.NotReached, r.FailedBefore = trials.Observed-e.reached, trials.Failed-e.reachedFailed
+	r.NotReached = trials.Observed + trials.Skipped - e.reached - e.absent.total()
+	r.FailedBefore, r.Unaccounted = trials.Failed-e.reachedFailed, e.unaccounted.total()
+	for g, n := range e.unaccounted {
+		if r.UnaccountedReasons == nil {
+			r.UnaccountedReasons = map[string]int{}
+		}
+		r.UnaccountedReasons[g.reason] += n
+	}
+	r.gated = e.gated(trials.Planned - trials.Observed).loss(p.Confidence)
 	r.Loss, r.Items = e.loss.loss(p.Confidence), []ItemReport{}
 	if len(e.items) == 0 {
 		r.Handoffs = e.seen

@@ -2,10 +2,11 @@ package profiler
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
+	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/stats"
 )
 
@@ -34,15 +35,24 @@ func (s *summary) gate(r *Report, tallies []*edgeTally) {
 		case s.sequential != nil:
 			s.sequential.fill(g, e.declared.Edge)
 		case g.MaxLoss != nil:
-			g.Verdict, g.Reason = lossVerdict(e.withUnknown(unknownTrials(r, r.Edges[i])), *g.MaxLoss, s.plan.Confidence, strict)
+			g.Verdict, g.Reason = lossVerdict(e.gated(r.Trials.Planned-r.Trials.Observed), *g.MaxLoss, s.plan.Confidence, strict)
+		}
+		if item := unchecked(e.declared, tallies, wasChecked); g.Verdict == Pass && item != "" {
+			g.Verdict, g.Reason = Inconclusive, item+" was never checked; give the cases or records the columns that it uses"
 		}
 		if g.MinDetection != nil {
 			verdict, reason := detectionVerdict(e, r, *g.MinDetection, strict)
+			if item := unchecked(e.declared, tallies, s.wasInjected); verdict == Pass && item != "" {
+				verdict, reason = Inconclusive, "no twin for "+item+" was decided; --item chooses the items to inject"
+			}
 			if worse(g.Verdict, verdict) != g.Verdict {
 				g.Verdict, g.Reason = verdict, reason
 			} else if verdict == g.Verdict {
 				g.Reason += "; " + reason
 			}
+		}
+		if trial, _ := s.signs.sharedState(); g.Verdict == Pass && trial > 0 {
+			g.Verdict, g.Reason = Inconclusive, "the trials share state, so no interval holds; keep sessions and memory in $FUMBLE_WORKDIR"
 		}
 		r.Edges[i].Gate, r.Verdict = g, worse(r.Verdict, g.Verdict)
 	}
@@ -51,25 +61,22 @@ func (s *summary) gate(r *Report, tallies []*edgeTally) {
 // shared returns the confidence for each of several tests, so that together they err no more than one would.
 func shared(confidence float64, tests int) float64 { return 1 - (1-confidence)/float64(max(tests, 1)) }
 
-// unknownTrials counts those that failed before the edge or were never run. Any of them might have lost.
-func unknownTrials(r *Report, e EdgeReport) int {
-	return e.FailedBefore + r.Trials.Planned - r.Trials.Observed
+// unchecked returns an item of the declared edge that has not been checked on any pair under it, or "".
+func unchecked(declared config.Edge, tallies []*edgeTally, checked func(e *edgeTally, item string) bool) string {
+	for _, item := range declared.Requires {
+		if !slices.ContainsFunc(tallies, func(e *edgeTally) bool { return e.declared.Edge == declared.Edge && checked(e, item) }) {
+			return item
+		}
+	}
+	return ""
 }
 
-// withUnknown returns the edge's loss with more trials, all undecided. Each crosses
-// the edge as often as the others did, or a loop would outweigh them.
-func (e *edgeTally) withUnknown(trials int) tally {
-	loss := e.loss
-	if trials == 0 {
-		return loss
-	}
-	each := max(int(math.Round(float64(loss.n)/float64(max(e.reached, 1)))), 1)
-	loss.shapes = map[count]int{{undecided: each, n: each}: trials}
-	for shape, times := range e.loss.shapes {
-		loss.shapes[shape] += times
-	}
-	loss.count.add(count{undecided: trials * each, n: trials * each})
-	return loss
+func wasChecked(e *edgeTally, item string) bool { return e.items[item].loss.n > 0 }
+
+// wasInjected holds too for an item that was not to be.
+func (s *summary) wasInjected(e *edgeTally, item string) bool {
+	isTarget := slices.Contains(s.plan.Targets, plan.Target{Edge: e.declared.Edge, Item: item})
+	return !isTarget || e.items[item].detection.noticed.decided()
 }
 
 func worse(a, b Verdict) Verdict {
@@ -80,7 +87,7 @@ func worse(a, b Verdict) Verdict {
 func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, string) {
 	doubt := ""
 	if loss.undecided > 0 {
-		doubt = fmt.Sprintf(", counting %d undecided, failed or not run as lost", loss.undecided)
+		doubt = fmt.Sprintf(", counting %d undecided, unaccounted or not run as lost", loss.undecided)
 	}
 	upper, lower := loss.interval(stats.ClopperPearson, confidence).Hi(), loss.interval(stats.ClopperPearson, strict).Lo()
 	switch limit := percent(threshold); {
@@ -89,7 +96,7 @@ func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, st
 	case threshold == 0 && loss.yes > 0:
 		return Fail, fmt.Sprintf("%d of %d handoffs were lost, and none may be", loss.yes, loss.n)
 	case threshold == 0 && loss.undecided > 0:
-		return Inconclusive, fmt.Sprintf("no loss was seen, but %d are undecided, failed or not run", loss.undecided)
+		return Inconclusive, fmt.Sprintf("no loss was seen, but %d are undecided, unaccounted or not run", loss.undecided)
 	case threshold == 0:
 		return Pass, fmt.Sprintf("no loss was seen in %d handoffs; the rate could still be up to %s", loss.n, percent(upper))
 	case upper <= threshold:
@@ -103,7 +110,10 @@ func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, st
 
 func detectionVerdict(e *edgeTally, r *Report, threshold, strict float64) (Verdict, string) {
 	d := &e.detection
-	lower, upper := d.netInterval(r.Confidence).Lo(), d.netInterval(strict).Hi()
+	// A trial that is unaccounted for, or whose handoff is undecided, has had no twin.
+	doubtful := float64(e.absent.total()+e.perTrial.undecided) / float64(max(e.reached+e.absent.total(), 1))
+	lower := (1 - doubtful) * d.gateInterval(r.Confidence).Lo()
+	upper := (1-doubtful)*d.gateInterval(strict).Hi() + doubtful
 	switch limit := percent(threshold); {
 	case !d.noticed.decided():
 		return Inconclusive, "no injected trial was decided"

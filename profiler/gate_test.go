@@ -12,6 +12,7 @@ import (
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/run"
+	"github.com/fumbleprof/fumble/internal/score"
 	"github.com/fumbleprof/fumble/tap"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -48,11 +49,13 @@ func (s simulation) run(p *plan.Plan, random *rand.Rand) *Report {
 			if random.Float64() < s.rate {
 				if verdict = contract.Missing; random.Float64() < s.hidden {
 					scored.Trial.Failure = "exit status 1"
+					scored.Gaps = []score.Gap{{Reason: "the trial failed"}}
 					break
 				}
 			}
 			for range max(s.loop, 1) {
-				scored.Handoffs = append(scored.Handoffs, ScoredHandoff{Handoff: traces.Handoff{Edge: e.Edge.Edge}, Chosen: true, Verdict: verdict})
+				items := []ScoredItem{{Item: contract.Item{Name: "x"}, Finding: contract.Finding{Verdict: verdict}}}
+				scored.Handoffs = append(scored.Handoffs, ScoredHandoff{Handoff: traces.Handoff{Edge: e.Edge.Edge}, Chosen: true, Verdict: verdict, Items: items})
 			}
 		}
 		summary.count(scored)

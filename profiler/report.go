@@ -54,6 +54,8 @@ type TrialCounts struct {
 	FailedInjected int `json:"failed_injected"`
 	// Retried counts trials that were run again after they failed.
 	Retried int `json:"retried"`
+	// Skipped counts the records that an audit could not read. Each may have been a trial.
+	Skipped int `json:"skipped,omitempty"`
 }
 
 // Usage tells what went to the model from what was served from a recording.
@@ -91,8 +93,12 @@ type EdgeReport struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 	Loss
-	// NotReached counts observed trials with no handoff here. FailedBefore counts those of them that failed.
-	NotReached   int `json:"not_reached"`
+	// NotReached counts observed trials that are shown to have had no handoff here.
+	NotReached int `json:"not_reached"`
+	// Unaccounted counts those that may have had one, or one more, that is not in the record. Gates allow for them.
+	Unaccounted        int            `json:"unaccounted"`
+	UnaccountedReasons map[string]int `json:"unaccounted_reasons,omitempty"`
+	// FailedBefore counts those of them that failed with no handoff here.
 	FailedBefore int `json:"failed_before"`
 	// NotRequired counts handoffs of which no item is required. They are outside Handoffs.
 	NotRequired int `json:"not_required"`
@@ -114,6 +120,8 @@ type EdgeReport struct {
 	Gate      *Gate        `json:"gate"`
 	Guard     *GuardReport `json:"guard,omitempty"`
 	Corrected *Corrected   `json:"corrected,omitempty"`
+
+	gated Loss // with all that may have gone unseen as undecided; zero if the report was read from JSON
 }
 
 // An ItemReport is the result for one item on one edge.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/stats"
 	"github.com/fumbleprof/fumble/traces"
@@ -24,13 +25,22 @@ type sequentialEdge struct {
 	threshold  float64
 	verdict    Verdict
 	decidedAt  int
+	// partial counts the clean trials that are undecided if the edge repeats.
+	partial int
+	repeats bool
+	// unchecked has the items that no handoff has required yet.
+	unchecked []string
+	declared  config.Edge
 }
 
 func newSequential(p *plan.Plan) *sequential {
 	s := &sequential{p, map[traces.Edge]*sequentialEdge{}}
 	for _, e := range p.Chosen {
 		if e.MaxLoss != nil {
-			s.edges[e.Edge.Edge] = &sequentialEdge{threshold: *e.MaxLoss}
+			s.edges[e.Edge.Edge] = &sequentialEdge{
+				threshold: *e.MaxLoss, declared: e.Edge, unchecked: slices.Clone(e.Requires),
+				repeats: mayRepeat(p.Config, e.Edge, e.Edge.Edge, false),
+			}
 		}
 	}
 	alpha := (1 - p.Confidence) / 2
@@ -44,25 +54,38 @@ func newSequential(p *plan.Plan) *sequential {
 
 func (s *sequential) add(scored *Scored) {
 	for declared, e := range s.edges {
-		var worst contract.Verdict
-		for _, h := range scored.Handoffs {
-			if governing, _ := s.plan.Contract(h.Edge); governing.Edge == declared {
-				worst = worst.Worse(h.Verdict)
-			}
-		}
-		if worst == "" && scored.Trial.Failure != "" {
-			worst = contract.Undecided
-		}
 		if e.verdict != "" || e.n == s.plan.Trials {
 			continue
 		}
-		if worst != "" {
-			e.add(one(worst, contract.Missing))
-		}
+		e.addTrial(scored, slices.DeleteFunc(slices.Clone(scored.Handoffs), func(h ScoredHandoff) bool {
+			governing, _ := s.plan.Contract(h.Edge)
+			return governing.Edge != declared
+		}))
 		e.verdict = e.decide(scored.Trial.Number == s.plan.Trials)
 		if e.verdict != "" {
 			e.decidedAt = scored.Trial.Number
 		}
+	}
+}
+
+func (e *sequentialEdge) addTrial(scored *Scored, handoffs []ScoredHandoff) {
+	var worst contract.Verdict
+	for _, h := range handoffs {
+		worst = worst.Worse(h.Verdict)
+		for _, si := range h.Items {
+			e.unchecked = slices.DeleteFunc(e.unchecked, func(name string) bool { return name == si.Item.Name })
+		}
+	}
+	e.repeats = e.repeats || len(handoffs) > 1 && !e.declared.FirstOnly
+	if worst == "" && scored.GapOn(e.declared, false) != "" {
+		worst = contract.Undecided
+	}
+	if worst != "" {
+		e.add(one(worst, contract.Missing))
+	}
+	e.partial += oneIf(worst == contract.Present && scored.GapOn(e.declared, true) != "")
+	if e.repeats {
+		e.undecided, e.partial = e.undecided+e.partial, 0
 	}
 }
 
@@ -77,7 +100,7 @@ func (e *sequentialEdge) decide(last bool) Verdict {
 	switch {
 	case fails:
 		return Fail
-	case passes:
+	case passes && len(e.unchecked) == 0:
 		return Pass
 	}
 	return ""
@@ -97,10 +120,13 @@ func (s *sequential) fill(g *Gate, declared traces.Edge) {
 	g.Unit, g.Verdict, g.DecidedAt = "trial", e.verdict, e.decidedAt
 	seen := fmt.Sprintf("%d of %d trials lost an item", e.yes, e.n)
 	if e.undecided > 0 {
-		seen += fmt.Sprintf(" and %d are undecided or failed", e.undecided)
+		seen += fmt.Sprintf(" and %d are undecided or unaccounted", e.undecided)
 	}
 	if strings.Contains(declared.String(), "*") {
 		seen = fmt.Sprintf("over all of %s, %s", declared, seen)
+	}
+	if len(e.unchecked) > 0 && e.n > 0 {
+		seen += ", and " + e.unchecked[0] + " was never checked"
 	}
 	switch e.verdict {
 	case Pass:

@@ -20,6 +20,7 @@ type signs struct {
 	tools         map[string]int // that were offered, or stopped at
 	unseenAuthors map[string]int // by edge
 	traffic       int            // trials with any call, handoff or output
+	sameness      sameness
 	failure       example
 	unmatched     example
 	ambiguous     example
@@ -51,6 +52,7 @@ var idSeed = maphash.MakeSeed()
 func (s *signs) add(scored *Scored) {
 	t := scored.Trial
 	s.traffic += oneIf(len(t.Calls)+len(t.Handoffs)+len(t.Outputs) > 0)
+	s.sameness.add(t)
 	for _, h := range scored.Handoffs {
 		increment(&s.edges, h.String())
 		if h.UnseenAuthor {

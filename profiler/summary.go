@@ -26,6 +26,7 @@ type summary struct {
 
 	report     Report
 	edges      map[traces.Edge]*edgeTally
+	gaps       map[traces.Edge]gaps // by declared edge
 	signs      signs
 	structure  structureTally
 	survival   survivalTally
@@ -48,7 +49,7 @@ func (o Options) summary(ctx context.Context, p *plan.Plan) (s *summary, err err
 }
 
 func newSummary(p *plan.Plan) *summary {
-	s := &summary{plan: p, edges: map[traces.Edge]*edgeTally{}, survival: survivalTally{}}
+	s := &summary{plan: p, edges: map[traces.Edge]*edgeTally{}, gaps: map[traces.Edge]gaps{}, survival: survivalTally{}}
 	s.report = Report{Format: "fumble-report", Version: 1, Confidence: p.Confidence, Scripted: p.Config.Workflow.Scripted, Cluster: "trial"}
 	if p.Config.Workflow.ClusterByCase {
 		s.report.Cluster = "case"
@@ -85,6 +86,7 @@ func (s *summary) count(scored *Scored) {
 	s.report.ModelCalls.Unmatched += len(scored.Unmatched)
 	s.report.ModelCalls.Ambiguous += len(scored.Ambiguous)
 	s.addCalls(t)
+	s.addGaps(cluster, scored)
 	s.signs.add(scored)
 	s.structure.add(cluster, scored)
 	s.survival.add(cluster, scored)
@@ -95,7 +97,7 @@ func (s *summary) count(scored *Scored) {
 	}
 	for pair, handoffs := range byEdge {
 		if e := s.edge(pair); e != nil {
-			e.add(t, cluster, handoffs)
+			e.add(scored, cluster, handoffs)
 		}
 	}
 	if twin := scored.Twin; twin != nil {
@@ -183,6 +185,7 @@ func (s *summary) finish(a run.Account) *Report {
 	}
 	tallies := s.tallies()
 	for _, e := range tallies {
+		e.settleGaps(s.plan.Config, s.gaps[e.declared.Edge])
 		r.Edges = append(r.Edges, e.report(s.plan, r.Trials))
 	}
 	r.Structure, r.Survival = s.structure.report(r.Confidence), s.survival.report(s.plan.Config, r.Confidence)

@@ -1,6 +1,8 @@
 package profiler
 
 import (
+	"maps"
+
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/stats"
 )
@@ -52,6 +54,31 @@ func (t *tally) add(cluster string, c count) {
 	sum := t.named[cluster]
 	sum.add(c)
 	t.named[cluster] = sum
+}
+
+func (t tally) clone() tally {
+	shapes, named := map[count]int{}, map[string]count{}
+	maps.Copy(shapes, t.shapes)
+	maps.Copy(named, t.named)
+	return tally{t.count, shapes, named}
+}
+
+// extend adds more observations to each of some trials of a clone, which had those that were seen.
+func (t *tally) extend(cluster string, seen, more count, trials int) {
+	if trials == 0 {
+		return
+	}
+	all := count{undecided: more.undecided * trials, n: more.n * trials}
+	if cluster != "" {
+		t.add(cluster, all)
+		return
+	}
+	t.count.add(all)
+	if t.shapes[seen] -= trials; t.shapes[seen] <= 0 {
+		delete(t.shapes, seen)
+	}
+	seen.add(more)
+	t.shapes[seen] += trials
 }
 
 // samples returns the clusters with doubt counted as negative, and as positive.

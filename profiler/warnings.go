@@ -112,6 +112,8 @@ func (s *summary) warn(r *Report, tallies []*edgeTally) {
 		seen := slices.ContainsFunc(sortedKeys(signs.tools), func(name string) bool { return traces.NamesTool(name, tool) })
 		add(!seen && calls.Live > 0, "`stop_at` names %s, which no model was offered", tool)
 	}
+	same := signs.sameness.repeated()
+	add(same != "", "%s are the same word for word, so they are one sample; turn off any cache, or vary them with $FUMBLE_SEED", same)
 	add(signs.fromLog, "this judges the messages in the log, not what each receiver's model saw")
 	trial, from := signs.sharedState()
 	add(trial > 0, "the trials are not independent: trial %d's first request holds ids from trial %d. Keep sessions and memory in $FUMBLE_WORKDIR", trial, from)
@@ -135,6 +137,9 @@ func (s *summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warni
 		return nil
 	}
 	add(e.NotReached > 0, "%d of %d trials never reached this edge, and are outside its rate", e.NotReached, r.Trials.Observed)
+	for _, reason := range sortedKeys(e.UnaccountedReasons) {
+		add(true, "%d trials are unaccounted for: %s", e.UnaccountedReasons[reason], reason)
+	}
 	add(e.NotCarried > 0, "on %d handoffs an item was present only because the receiver held it already", e.NotCarried)
 	add(e.Late > 0 && !tally.declared.WindowVisit,
 		"on %d handoffs a missing item came later, as from a file or a tool; `window: visit` on the edge accepts that", e.Late)
@@ -151,6 +156,7 @@ func (s *summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warni
 				settle = "; to settle it, give the item a rule or configure a model `judge`"
 			}
 		}
+		add(item.Handoffs == 0 && e.Handoffs > 0, "%s was never checked, since no case or record has the columns that it uses", item.Item)
 		add(item.Undecided > 0, "%s is undecided on %d handoffs (%s)%s", item.Item, item.Undecided, commonest(item.UndecidedReasons), settle)
 		if d := item.Detection; d != nil {
 			add(d.Void > 0, "%d twins for %s are void: %s", d.Void, item.Item, commonest(d.VoidReasons))

@@ -117,7 +117,9 @@ type Trial struct {
 	// StoppedAt is the tool of `stop_at` whose call ended the trial, which is no failure.
 	StoppedAt string `json:"stopped_at,omitempty"`
 	// Unread describes traffic that may have been a model call and could not be read.
-	Unread    []string   `json:"unread,omitempty"`
+	Unread []string `json:"unread,omitempty"`
+	// Shared names a file that this trial or another had left, by its end, in the folder that they share.
+	Shared    string     `json:"shared,omitempty"`
 	Injection *Injection `json:"injection,omitempty"`
 	// Checks are what the guard decided, in a guarded trial.
 	Checks []Check `json:"checks,omitempty"`

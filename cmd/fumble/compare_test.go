@@ -30,7 +30,7 @@ func TestCompareAndBaseline(t *testing.T) {
 	p.write("team.sh", losing("n <= 14"))
 	p.run(profile+"worse --seed 3 --baseline base").Want(t, 1, "regression")
 	p.write("team.sh", "[ $FUMBLE_TRIAL -le 6 ] || exit 1\n"+whole)
-	p.run(profile+"outage --baseline base").Want(t, 3, "14 trials that failed")
+	p.run(profile+"outage --baseline base").Want(t, 3, "14 trials that are unaccounted")
 
 	c := p.compare(1, "base worse")
 	// Newcombe's interval for 14/20 less 1/20.
@@ -47,7 +47,7 @@ func TestCompareAndBaseline(t *testing.T) {
 	p.run("compare base worse --margin 50%").Want(t, 0)
 	p.run("compare worse base").Want(t, 0, "improved")
 	p.run("compare base outage").Want(t, 3, "inconclusive")
-	p.run("compare outage outage").Want(t, 0)
+	p.run("compare outage outage").Want(t, 3)
 	p.run("report worse --baseline base").Want(t, 1)
 	p.run("compare base").Want(t, 2, "two runs")
 	p.run("compare base nowhere").Want(t, 2, "not a run folder")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -49,7 +50,8 @@ func TestREADME(t *testing.T) {
 		parts := shown.FindStringSubmatch(block)
 		cmd := clitest.Command(t, dir)
 		cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", parts[2]}
-		return parts[1] + clitest.Finish(t, cmd).Stdout + "```\n"
+		date := regexp.MustCompile(`run on [\d-]+`)
+		return parts[1] + date.ReplaceAllString(clitest.Finish(t, cmd).Stdout, cmp.Or(date.FindString(block), "$0")) + "```\n"
 	}))
 	if ran < 2 {
 		t.Errorf("found only %d commands", ran)

@@ -47,7 +47,7 @@ func TestEachVerdictHasItsExitCode(t *testing.T) {
 
 	// An outage neither passes nor fails.
 	outage := newProject(t, tapped, "[ $FUMBLE_TRIAL -le 5 ] || exit 1\n"+whole)
-	outage.run(profile+"--max-loss 0.55").Want(t, 3, "5 undecided, failed or not run")
+	outage.run(profile+"--max-loss 0.55").Want(t, 3, "5 undecided, unaccounted or not run")
 	outage.run("report --max-loss 0").Want(t, 3)
 	newProject(t, tapped, "echo nothing\n").run(profile+"--max-loss 0").Want(t, 4, "never seen")
 }

@@ -9,7 +9,7 @@ import (
 
 // layout lists the packages from the bottom up, as docs/architecture.md does. Each may import only those before it.
 var layout = strings.Fields(`
-	traces stats tap internal/lazy internal/suggest internal/version internal/shared internal/environ
+	traces stats tap internal/lazy internal/suggest internal/version internal/shared internal/environ internal/wire/strict
 	internal/text
 	internal/text/english internal/text/redact internal/text/textfile
 	contract inject

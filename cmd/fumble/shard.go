@@ -28,6 +28,8 @@ func shardFlag(s *profiler.Settings) parsed {
 		case index == "auto" && scheduled > 0 && scheduled != s.Shards:
 			// Part of an array, submitted again, does not show where its numbers start.
 			return fmt.Errorf("the scheduler runs %d jobs, not %d; to run only some shards, write I/%[2]d", scheduled, s.Shards)
+		case index == "auto" && count == "" && mayBePartOfAnArray():
+			return errors.New("this Slurm array may be part of a larger one; write I/N, as in $SLURM_ARRAY_TASK_ID/4, or auto/N if it is whole")
 		case index == "auto" && s.Shards == 0:
 			return errors.New("the scheduler does not say how many shards there are; write auto/N")
 		case s.Shard < 1 || s.Shard > s.Shards:
@@ -35,6 +37,12 @@ func shardFlag(s *profiler.Settings) parsed {
 		}
 		return nil
 	}}
+}
+
+// mayBePartOfAnArray reports whether a Slurm array has one task, or starts past 1, as when failed tasks are submitted again.
+func mayBePartOfAnArray() bool {
+	first, _ := strconv.Atoi(os.Getenv("SLURM_ARRAY_TASK_MIN"))
+	return first > 1 || os.Getenv("SLURM_ARRAY_TASK_COUNT") == "1"
 }
 
 // scheduledShard returns this job's shard, from 1, and the number of shards if the scheduler gives it.

@@ -44,6 +44,7 @@ func TestBadShardsAreRefused(t *testing.T) {
 	}
 	p.run("profile --shard 1/9 --trials 3").Want(t, 2, "fewer shards")
 	p.run("profile --shard auto").Want(t, 2, "SLURM_ARRAY_TASK_ID")
+	p.run("profile --shard auto", "SLURM_ARRAY_TASK_ID=3", "SLURM_ARRAY_TASK_MIN=3", "SLURM_ARRAY_TASK_MAX=4", "SLURM_ARRAY_TASK_COUNT=2").Want(t, 2, "I/N")
 	p.run("profile --shard auto", "JOB_COMPLETION_INDEX=0").Want(t, 2, "auto/N")
 	p.run("profile --shard auto/4", "SLURM_ARRAY_TASK_ID=3", "SLURM_ARRAY_TASK_MIN=3", "SLURM_ARRAY_TASK_MAX=3", "SLURM_ARRAY_TASK_COUNT=1").Want(t, 2, "I/4")
 	p.run("profile --shard auto", "SLURM_ARRAY_TASK_ID=1", "SLURM_ARRAY_TASK_MIN=1", "SLURM_ARRAY_TASK_MAX=5", "SLURM_ARRAY_TASK_COUNT=2").Want(t, 2, "gaps")

@@ -99,6 +99,8 @@ type Edge struct {
 	Carries      string // "brief", "history", or "" to tell from the record
 	WindowVisit  bool
 	Restate      bool
+	// IgnoreUnreadable says that what cannot be read is taken to hold no item, and no handoff.
+	IgnoreUnreadable bool
 	// When and FirstOnly keep the contract to some of the edge's handoffs. Always says that both ends' running crosses it.
 	When      *regexp.Regexp
 	FirstOnly bool

@@ -177,6 +177,7 @@ func (r *reader) edges(c *Config, n *yaml.Node) {
 			Carries: r.choice(f["carries"], "brief", "history"), Restate: r.flag(f["restate"]),
 			WindowVisit: r.choice(f["window"], "arrival", "visit") == "visit",
 			When:        r.expression(f["when"]), FirstOnly: r.choice(f["handoffs"], "all", "first") == "first", Always: r.flag(f["always"]),
+			IgnoreUnreadable: r.choice(f["unreadable"], "undecided", "ignore") == "ignore",
 		}
 		if e.Always && (pair.From == pair.To || strings.Contains(pair.String(), "*")) {
 			r.fail(f["always"], "`always` needs an edge between two agents, both named")

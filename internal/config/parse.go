@@ -21,7 +21,7 @@ var Keys = map[string][]string{
 	"agent":    {"prompt", "task", "tools", "model", "header", "helper", "a2a"},
 	"a2a":      {"url", "env", "caller"},
 	"item":     {"claim", "match", "pattern", "path", "equals", "attachment", "noticed", "status"},
-	"edge":     {"requires", "max_loss", "min_detection", "carries", "window", "restate", "when", "handoffs", "always"},
+	"edge":     {"requires", "max_loss", "min_detection", "carries", "window", "restate", "when", "handoffs", "always", "unreadable"},
 	"judge":    {"model", "base_url", "provider", "key_env", "jobs"},
 	"notice":   {"tools"},
 	"upstream": {"openai", "anthropic", "gemini", "vertex", "azure", "anthropic-foundry", "anthropic-vertex"},

@@ -77,6 +77,19 @@ func (c *Crossing) Delivered(spans []traces.Span) []traces.Span {
 	return only(spans, func(s traces.Span) bool { return c.Parts == nil || c.Parts[c.PartAt(s)] })
 }
 
+// Answered returns the call in which a model took what crossed: the receiver's first from then on that did not fail, or nil.
+func (c *Crossing) Answered() *traces.Call {
+	if c.Receiver == nil || !c.Via.Inferred() {
+		return nil
+	}
+	for _, call := range c.Receiver.Calls {
+		if !call.Start.Before(c.At) && call.Error == "" {
+			return call
+		}
+	}
+	return nil
+}
+
 // PartAt returns the part of Received that a span is in.
 func (c *Crossing) PartAt(s traces.Span) *traces.Part { return &c.Received[s.Message].Parts[s.Part] }
 

@@ -3,6 +3,8 @@ package flow
 import (
 	"slices"
 	"strings"
+
+	"github.com/fumbleprof/fumble/traces"
 )
 
 // untaken returns the transfers that no call of their receiver followed.
@@ -38,4 +40,53 @@ func stranger(e *errand, known []string) []string {
 		return nil
 	}
 	return []string{name}
+}
+
+// Undelivered returns a tool that plainly gave another agent work, and that no record of such an agent follows, or "".
+func (g *Graph) Undelivered() string {
+	for _, e := range g.errands {
+		if len(e.takers) > 0 || e.message != nil || !g.delegates(e) {
+			continue
+		}
+		wentDirectly := func(h traces.Handoff) bool { return !h.At.Before(e.call.End) }
+		wentAside := func(call *traces.Call) bool { return !call.Start.Before(e.call.End) }
+		tookOver := func(c *Crossing) bool { return c.SentBy == e.call && c.Tool == nil && c.Parts == nil }
+		if !slices.ContainsFunc(g.Trial.Handoffs, wentDirectly) && !slices.ContainsFunc(g.aside, wentAside) && !slices.ContainsFunc(g.opened, tookOver) {
+			return e.tool.Tool
+		}
+	}
+	return ""
+}
+
+// delegates leaves out tools such as ask_user and assign_ticket, which only may start an agent.
+func (t *Tracker) delegates(e *errand) bool {
+	isNamed := func(agent string) bool {
+		isItsTool := slug(e.tool.Tool) == slug(agent)
+		return agent != e.visit.Agent && (isItsTool || e.kind != plainTool && names(*e.tool, agent))
+	}
+	if e.kind == writeTool {
+		return false
+	}
+	startsOnly := hasWord(e.tool.Tool, "starts only") || slug(e.tool.Tool) == "_task_"
+	return e.kind == startTool && startsOnly || slices.ContainsFunc(t.knownAgents(), isNamed)
+}
+
+// Overlapped returns a declared edge that was not crossed, though its receiver began while its sender's call ran.
+func (g *Graph) Overlapped() (traces.Edge, bool) {
+	for _, edge := range g.Declared {
+		if edge.From == edge.To || len(g.outgoing[edge.From][edge.To]) > 0 {
+			continue
+		}
+		for _, to := range only(g.ofAgent[edge.To], func(th *thread) bool { return g.visitOf[th.calls[0]].Senders == nil }) {
+			began := to.calls[0].Start
+			isReplying := func(v *visit) bool {
+				last := v.Last()
+				return v.Agent == edge.From && last.Stream && last.Start.Before(began) && !endedBy(last, began)
+			}
+			if slices.ContainsFunc(g.visits, isReplying) {
+				return edge, true
+			}
+		}
+	}
+	return traces.Edge{}, false
 }

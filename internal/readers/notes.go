@@ -72,3 +72,6 @@ func counted(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// Skipped counts the bad lines.
+func (s *Set) Skipped() int { return s.notes.skipped.count }

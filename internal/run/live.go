@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/plan"
@@ -37,6 +39,9 @@ type Live struct {
 	runner  *trial.Runner
 	store   *store.Run // nil if nothing is stored
 	resumed bool
+	// endedBefore is when a resumed run had ended, if it had run its course.
+	endedBefore time.Time
+	ranAny      atomic.Bool
 	// mayCallNoModel says that the workflow is scripted, or has run under its limits before.
 	mayCallNoModel bool
 	deck           plan.Deck
@@ -66,7 +71,7 @@ func (r *Live) Start(s *score.Scorer) (_ plan.Manifest, err error) {
 	}
 	r.runner, err = trial.Start(s.Config, trial.Options{
 		Options:  proxy.Options{Upstream: r.Upstream, Meter: r.meter, Connections: connections},
-		Workflow: r.Workflow, Repeats: len(r.arms) > 1, Note: r.Note,
+		Workflow: r.Workflow, Note: r.Note,
 	})
 	if err != nil {
 		return plan.Manifest{}, err
@@ -145,14 +150,19 @@ func (r *Live) halt(why string) {
 	}
 }
 
-// halted reports whether no further run of the workflow may start.
-func (r *Live) halted(ctx context.Context) bool {
+func (r *Live) interrupted(ctx context.Context) bool {
 	select {
 	case <-r.Drain:
-		r.halt(plan.StoppedInterrupted)
-	case <-ctx.Done():
-		r.halt(plan.StoppedInterrupted)
+		return true
 	default:
+		return ctx.Err() != nil
+	}
+}
+
+// halted reports whether no further run of the workflow may start.
+func (r *Live) halted(ctx context.Context) bool {
+	if r.interrupted(ctx) {
+		r.halt(plan.StoppedInterrupted)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -187,6 +197,6 @@ func (r *Live) Announce() {
 		r.Note("%s", upstream)
 	}
 	if r.resumed {
-		r.Note("resuming with %d trials stored", len(r.store.Numbers()))
+		r.Note("resuming with %d trials stored, of a run from %s", len(r.store.Numbers()), r.manifest.Started.Format(time.DateOnly))
 	}
 }

@@ -45,6 +45,9 @@ func (r *Live) Pin(now plan.Manifest) (err error) {
 	if m.GitCommit != now.GitCommit {
 		r.remark("the run was resumed at another git commit (%.12s, then %.12s)", m.GitCommit, now.GitCommit)
 	}
+	if m.Stopped == "" {
+		r.endedBefore = m.Ended
+	}
 	m.Settings, m.Ended, m.Stopped = now.Settings, time.Time{}, ""
 	r.meter.restore(r.store, store.Spent{Calls: m.SpentCalls, Tokens: m.SpentTokens})
 	r.resumed = true
@@ -84,6 +87,10 @@ func (r *Live) finish(planned, done int) (Account, error) {
 		m.Stopped = ""
 	}
 	m.Ended = time.Now().UTC()
+	if !r.endedBefore.IsZero() && !r.ranAny.Load() {
+		m.Ended = r.endedBefore
+		r.Note("nothing was run: %s had ended at %s UTC. For a new result, start a run in a new folder", r.RunDir, m.Ended.Format(time.DateTime))
+	}
 	a := Account{Runs: []plan.Manifest{*m}, Planned: planned, Done: done, Retried: r.retried, Stopped: m.Stopped, Warnings: slices.Clone(m.Notes)}
 	a.Runs[0].Dir, a.Runs[0].Upstreams, a.GaveUp = r.RunDir, r.upstreams(), m.Stopped == plan.StoppedFailing
 	if m.Stopped == plan.StoppedLimit {

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/score"
 	"github.com/fumbleprof/fumble/internal/trial"
+	"github.com/fumbleprof/fumble/internal/trial/proc"
 	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -39,7 +42,7 @@ func (r *Live) play(ctx context.Context, number int) (_ *score.Scored, err error
 		p.retried = r.store.Retried[number]
 	}
 	for _, a := range r.arms {
-		if err == nil && r.wants(a, p.records[a.name]) && !r.halted(ctx) {
+		if err == nil && r.wants(a, &p) && !r.halted(ctx) {
 			err = r.performPatiently(ctx, a, &p)
 		}
 		switch t := p.records[a.name]; {
@@ -55,8 +58,56 @@ func (r *Live) play(ctx context.Context, number int) (_ *score.Scored, err error
 	return p.card.Scored, err
 }
 
-func (r *Live) wants(a arm, stored *traces.Trial) bool {
-	return stored == nil || r.RetryFailed && stored.Failure != "" && !a.failsByDesign
+// wants reports whether an arm is still to run. A twin that failed after its fault has its outcome, which is not rolled again.
+func (r *Live) wants(a arm, p *playing) bool {
+	stored := p.records[a.name]
+	if stored == nil {
+		return true
+	}
+	if !r.RetryFailed || stored.Failure == "" || a.failsByDesign {
+		return false
+	}
+	if stored.Injection == nil || stored.Injection.At.IsZero() {
+		return true
+	}
+	p.card.Add(stored)
+	return p.card.Twin.Outage
+}
+
+// keepsVerdicts reports whether a retry gave each handoff that the failed trial had decided the same verdict.
+func (r *Live) keepsVerdicts(ctx context.Context, failed, retry *traces.Trial) bool {
+	verdicts := map[traces.Edge][]contract.Verdict{}
+	for _, h := range r.scorer.Score(ctx, retry).Handoffs {
+		verdicts[h.Edge] = append(verdicts[h.Edge], h.Verdict)
+	}
+	for _, h := range r.scorer.Score(ctx, failed).Handoffs {
+		var again contract.Verdict
+		if rest := verdicts[h.Edge]; len(rest) > 0 {
+			again, verdicts[h.Edge] = rest[0], rest[1:]
+		}
+		if isDecided := h.Verdict == contract.Present || h.Verdict == contract.Missing; isDecided && again != h.Verdict {
+			return false
+		}
+	}
+	return true
+}
+
+// wasInterrupted reports whether a failure came with a signal to the run, which may have reached the trial first.
+func (r *Live) wasInterrupted(ctx context.Context, t *traces.Trial) bool {
+	const lag = 200 * time.Millisecond
+	if t.Failure == "" {
+		return false
+	}
+	var wait time.Duration
+	if proc.BySignal(t.Failure) {
+		wait = lag
+	}
+	select {
+	case <-r.Drain:
+	case <-ctx.Done():
+	case <-time.After(wait):
+	}
+	return r.interrupted(ctx)
 }
 
 // performPatiently runs an arm again, by itself, if fumble ran out of file descriptors. That is no failed trial.
@@ -94,6 +145,7 @@ func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 		r.halt(plan.StoppedLimit)
 		return nil
 	}
+	r.ranAny.Store(true)
 	raw, credentials, err := r.runner.Run(ctx, spec)
 	switch {
 	case errors.Is(err, trial.ErrRefused):
@@ -106,7 +158,14 @@ func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 	case err != nil:
 		return err
 	}
+	if r.wasInterrupted(ctx, raw) {
+		return nil
+	}
 	record := judge.Redacted(raw, r.redactor.With(credentials...), r.scorer.Config.Items)
+	if failed := p.records[a.name]; failed != nil && a.repeats == "" && !r.keepsVerdicts(ctx, failed, record) {
+		r.Note("trial %d stays failed, since its retry changed a handoff that was already decided", p.number)
+		return nil
+	}
 	if r.store != nil {
 		if err := r.store.Append(record); err != nil {
 			return fmt.Errorf("cannot store trial %d: %w", p.number, err)

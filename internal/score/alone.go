@@ -42,8 +42,7 @@ func (r *record) standingAlone(c *flow.Crossing, item contract.Item, f contract.
 	case left > 0:
 		return incomplete("several senders wrote it, and fewer copies arrived").over(contract.Finding{By: f.By})
 	}
-	lost := contract.Finding{Verdict: contract.Missing, By: f.By, Reason: "the receiver's only copy came another way"}
-	return incomplete(c.Incomplete).over(lost)
+	return contract.Finding{Verdict: contract.Missing, By: f.By, Reason: "the receiver's only copy came another way"}
 }
 
 // sentCopies counts the places in c's brief that hold the item.

@@ -41,9 +41,14 @@ func (r *record) scoreItem(c *flow.Crossing, item contract.Item, wholeVisit bool
 
 // arrived is the one answer to whether an item crossed: for loss, for survival and for the guard's truth.
 func (r *record) arrived(c *flow.Crossing, item contract.Item) contract.Finding {
-	f := r.find(item, c.Received, c.Incomplete)
+	f := r.find(item, c.Received, "")
 	if f.Verdict == contract.Present {
 		f = r.standingAlone(c, item, f)
+	}
+	if f.Verdict == contract.Present {
+		f = incomplete(unshown(c, f.Spans)).over(f)
+	} else {
+		f = incomplete(r.unread(c, item, c.Received, c.Incomplete)).over(f)
 	}
 	if c.Unsure != "" {
 		return incomplete(c.Unsure).over(f)
@@ -101,7 +106,7 @@ func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) contract.Fin
 			continue
 		}
 		if fresh := known.Unknown(call.Context); len(fresh) > 0 || call.Incomplete != "" {
-			switch f := r.find(item, fresh, call.Incomplete); f.Verdict {
+			switch f := r.find(item, fresh, r.unread(c, item, call.Context, call.Incomplete)); f.Verdict {
 			case contract.Present:
 				return f
 			case contract.Undecided:

@@ -15,9 +15,10 @@ func (r *record) cause(c *flow.Crossing, item contract.Item) (cause Cause, dropp
 		heldIncomplete, sentIncomplete = c.SentBy.Incomplete, c.SentBy.OutputIncomplete
 	}
 	brief := r.Brief(c)
-	sent := r.find(item, brief, sentIncomplete).Verdict
+	sent := r.find(item, brief, r.unread(c, item, brief, sentIncomplete)).Verdict
 	// What the sender thought, or told another agent, it held.
-	held := r.find(item, slices.Concat(c.Learned, flow.PartsOf(brief).Unknown(c.Sent)), heldIncomplete).Verdict
+	had := slices.Concat(c.Learned, flow.PartsOf(brief).Unknown(c.Sent))
+	held := r.find(item, had, r.unread(c, item, had, heldIncomplete)).Verdict
 	held = held.Better(r.inHistory(c.Before, item))
 	switch {
 	case sent == contract.Present:

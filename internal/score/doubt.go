@@ -34,15 +34,15 @@ func (d doubt) String() string {
 	case itemRedacted:
 		return "what the item looks for was redacted; a run's own config can still measure it if it is a phrase or a claim"
 	case modelOutage:
-		return "the model answered " + d.detail + " to an earlier call, and the workflow went on without a reply"
+		return "a model call failed (" + d.detail + "), and the workflow went on without its reply; " + settlesOutage
 	case trialFailed:
-		return "the trial failed or timed out"
+		return "the trial failed or timed out; if it halts for a missing item, give the item a `noticed` rule"
 	case noOutput:
-		return "no output followed the handoff"
+		return "no output followed the handoff; report the receiver's with the tap"
 	case outputCut:
-		return "the output was too long to keep whole"
+		return "the output was too long to keep whole; report the receiver's with the tap"
 	case callUnattributed:
-		return "a later model call could not be attributed or read"
+		return "a later model call could not be attributed or read; describe its agent under `agents`"
 	}
 	return d.detail
 }

@@ -24,6 +24,8 @@ type notice struct {
 type complaint struct {
 	item       string
 	allDropped bool
+	// ignoreUnreadable is that of the edge.
+	ignoreUnreadable bool
 }
 
 // reactions are a trial's utterances that make one complaint, or might.
@@ -37,6 +39,7 @@ type reactions struct {
 // reactionsTo reads each utterance after c for the complaint, once for all of a trial's crossings.
 func (r *record) reactionsTo(c *flow.Crossing, item contract.Item, allDropped bool) *reactions {
 	hear := func(u utterance) utterance {
+		u.doubt = cmp.Or(u.doubt, incomplete(r.unread(c, contract.Item{}, u.messages, "")))
 		switch f := r.noticeIn(u, item, allDropped); f.Verdict {
 		case contract.Present:
 			u.alarm, u.evidence = true, quote(u.messages, f.Spans)
@@ -45,7 +48,8 @@ func (r *record) reactionsTo(c *flow.Crossing, item contract.Item, allDropped bo
 		}
 		return u
 	}
-	key := complaint{item.Name, allDropped}
+	edge, _ := r.Contract(c.Edge)
+	key := complaint{item.Name, allDropped, edge.IgnoreUnreadable}
 	all := r.reactions[key]
 	if all == nil {
 		all = &reactions{unheard: r.utterances().all, stdout: sync.OnceValue(func() utterance { return hear(r.stdout()) })}
@@ -81,6 +85,8 @@ func (r *record) notice(c *flow.Crossing, item contract.Item, allDropped bool) n
 	switch {
 	case alarm.alarm:
 		return notice{verdict: contract.Present, agent: alarm.agent, hops: a.Hops(alarm.agent), evidence: alarm.evidence}
+	case r.outageAfter(a).kind != noDoubt:
+		why = r.outageAfter(a)
 	case r.Trial.Failure != "":
 		why = doubt{kind: trialFailed}
 	case !spoke:
@@ -137,7 +143,7 @@ func (r *record) noticeIn(u utterance, item contract.Item, allDropped bool) cont
 
 // unattributedAfter reports whether a notice could be in a call that belongs to no known agent.
 func (r *record) unattributedAfter(c *flow.Crossing) bool {
-	if len(r.Trial.Unread) > 0 {
+	if edge, _ := r.Contract(c.Edge); len(r.Trial.Unread) > 0 && !edge.IgnoreUnreadable {
 		return true
 	}
 	// A workflow that describes no agents, or that reports its outputs, does not speak through its calls.

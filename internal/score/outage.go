@@ -1,25 +1,28 @@
 package score
 
 import (
-	"net/http"
 	"slices"
-	"strconv"
+	"strings"
+	"time"
+	"unicode"
 
 	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// An outage is a call that the model's service refused, or that the client gave up on. A workflow that
-// carries on after a 429 or a 5xx has nothing to hand over, which is not its loss.
+// An outage is a call that got no whole reply, in any way. A workflow that
+// carries on without one has nothing to hand over, which is not its loss.
 type outage struct {
 	failed *traces.Call
 	// retry is the call that got the answer after all, or nil.
 	retry *traces.Call
 }
 
+const settlesOutage = "give the client more retries or time, or lower -j or --rate"
+
 func (r *record) findOutages() (all []outage) {
 	for i, call := range r.Trial.Calls {
-		if call.Reply == nil || !isOutage(call.Reply.Status) {
+		if call.Error == "" || call.Warmup {
 			continue
 		}
 		o, later := outage{failed: call}, r.Trial.Calls[i+1:]
@@ -31,34 +34,48 @@ func (r *record) findOutages() (all []outage) {
 	return all
 }
 
-func isOutage(status int) bool {
-	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError || status == traces.StatusHungUp
-}
-
 // endsWith allows a retry to go to another model, or to add to what was asked.
 func (o outage) endsWith(retry *traces.Call) bool {
 	asked := o.failed.Context
-	if retry.Reply == nil || retry.Error != "" || len(asked) == 0 {
+	if retry.Error != "" || len(asked) == 0 {
 		return false
 	}
 	isQuestion := func(m traces.Message) bool { return m.Text() == asked[len(asked)-1].Text() }
-	return slices.ContainsFunc(retry.Context, isQuestion) && retry.Context[0].Text() == asked[0].Text()
+	isSamePrompt := func() bool { return withoutDigits(retry.Context[0].Text()) == withoutDigits(asked[0].Text()) }
+	return slices.ContainsFunc(retry.Context, isQuestion) && isSamePrompt()
 }
+
+// withoutDigits lets a prompt have a clock.
+func withoutDigits(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsDigit), "") }
+
+// mayHideWork leaves out a helper's call that was merely still running when the workflow ended.
+func (r *record) mayHideWork(o outage) bool {
+	leftRunning := o.failed.Reply != nil && o.failed.Reply.Status == traces.StatusHungUp && !o.failed.End.Before(r.lastStart())
+	return o.retry == nil && (!leftRunning || r.Visit(o.failed) != nil || len(r.Visits()) == 0)
+}
+
+func (r *record) lastStart() time.Time { return r.Trial.Calls[len(r.Trial.Calls)-1].Start }
 
 // outageBefore returns the doubt that an outage which still stood casts on a crossing. One on another branch casts none.
 func (r *record) outageBefore(c *flow.Crossing) doubt {
 	for _, o := range r.outages() {
-		stands := !o.failed.End.After(c.At) && (o.retry == nil || o.retry.End.After(c.At))
+		// A call that hangs may be left open until the trial ends.
+		stands := o.failed.Start.Before(c.At) && (o.retry == nil || o.retry.End.After(c.At))
 		if stands && (r.Visit(o.failed) == nil || r.Follows(c, o.failed)) {
-			return doubt{modelOutage, answer(o.failed.Reply.Status)}
+			return doubt{modelOutage, o.failed.Error}
 		}
 	}
 	return doubt{}
 }
 
-func answer(status int) string {
-	if status == traces.StatusHungUp {
-		return "too late"
+// outageAfter returns the doubt that a call which failed for good casts on what was said after a crossing.
+func (r *record) outageAfter(a aftermath) doubt {
+	for _, o := range r.outages() {
+		v := r.Visit(o.failed)
+		mayHaveSpoken := v == nil || a.MayReach(v.Agent) && !a.Beside(v)
+		if !o.failed.Start.Before(a.crossing.At) && mayHaveSpoken && r.mayHideWork(o) {
+			return doubt{modelOutage, o.failed.Error}
+		}
 	}
-	return strconv.Itoa(status)
+	return doubt{}
 }

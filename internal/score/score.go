@@ -43,7 +43,7 @@ func (s *Scorer) Score(ctx context.Context, observed *traces.Trial) *Card {
 	for _, c := range r.Crossings {
 		scored.Handoffs = append(scored.Handoffs, r.scoreHandoff(c))
 	}
-	scored.Structure, scored.Survival = r.structure(), r.survival()
+	scored.Structure, scored.Survival, scored.Gaps = r.structure(), r.survival(), r.gaps()
 	scored.Looped = scored.Structure.Loop == contract.Present
 	scored.UnclearOwnership = scored.Structure.Untaken || scored.Structure.TwoOwners
 	return &Card{scored, r}

@@ -12,6 +12,8 @@ type Scored struct {
 	Handoffs []ScoredHandoff // in order of time, on every edge
 	// Unmatched holds the calls that no agent matched, and Ambiguous those that several did.
 	Unmatched, Ambiguous []*traces.Call
+	// Gaps say why the trial may have had more handoffs than these.
+	Gaps []Gap
 	// Looped and UnclearOwnership say that the trial counts toward those shares of Structure.
 	Looped, UnclearOwnership bool
 	// Twin is nil if no injected trial was run.
@@ -127,6 +129,8 @@ type ScoredTwin struct {
 	// Void is why the trial does not count. Outcome is then empty.
 	Void    string
 	Outcome Outcome
+	// Outage says that it is void or undecided because a model call failed, which has nothing to do with its outcome.
+	Outage bool
 	// Reason explains an undecided outcome.
 	Reason string
 	// Agent noticed or invented, in the words of Evidence. Hops is 0 for the

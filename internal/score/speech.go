@@ -54,7 +54,10 @@ func (r *record) findUtterances() *speech {
 		if v := r.Visit(call); v != nil {
 			// The call that opens a handoff starts with it, and is the first reaction.
 			u := utterance{agent: v.Agent, visit: v, at: call.Start.Add(time.Nanosecond)}
-			u.messages, u.doubt = aloud(call.Output), incomplete(call.OutputIncomplete)
+			u.messages = aloud(call.Output)
+			if call.Error == "" { // else it is an outage, or was tried again
+				u.doubt = incomplete(call.OutputIncomplete)
+			}
 			all = append(all, u)
 		}
 	}
@@ -62,7 +65,8 @@ func (r *record) findUtterances() *speech {
 		all = append(all, utterance{agent: o.Agent, at: o.At, messages: spoken(o.Text), flagged: o.Notice, item: o.Item})
 	}
 	slices.SortStableFunc(all, func(a, b utterance) int { return a.at.Compare(b.at) })
-	return &speech{all: slices.DeleteFunc(all, func(u utterance) bool { return len(u.messages) == 0 && !u.flagged })}
+	saysNothing := func(u utterance) bool { return len(u.messages) == 0 && !u.flagged && u.doubt.kind == noDoubt }
+	return &speech{all: slices.DeleteFunc(all, saysNothing)}
 }
 
 // An aftermath is what followed one crossing.
@@ -154,7 +158,7 @@ func spoken(s string) []traces.Message {
 // aloud leaves out private reasoning, which warns nobody.
 func aloud(messages []traces.Message) []traces.Message {
 	return flow.KeepParts(messages, func(p traces.Part) bool {
-		blank := p.Kind == traces.Text && strings.TrimSpace(p.Text) == ""
+		blank := p.Kind == traces.Text && strings.TrimSpace(p.Text+p.Unread) == ""
 		return p.Kind != traces.Thinking && !blank
 	})
 }

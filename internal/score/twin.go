@@ -24,9 +24,10 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 	case damaged == nil || control == nil || which < 0:
 		twin.Void = "under this config the injected edge or item is not in the trial"
 	default:
-		twin.Handoff, twin.Void = damaged.Handoff, r.void(damaged, required, which)
+		twin.Handoff, twin.Void = damaged.Handoff, r.void(damaged, control, required, which)
 	}
 	if twin.Void != "" {
+		twin.Outage = slices.ContainsFunc(r.outages(), r.mayHideWork)
 		return twin
 	}
 	item := required[which]
@@ -36,7 +37,7 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 	case n.verdict == contract.Present:
 		twin.Outcome, twin.Agent, twin.Hops, twin.Evidence = Noticed, n.agent, n.hops, n.evidence
 	case n.verdict == contract.Undecided:
-		twin.Outcome, twin.Reason = Undecided, n.doubt.String()
+		twin.Outcome, twin.Reason, twin.Outage = Undecided, n.doubt.String(), n.doubt.kind == modelOutage
 	case r.recovered(damaged, item):
 		twin.Outcome = Recovered
 	case !r.invented(twin, damaged, item, observed.said(observed.after(control))):
@@ -64,17 +65,27 @@ func (r *record) fromArrival(c *flow.Crossing, item contract.Item) *flow.Crossin
 }
 
 // void says why the damage to one of the required items does not count as the fault, or returns "".
-func (r *record) void(damaged *flow.Crossing, required []contract.Item, which int) string {
+func (r *record) void(damaged, control *flow.Crossing, required []contract.Item, which int) string {
 	injection := r.Trial.Injection
-	switch {
+	item, others := required[which], slices.Delete(slices.Clone(required), which, which+1)
+	unedited := slices.IndexFunc(r.Trial.Calls, func(call *traces.Call) bool { return call.Unedited != "" })
+	differs := slices.IndexFunc(others, func(other contract.Item) bool {
+		return r.has(other, control.Received) && r.Rules.Find(r.ctx, other, injection.Before).Verdict == contract.Missing
+	})
+	switch unread := r.unread(damaged, item, damaged.Received, damaged.Incomplete); {
 	case injection.Void != "":
 		return injection.Void
-	case damaged.Incomplete != "":
-		return "the item may have survived: " + damaged.Incomplete
+	case unedited >= 0:
+		return r.Trial.Calls[unedited].Unedited
+	case damaged.Via.Inferred() && damaged.Answered() == nil:
+		return "the model did not answer the edited request: " + damaged.Receiver.Last().Error
+	case unread != "":
+		return "the item may have survived: " + unread
+	case differs >= 0:
+		return "the twin had lost " + others[differs].Name + " by itself, so it differs from its observed trial by more than the fault"
 	}
 	return r.Damage.Void(r.ctx, inject.Result{
-		Item: required[which], Others: slices.Delete(slices.Clone(required), which, which+1),
-		Before: injection.Before, After: damaged.Received, Rules: r.Rules, Claims: r.Rules.Claims,
+		Item: item, Others: others, Before: injection.Before, After: damaged.Received, Rules: r.Rules, Claims: r.Rules.Claims,
 	})
 }
 

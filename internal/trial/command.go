@@ -18,7 +18,7 @@ import (
 // command launches the config's one command.
 type command struct {
 	places
-	own *folder // nil if no trial could harm it
+	own *folder // nil if trials share none
 }
 
 func (l command) launch(ctx context.Context, w *watcher, env []string) error {
@@ -33,6 +33,9 @@ func (l command) launch(ctx context.Context, w *watcher, env []string) error {
 		c, env = config.Command{Shell: m.Moved(c.Shell), Args: moved(m, c.Args)}, append(l.movedVariables(m), moved(m, env)...)
 	}
 	w.trial.Stdout, err = at.run(ctx, c, env, w.trial)
+	if l.own != nil && w.Repeats == nil {
+		w.trial.Shared = l.own.watch().Left()
+	}
 	return err
 }
 

@@ -47,15 +47,13 @@ type Options struct {
 	proxy.Options
 	// Workflow runs in place of the config's command.
 	Workflow Func
-	// Repeats says that trials will be repeated with an intervention.
-	Repeats bool
-	Note    func(format string, args ...any)
+	Note     func(format string, args ...any)
 }
 
 // Start returns a runner for the config's workflow.
 func Start(c *config.Config, o Options) (_ *Runner, err error) {
 	r := &Runner{config: c}
-	if o.Repeats && c.Workflow.Workspace == "" && !c.Workflow.BuiltIn {
+	if c.Workflow.Workspace == "" && !c.Workflow.BuiltIn {
 		r.own = newFolder(c.Dir, o.Note)
 	}
 	if r.launcher, err = startLauncher(c, o.Workflow, r.own); err != nil {

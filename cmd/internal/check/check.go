@@ -81,6 +81,14 @@ func Of(c *config.Config, scored []*profiler.Scored, r *profiler.Report) *Result
 	// No interval is shown, so a warning about their width would only puzzle.
 	aboutWidth := func(warning string) bool { return strings.Contains(warning, "intervals") }
 	result.Warnings = slices.DeleteFunc(append([]string{}, r.Warnings...), aboutWidth)
+	for _, s := range scored {
+		for _, gap := range s.Gaps {
+			isTold := func(warning string) bool { return strings.Contains(warning, gap.Reason) }
+			if !slices.ContainsFunc(result.Warnings, isTold) {
+				result.Warnings = append(result.Warnings, "a trial that misses an edge, or may cross one again, will be unaccounted for: "+gap.Reason)
+			}
+		}
+	}
 	for _, a := range c.Agents {
 		matches := func(call Call) bool { return slices.Contains(call.Agents, a.Name) }
 		if !slices.ContainsFunc(result.Trials, func(t Trial) bool { return slices.ContainsFunc(t.Calls, matches) }) {

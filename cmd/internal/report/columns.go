@@ -42,6 +42,7 @@ func edgeRow(report *profiler.Report, e profiler.EdgeReport) (r row) {
 	r.rate("max_loss", gate.MaxLoss)
 	r.rate("min_detection", gate.MinDetection)
 	r.about(report)
+	r.count("unaccounted", e.Unaccounted)
 	return r
 }
 

@@ -69,7 +69,7 @@ func comparisonReason(c *profiler.Comparison) string {
 	case len(edges[regression]) > 0:
 		return "a regression on " + list(edges[regression]...)
 	case len(edges["inconclusive"]) > 0:
-		return "failed or undecided trials may hide a regression on " + list(edges["inconclusive"]...)
+		return "undecided or unaccounted trials may hide a regression on " + list(edges["inconclusive"]...)
 	case c.Verdict != profiler.Pass:
 		return "not every edge could be compared"
 	case len(edges["improved"]) > 0:

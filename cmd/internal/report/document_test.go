@@ -50,7 +50,7 @@ func change(v reflect.Value, path string, check func(path string)) {
 
 func TestEveryFieldOfAReportIsShown(t *testing.T) {
 	// These repeat what is shown, or are a second interval for a minor figure.
-	implied := regexp.MustCompile(`^(\.Baseline)?\.(Format|Version)$|^\.Edges\.(From|To|Late|NotCarried|Loss\.Undecided)$|\.Bootstrap$|\.Items\.(Claim|ClopperPearson)$|` +
+	implied := regexp.MustCompile(`^(\.Baseline)?\.(Format|Version)$|^\.Edges\.(From|To|Late|NotCarried|UnaccountedReasons|Loss\.Undecided)$|\.Bootstrap$|\.Items\.(Claim|ClopperPearson)$|` +
 		`\.(Own|PerTrial|Cases\.Loss)\.(Undecided|EffectiveN)$|\.(Own|PerTrial)\.ClopperPearson$|\.Items\.Detection\.(Fault|Void|Outcomes|False|Controls|Net|Undecided|NoticedBy|NoticedAfter|Travelled)`)
 	r := fullReport(t, "name")
 	for _, format := range []string{"table", "markdown"} {

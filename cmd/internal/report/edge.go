@@ -90,7 +90,8 @@ func (s *section) addDoubt(e profiler.EdgeReport) {
 	s.add("undecided", undecided...)
 	s.add("came late", wasLate...)
 	s.add("not carried", held...)
-	s.add("not reached", when(e.NotReached, cell{Text: plural(e.NotReached, "trial")}),
+	s.add("not reached", when(e.NotReached, cell{Text: plural(e.NotReached, "trial")}))
+	s.add("unaccounted", when(e.Unaccounted, cell{Text: plural(e.Unaccounted, "trial") + aside(reasons(e.UnaccountedReasons))}),
 		cell{Text: counted(e.FailedBefore, "failed before the edge"), Trials: Filter{Kind: failed}})
 	free := at.of(crossed).cell("%s in cases that require no item", plural(e.NotRequired, "handoff"))
 	s.add("not required", when(e.NotRequired, free))

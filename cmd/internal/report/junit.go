@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -21,6 +22,7 @@ type junitSuite struct {
 	junitCounts
 	Skipped int         `xml:"skipped,attr"`
 	Time    float64     `xml:"time,attr"`
+	Started string      `xml:"timestamp,attr,omitempty"`
 	Cases   []junitCase `xml:"testcase"`
 	Out     string      `xml:"system-out"`
 }
@@ -66,6 +68,7 @@ func (s *junitSuite) add(class, name string, verdict profiler.Verdict, reason, d
 func writeJUnit(w io.Writer, r *profiler.Report, o Options) error {
 	var s junitSuite
 	for _, m := range r.Runs {
+		s.Started = cmp.Or(s.Started, m.Started.UTC().Format("2006-01-02T15:04:05"))
 		if !m.Ended.IsZero() {
 			s.Time += float64(m.Ended.Sub(m.Started).Milliseconds()) / 1000
 		}

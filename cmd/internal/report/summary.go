@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/stats"
@@ -50,7 +51,7 @@ func opening(r *profiler.Report) []string {
 	}
 	trials += aside(counted(t.Failed, "failed"))
 	twins := counted(t.Injected, "injected") + aside(counted(t.FailedInjected, "failed"))
-	lines := []string{list(trials, twins, counted(t.Guarded, "guarded"), counted(t.Retried, "retried")) + "."}
+	lines := []string{list(trials, twins, counted(t.Guarded, "guarded"), counted(t.Retried, "retried"), counted(t.Skipped, "unreadable"), dated(r)) + "."}
 	if calls.Live+calls.Replayed > 0 {
 		usage := "Model calls: " + list(fmt.Sprint(calls.Live, " live"), counted(calls.Replayed, "replayed")) + "."
 		if r.Tokens.Live+r.Tokens.Replayed > 0 {
@@ -76,6 +77,20 @@ func opening(r *profiler.Report) []string {
 		lines = append(lines, "The agents are scripted, so these figures say nothing about a real model.")
 	}
 	return lines
+}
+
+// dated says when the run began, or when its first and last shards did.
+func dated(r *profiler.Report) string {
+	var days []string
+	for _, m := range r.Runs {
+		if !m.Started.IsZero() {
+			days = append(days, m.Started.UTC().Format(time.DateOnly))
+		}
+	}
+	if days == nil {
+		return ""
+	}
+	return "run on " + strings.Join(slices.Compact([]string{slices.Min(days), slices.Max(days)}), " to ")
 }
 
 func overview(r *profiler.Report) section {

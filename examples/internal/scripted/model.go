@@ -4,6 +4,7 @@ package scripted
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +13,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/fumbleprof/fumble/internal/wire/strict"
 )
 
 // Address is where the examples' configs expect the model.
@@ -43,7 +46,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer = m.gemini
 	}
 	response, err := object{}, fmt.Errorf("the scripted model serves only model calls, and streams only for Anthropic: %s", r.URL.Path)
-	if answer != nil {
+	if why := strict.Refusal(r.URL.Path, string(body)); why != "" {
+		err = errors.New(why)
+	} else if answer != nil {
 		response, err = answer(request)
 	}
 	if stream && err == nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,4 +101,9 @@ func (c *capture) text() string {
 		text = string(c.head) + traces.OutputCut + string(c.tail[len(c.tail)-c.limit:])
 	}
 	return strings.ToValidUTF8(text, "\ufffd")
+}
+
+// BySignal reports whether a failure is that of a process, or a shell's child, that was interrupted or told to end.
+func BySignal(failure string) bool {
+	return slices.Contains([]string{"signal: interrupt", "signal: terminated", "exit status 130", "exit status 143"}, failure)
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,6 +21,9 @@ type Watch struct {
 	mu      sync.Mutex
 	looked  time.Time
 	changed string
+	// left is found by looks of its own, the next of which is not due before then.
+	left string
+	due  time.Time
 }
 
 // A stamp changes when its file is written. A folder's does when a file comes or goes, even one that went again.
@@ -46,6 +50,31 @@ func (w *Watch) Changed() string {
 	}
 	return w.changed
 }
+
+// Left returns a file, other than a log, that has been written since the watch began, or "".
+// In a large folder the answer may be a little old.
+func (w *Watch) Left() string {
+	const rest = 20 // times as long as a look takes
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	began := time.Now()
+	if w.left != "" || began.Before(w.due) {
+		return w.left
+	}
+	for name, is := range stamps(w.dir) {
+		isData := !is.isDir && is.size > 0 && filepath.Ext(name) != ".log"
+		if isData && is != w.first[name] {
+			w.left = cmp.Or(min(w.left, name), name)
+		}
+	}
+	if len(w.first) > quickToWatch {
+		w.due = began.Add(rest * time.Since(began))
+	}
+	return w.left
+}
+
+// quickToWatch is as many files as take about a millisecond.
+const quickToWatch = 300
 
 // difference prefers a file to the folder that it is in.
 func (w *Watch) difference(now map[string]stamp) (changed string) {

@@ -131,3 +131,14 @@ func FuzzReply(f *testing.F) {
 		}
 	})
 }
+
+func TestPartsOfEveryKindAreRead(t *testing.T) {
+	var d deleter
+	call := remote(t, &d, `data: {"statusUpdate":{"taskId":"t","status":{"state":"TASK_STATE_AUTH_REQUIRED"}}}`+"\n\n"+
+		`data: {"task":{"id":"t","status":{"state":"completed"},"artifacts":[{"description":"A quote","parts":[{"raw":"U2VhdHM=","mediaType":"text/plain"}]}]}}`+"\n\n")
+	call(`{"method":"SendMessage","params":{"message":{"content":[{"data":{"data":{"seats":10}}},{"hologram":{}}]}}}`)
+	sent, back := d.handoffs[0].Received[0], d.handoffs[1]
+	if sent.Text() != `{"seats":10}` || sent.Parts[1].Unread == "" || back.Incomplete != "" || back.Received[0].Text() != "Seats\nA quote" {
+		t.Errorf("sent %+v, and got %+v", sent, back)
+	}
+}

@@ -88,6 +88,9 @@ func (chat) Response(call *traces.Call, body gjson.Result) error {
 	}
 	reply := chatMessage(choice.Get("message"), "")
 	reply.Role = traces.Assistant
+	if body.Get("choices.1").Exists() {
+		call.OutputIncomplete = severalReplies
+	}
 	call.Output, call.Cut = []traces.Message{reply}, choice.Get("finish_reason").Str == "length"
 	return nil
 }
@@ -114,6 +117,7 @@ func (c chat) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 		chatUsage(call, event)
 		for _, choice := range event.Get("choices").Array() {
 			if choice.Get("index").Int() != 0 {
+				call.OutputIncomplete = severalReplies
 				continue
 			}
 			delta := choice.Get("delta")

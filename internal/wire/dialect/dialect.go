@@ -148,6 +148,8 @@ var (
 	errNoReply      = errors.New("the response holds no reply")
 )
 
+const severalReplies = "only the first of several replies is read; ask for one"
+
 // maxDepth is the deepest nesting that encoding/json allows.
 const maxDepth = 10_000
 

@@ -39,6 +39,7 @@ func (g gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 		geminiUsage(call, event.Get("usageMetadata"))
 		for _, candidate := range event.Get("candidates").Array() {
 			if candidate.Get("index").Int() != 0 {
+				call.OutputIncomplete = severalReplies
 				continue
 			}
 			for _, block := range candidate.Get("content.parts").Array() {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/fumbleprof/fumble/traces"
@@ -288,5 +289,25 @@ func TestResentTextIsKeptOnce(t *testing.T) {
 	post(t, s.chat(), strings.Replace(question, "[", `[{"content":"first"},`, 1))
 	if calls := s.Close().Calls; unsafe.StringData(calls[0].Context[0].Text()) != unsafe.StringData(calls[1].Context[1].Text()) {
 		t.Error("each call has its own copy")
+	}
+}
+
+func TestAStreamThatItsClientClosesIsReadAsFarAsItWent(t *testing.T) {
+	s := open(t, nil, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		for r.Context().Err() == nil {
+			fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"more "}}]}`+"\n\n")
+			_ = http.NewResponseController(w).Flush()
+			time.Sleep(time.Millisecond)
+		}
+	})
+	response, err := http.Post(s.chat(), "application/json", strings.NewReader(question))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, _ = bufio.NewReader(response.Body).ReadString('\n')
+	response.Body.Close()
+	if call := s.Close().Calls[0]; call.Error != "" || !strings.HasPrefix(call.Output[0].Text(), "more") {
+		t.Errorf("got %+v", call)
 	}
 }
