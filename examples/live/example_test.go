@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/examples/internal/scripted"
 	"github.com/fumbleprof/fumble/internal/clitest"
 	"github.com/fumbleprof/fumble/internal/config"
@@ -75,13 +76,22 @@ func (e *example) run(args ...string) clitest.Result {
 	return clitest.Finish(e, cmd)
 }
 
-// profile also requires that every trial ran, and that every call was somebody's.
+// profile also requires that every trial ran, that every call was somebody's, and that nothing is in doubt.
 func (e *example) profile(args ...string) *profiler.Report {
 	e.Helper()
 	r := e.run(append([]string{"profile", "--format", "json"}, args...)...).Want(e, 0).Report(e)
 	if r.Trials.Failed+r.Trials.FailedInjected+r.ModelCalls.Unmatched+r.ModelCalls.Ambiguous > 0 {
 		e.Fatalf("trials %+v, calls %+v, warnings %q", r.Trials, r.ModelCalls, r.Warnings)
 	}
+	hasNoDoubt := func(s *profiler.Scored) error {
+		isUndecided := func(h profiler.ScoredHandoff) bool { return h.Verdict == contract.Undecided }
+		if len(s.Gaps) > 0 || slices.ContainsFunc(s.Handoffs, isUndecided) {
+			e.Errorf("trial %d is in doubt: %+v, %q", s.Trial.Number, s.Gaps, r.Warnings)
+		}
+		return nil
+	}
+	_, err := profiler.Rescore(e.Context(), []string{filepath.Join(e.dir, r.Runs[0].Dir)}, profiler.Options{Each: hasNoDoubt})
+	must(e.T, err)
 	return r
 }
 

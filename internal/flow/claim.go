@@ -123,7 +123,7 @@ func (t *Tracker) faintClaim(e *errand, call *arrival, hasCopiedWords, named boo
 	switch {
 	case e.message != nil:
 		return byElimination
-	case isOpen && mayGiveWork, isDeclared && !e.answered():
+	case isOpen && mayGiveWork, isDeclared && !e.answered(), isDeclared && named && e.namesAgent():
 		return byKind
 	case isOpen, named, isDeclared && len(e.words()) > 0:
 		return byElimination
@@ -153,8 +153,9 @@ func (t *Tracker) outdated(e *errand, call *arrival) bool {
 	if e.kind != transferTool && ended && transfers(last) {
 		return true
 	}
-	gaveWay := ended && isFinal(last) || e.visit.passed
-	return e.answered() && e.kind == plainTool && gaveWay
+	gaveWay := ended && isFinal(last) || e.visit.thread.visit.passed
+	isMeantForIt := e.namesAgent() && names(*e.tool, call.agent) && !call.echoes(last)
+	return e.answered() && e.kind == plainTool && gaveWay && !isMeantForIt
 }
 
 func (t *Tracker) namesAnother(e *errand, agent string) bool {
@@ -169,7 +170,7 @@ func (t *Tracker) yields(e *errand, replies []*visit, call *arrival) bool {
 	return slices.ContainsFunc(replies, func(v *visit) bool {
 		alsoDeclared := t.spells(v.Agent, call.agent)
 		switch {
-		case isDeclared != alsoDeclared && (alsoDeclared || e.kind != plainTool):
+		case isDeclared != alsoDeclared && (alsoDeclared || e.kind != plainTool || e.namesAgent()):
 			return alsoDeclared
 		case call.echoes(v.Last()):
 			return true
@@ -214,11 +215,11 @@ func most[T any](list []T, measure func(T) int) (best []T) {
 	return best
 }
 
-// likeness counts the words of the errand, which may be nil, that are in the call's request.
+// likeness is how much of the errand, which may be nil, is in the call's request: its text from the start, and its words.
 func (e *errand) likeness(call *arrival) int {
 	if e == nil {
 		return 0
 	}
 	request := text.Topic(call.request())
-	return len(only(text.Topic(e.tool.Text), func(word string) bool { return slices.Contains(request, word) }))
+	return call.newlySaid().longest(e.words()) + len(only(text.Topic(e.tool.Text), func(word string) bool { return slices.Contains(request, word) }))
 }

@@ -16,7 +16,7 @@ func (t *Tracker) senders(call *arrival, ready []*visit) []*visit {
 		// A reply that is not here may be on its way elsewhere.
 		ready = prefer(ready, func(v *visit) bool {
 			boundElsewhere := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.From == v.Agent && e.To != v.Agent })
-			return t.declares(v.Agent, call.agent) || call.echoes(v.Last()) || !boundElsewhere
+			return t.leads(v.Agent, call.agent) || call.echoes(v.Last()) || !boundElsewhere
 		})
 	}
 	if len(ready) == 0 {
@@ -62,7 +62,7 @@ func (t *Tracker) misplaced(call *arrival) (*visit, []*visit) {
 			continue // the call comes after v, not beside it
 		}
 		belongsToV := func(s *visit) bool {
-			declared := !isCopy && t.declares(s.Agent, v.Agent)
+			declared := !isCopy && t.leads(s.Agent, v.Agent)
 			return declared || s.Agent == call.agent || !slices.Contains(v.unheard, s)
 		}
 		here := only(v.senders, func(s *visit) bool { return call.repeats(s.Last()) })
@@ -108,7 +108,7 @@ func (t *Tracker) siblingSenders(call *arrival) []*visit {
 		}
 		parallel := sibling.Agent == call.agent || !sibling.idle(call)
 		alsoSendsHere := func(s *visit) bool {
-			return t.declares(s.Agent, call.agent) || !t.declares(sibling.Agent, call.agent) && heard(s)
+			return t.leads(s.Agent, call.agent) || !t.leads(sibling.Agent, call.agent) && heard(s)
 		}
 		if parallel || !transfers(sibling.Last()) && slices.ContainsFunc(senders, alsoSendsHere) {
 			return senders
@@ -137,7 +137,7 @@ func (t *Tracker) latestIdle(call *arrival) []*visit {
 // beforeBranch returns v, or the visits before it if v is a branch beside this call. A fast
 // branch can finish before a slow one starts, and only the declared edges tell that from a chain.
 func (t *Tracker) beforeBranch(v *visit, call *arrival) []*visit {
-	if t.declares(v.Agent, call.agent) || transfers(v.Last()) {
+	if t.leads(v.Agent, call.agent) || transfers(v.Last()) {
 		return []*visit{v}
 	}
 	if fork := t.fork(v, call); fork != nil {
@@ -158,9 +158,9 @@ func (t *Tracker) beforeBranch(v *visit, call *arrival) []*visit {
 // fork goes back along v's branch for a visit that is declared to hand to this call too, and has not yet.
 func (t *Tracker) fork(v *visit, call *arrival) *visit {
 	heard := func(s *visit) bool { return call.echoes(s.Last()) }
-	for s := v; len(s.senders) > 0 && !t.declares(s.Agent, call.agent) && s.Agent != call.agent; s = s.senders[0] {
+	for s := v; len(s.senders) > 0 && !t.leads(s.Agent, call.agent) && s.Agent != call.agent; s = s.senders[0] {
 		for _, p := range s.senders {
-			if p.handedTo(call.agent) > 0 || !t.declares(p.Agent, call.agent) {
+			if p.handedTo(call.agent) > 0 || !t.leads(p.Agent, call.agent) {
 				continue
 			}
 			fansOut := t.spells(p.Agent, s.Agent) && t.spells(p.Agent, call.agent)

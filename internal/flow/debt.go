@@ -28,6 +28,9 @@ type debt struct {
 func (t *Tracker) owe(from *visit, call *traces.Call, to *thread, message *errand) *debt {
 	d := &debt{Crossing: leaving(from, call, to.agent), to: to, message: message, since: len(to.news)}
 	parts := append(partsOf(call.Output, traces.Text), ToolCalls(call.Output)...) // it may reply through any tool
+	if written := writtenActions(call); written != nil {
+		parts = written
+	}
 	if message != nil {
 		d.Tool, parts = message.tool, []traces.Part{*message.tool}
 	} else {
@@ -173,6 +176,9 @@ func (d *debt) wordsIn(texts squeezed, isResult bool) (words string, isWhole boo
 }
 
 func (d *debt) isResult(part *traces.Part) bool {
+	if d.answers != nil && d.answers.written {
+		return isObservation(part) && len(d.to.calls) == d.answers.age
+	}
 	return d.answers != nil && part.Kind == traces.ToolResult && mayAnswer(*part, *d.answers.tool)
 }
 

@@ -19,6 +19,10 @@ type errand struct {
 	age int
 	// words are its arguments that are prose, squeezed, and copied those of them that its thread was given.
 	words, copied func() squeezed
+	// namesAgent says that it names another agent, and is no to-do list or wait.
+	namesAgent func() bool
+	// written says that it is in the reply's text, so that its result is too.
+	written bool
 
 	takers []*thread
 	// used has the words that each agent has taken it up by, since one call may list work for several copies.
@@ -28,23 +32,39 @@ type errand struct {
 }
 
 func (t *Tracker) addErrands(v *visit, call *traces.Call) {
-	if finishes(call) {
+	tools := actions(call)
+	if finishes(tools) {
 		return
 	}
 	given := &arrival{context: call.Context, texts: t.texts}
 	age := len(v.thread.calls) - (len(v.Calls) - 1 - slices.Index(v.Calls, call))
-	for _, m := range call.Output {
-		for i, part := range m.Parts {
-			if part.Kind != traces.ToolCall {
-				continue
-			}
-			e := &errand{tool: &m.Parts[i], call: call, visit: v, kind: kindOf(part.Tool), age: age}
-			e.words = sync.OnceValue(func() squeezed { return t.texts.prose(part) })
-			e.copied = sync.OnceValue(func() squeezed { return only(e.words(), given.said().holds) })
-			t.errands = append(t.errands, e)
-			if to := t.addressee(e); to != nil {
-				e.message = t.owe(v, call, to, e)
-			}
+	for i, tool := range tools {
+		e := &errand{tool: &tools[i], call: call, visit: v, kind: kindOf(tool.Tool), age: age, written: ToolCalls(call.Output) == nil}
+		if t.starters[tool.Tool] {
+			e.kind = startTool
+		}
+		e.words = sync.OnceValue(func() squeezed { return t.texts.prose(tool) })
+		e.copied = sync.OnceValue(func() squeezed { return only(e.words(), given.said().holds) })
+		e.namesAgent = sync.OnceValue(func() bool { return !hasWord(tool.Tool, "idle") && t.namesAnother(e, v.Agent) })
+		t.errands = append(t.errands, e)
+		if to := t.addressee(e); to != nil {
+			e.message = t.owe(v, call, to, e)
+		}
+	}
+}
+
+// learnStarter takes a tool that has named a new child, and started it, to start agents, whatever it is called.
+func (t *Tracker) learnStarter(e *errand, child *thread) {
+	runsCode := slices.ContainsFunc(t.texts.layers(e.tool.Text), func(l squeezedLayer) bool { return l.quoted != nil })
+	if e.kind != plainTool || runsCode || child.parent != e.visit.thread || !names(*e.tool, child.agent) {
+		return
+	}
+	t.starters[e.tool.Tool] = true
+	for _, other := range only(t.errands, func(other *errand) bool { return other.tool.Tool == e.tool.Tool }) {
+		other.kind = startTool
+		if other.message != nil && !other.message.settled {
+			other.message.cancel()
+			other.message = nil
 		}
 	}
 }
@@ -52,7 +72,7 @@ func (t *Tracker) addErrands(v *visit, call *traces.Call) {
 // answered reports whether its thread has gone on.
 func (e *errand) answered() bool { return len(e.visit.thread.calls) > e.age }
 
-// spent lets an errand of a kind that starts agents wait for good, as a queued child may.
+// spent lets an errand that starts or names an agent wait for good, as a queued child may.
 func (e *errand) spent() bool {
 	const patience = 3 // calls of its own thread
 	from := e.visit.thread
@@ -65,7 +85,8 @@ func (e *errand) spent() bool {
 	case e.kind == transferTool, len(e.takers) > 0 && len(e.used) >= len(e.words()):
 		return true
 	}
-	return e.kind == plainTool && len(from.calls) > e.age+patience
+	mayBeQueued := func() bool { return len(e.takers) == 0 && e.namesAgent() && len(e.words()) > 0 }
+	return e.kind == plainTool && len(from.calls) > e.age+patience && !mayBeQueued()
 }
 
 // take gives the errand to a thread. That becomes a child, unless control moves to it.
@@ -117,21 +138,31 @@ func (t *Tracker) swapGuess(e *errand, call *arrival) {
 // addressee returns the thread at work that the errand writes to over a declared edge, or nil.
 func (t *Tracker) addressee(e *errand) *thread {
 	givesWork := e.kind == startTool || e.kind == transferTool
-	if givesWork || addressesIn(*e.tool) == nil || len(e.words()) == 0 {
+	saysSomething := func() bool { return len(e.words()) > 0 || e.kind == writeTool && len(argumentsOf(*e.tool, anyKey)) > 1 }
+	if givesWork || !saysSomething() || argumentsOf(*e.tool, anyKey) == nil {
 		return nil
 	}
 	at := &arrival{Call: &traces.Call{Start: e.call.End}}
 	return lastOf(t.threads, func(th *thread) bool {
-		listens := th.working(at) || th.expects()
-		return t.declares(e.visit.Agent, th.agent) && t.addresses(e, th) && listens
+		return t.declares(e.visit.Agent, th.agent) && t.addresses(e, th) && (th.working(at) || th.expects())
 	})
 }
 
 // addresses reports whether the errand names the thread: by its agent, its id, or the name that it was started under.
 func (t *Tracker) addresses(e *errand, th *thread) bool {
-	return e.kind != startTool && slices.ContainsFunc(addressesIn(*e.tool), func(address string) bool {
-		return strings.EqualFold(address, th.agent) || address == th.id || th.isCalled(address)
-	})
+	isItsName := func(value string) bool { return strings.EqualFold(value, th.agent) || value == th.id }
+	isItsID := func(value string) bool {
+		return len(value) < opening && strings.ContainsAny(value, "0123456789") && th.isCalled(value)
+	}
+	if e.kind == startTool {
+		return false
+	}
+	if slices.ContainsFunc(addressesIn(*e.tool), func(value string) bool { return isItsName(value) || th.isCalled(value) }) {
+		return true
+	}
+	// Under any other key, a name that it was started under could be any word.
+	isPlainly := func(value string) bool { return isItsName(value) || isItsID(value) }
+	return slices.ContainsFunc(argumentsOf(*e.tool, anyKey), isPlainly) && !hasWord(e.tool.Tool, "idle")
 }
 
 func (th *thread) isCalled(name string) bool {

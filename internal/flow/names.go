@@ -88,15 +88,21 @@ func kindOf(tool string) toolKind {
 }
 
 // addressesIn returns the arguments by which a tool call says whom it is for.
-func addressesIn(tool traces.Part) (addresses []string) {
-	gjson.Parse(tool.Text).ForEach(func(key, value gjson.Result) bool {
-		if addressKeys[strings.Trim(slug(key.Str), "_")] && value.Str != "" {
-			addresses = append(addresses, value.Str)
-		}
-		return true
-	})
-	return addresses
+func addressesIn(tool traces.Part) []string {
+	return argumentsOf(tool, func(key string) bool { return addressKeys[strings.Trim(slug(key), "_")] })
 }
+
+// argumentsOf returns the strings under some of a tool call's keys.
+func argumentsOf(tool traces.Part, under func(key string) bool) (values []string) {
+	for key, value := range gjson.Parse(tool.Text).ForEach {
+		if value.Str != "" && under(key.Str) {
+			values = append(values, value.Str)
+		}
+	}
+	return values
+}
+
+func anyKey(string) bool { return true }
 
 // IsTransfer reports whether a tool's name says that it passes control for good. A delegator waits for a result instead.
 func IsTransfer(tool string) bool {
@@ -104,11 +110,6 @@ func IsTransfer(tool string) bool {
 }
 
 func isTransfer(tool traces.Part) bool { return IsTransfer(tool.Tool) }
-
-// transfers reports whether the call ended by giving control away.
-func transfers(call *traces.Call) bool {
-	return slices.ContainsFunc(ToolCalls(call.Output), isTransfer)
-}
 
 // transfersTo is stricter than names, since nothing that follows confirms it.
 func transfersTo(tool traces.Part, agent string, known []string) bool {

@@ -69,7 +69,7 @@ func (t *Tracker) placeByControl(call *arrival, copies []*thread, ready []*visit
 		// Parallel copies overlap in time; one agent's stateless calls follow each other.
 		isStateless := func(th *thread) bool {
 			returned := th.owes != nil && th.owes.Receiver != nil
-			return len(ready) == 0 && !returned && len(ToolCalls(th.last().Output)) == 0
+			return len(ready) == 0 && !returned && actions(th.last()) == nil
 		}
 		for _, sign := range []func(*thread) bool{goesOn, isStateless} {
 			if th := lastOf(idle, sign); th != nil {

@@ -109,17 +109,6 @@ func (a *arrival) request() string {
 	return Request(a.context)
 }
 
-// isFinal reports whether the call ended in a reply that waits for no tool.
-func isFinal(call *traces.Call) bool {
-	return call.Error == "" && (len(ToolCalls(call.Output)) == 0 || finishes(call))
-}
-
-// finishes reports whether the call gives its reply through a tool, such as final_answer.
-func finishes(call *traces.Call) bool {
-	tools := ToolCalls(call.Output)
-	return len(tools) == 1 && hasWord(tools[0].Tool, "finish")
-}
-
 // retries reports whether the call repeats one that failed. Retry headers cannot be relied on.
 func (a *arrival) retries(earlier *traces.Call) bool {
 	return earlier.Error != "" && sameTexts(a.context, earlier.Context)

@@ -40,6 +40,8 @@ type Tracker struct {
 	opened []*Crossing
 	texts  squeezer
 	known  []string
+	// starters are the tools that have been seen to start an agent.
+	starters map[string]bool
 }
 
 // Add places a call. Its End and Output may be filled in later, once it has been answered.
@@ -48,7 +50,7 @@ func (t *Tracker) Add(call *traces.Call) []*Crossing { return t.add(call, call.C
 // add places a call by the context that its client sent, which a fault may since have changed.
 func (t *Tracker) add(call *traces.Call, sent []traces.Message) []*Crossing {
 	if t.visitOf == nil {
-		t.ofAgent, t.ofID = map[string][]*thread{}, map[string]*thread{}
+		t.ofAgent, t.ofID, t.starters = map[string][]*thread{}, map[string]*thread{}, map[string]bool{}
 		t.visitOf, t.visited, t.texts = map[*traces.Call]*visit{}, map[string]int{}, squeezer{}
 	}
 	if call.Warmup {
@@ -138,6 +140,9 @@ func (t *Tracker) takeOver(th *thread, next *arrival, p placement) (crossings []
 	if e := p.errand; e != nil {
 		t.swapGuess(e, next)
 		e.take(th, next)
+		if th.visit == nil {
+			t.learnStarter(e, th)
+		}
 		if e.visit.Agent == th.agent {
 			return nil // an edge from an agent to itself is its compaction
 		}
@@ -216,6 +221,13 @@ func (t *Tracker) knownAgents() []string {
 func (t Team) declares(from, to string) bool {
 	covers := func(e traces.Edge) bool { return e.Covers(traces.Edge{From: from, To: to}) }
 	return from != to && slices.ContainsFunc(t.Declared, covers)
+}
+
+// leads is declares, but leaves out "*" where the config spells out where the one sends and whence the other receives.
+func (t Team) leads(from, to string) bool {
+	sends := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.From == from && e.To != "*" })
+	receives := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.To == to && e.From != "*" })
+	return t.declares(from, to) && (t.spells(from, to) || !sends || !receives)
 }
 
 // spells is declares without "*", which says nothing of a workflow's shape.

@@ -16,7 +16,7 @@ FULL_WINDOW = 190_000  # input tokens that make Claude Code compact
 
 class Turn:
     def __init__(self, request, headers):
-        self.headers, self.tokens = headers, 1000
+        self.headers, self.tokens = headers, len(json.dumps(request)) // 8
         self.prompt = json.dumps(request.get("system") or request.get("messages", [""])[0])
         self.messages = request.get("messages") or request["input"]
         self.text, self.last = json.dumps(self.messages), json.dumps(self.messages[-1])
