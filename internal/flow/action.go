@@ -108,6 +108,19 @@ func isFinal(call *traces.Call) bool {
 // finishes reports whether the tool calls only give a reply, as final_answer does.
 func finishes(tools []traces.Part) bool { return len(tools) == 1 && hasWord(tools[0].Tool, "finish") }
 
+// replyOf returns what a call said in words: its text, and what it gave to a tool such as final_answer.
+func replyOf(call *traces.Call) []traces.Part {
+	parts := partsOf(call.Output, traces.Text)
+	if tools := actions(call); finishes(tools) {
+		for _, answer := range argumentsOf(tools[0], anyKey) {
+			if len(answer) >= minTelling {
+				parts = append(parts, traces.Part{Text: answer})
+			}
+		}
+	}
+	return parts
+}
+
 // transfers reports whether the call ended by giving control away.
 func transfers(call *traces.Call) bool { return slices.ContainsFunc(actions(call), isTransfer) }
 

@@ -74,7 +74,8 @@ func (d *debt) cancel() {
 // settle returns the debts that arrive with the call. Each stretch of new text pays one debt only.
 func (th *thread) settle(call *arrival) (arrived []*Crossing) {
 	th.unsettled = slices.DeleteFunc(th.unsettled, func(d *debt) bool { return d.settled || d.cancelled })
-	if len(th.unsettled) == 0 {
+	isRetry := call.before != nil && call.retries(call.before) // which can bring nothing new
+	if len(th.unsettled) == 0 || isRetry {
 		return nil
 	}
 	th.news = append(th.news, call)
@@ -156,7 +157,7 @@ func (p payment) settle(call *arrival) *Crossing {
 func (d *debt) wordsIn(texts squeezed, isResult bool) (words string, isWhole bool) {
 	whole, pieces := d.words()
 	switch {
-	case len(whole) < minTelling && !isResult:
+	case !isResult && !tells(whole):
 		return "", false
 	case texts.holds(whole):
 		return whole, true
@@ -174,6 +175,14 @@ func (d *debt) wordsIn(texts squeezed, isResult bool) (words string, isWhole boo
 	}
 	return words, false
 }
+
+// tells reports whether squeezed words are unlikely to be anywhere by chance: they are many, or a code or figure.
+func tells(words string) bool {
+	const shortestCode = 5
+	return len(words) >= minTelling || len(words) >= shortestCode && hasDigit(words)
+}
+
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
 
 func (d *debt) isResult(part *traces.Part) bool {
 	if d.answers != nil && d.answers.written {
@@ -230,7 +239,7 @@ func (th *thread) childIDs() map[string]*errand {
 		}
 		receipt := d.answers.receipt()
 		for _, word := range receipt {
-			isID := len(word) > 1 && strings.ContainsAny(word, "0123456789") && occurrences(d.Sent, word) == 0
+			isID := len(word) > 1 && hasDigit(word) && occurrences(d.Sent, word) == 0
 			if isID && len(receipt) <= longestReceipt {
 				shared[word] = shared[word] || ids[word] != nil && ids[word] != d.answers
 				ids[word] = d.answers
@@ -258,7 +267,7 @@ func (t *Tracker) gather(d *debt, later []*arrival, ids map[string]*errand) {
 	if d.Receiver == nil {
 		d.arrive(t.visitOf[later[0].Call], later[0])
 	}
-	d.Received, d.Parts, d.Provisional = slices.Clip(d.Received), partSet{}, true
+	d.Received, d.Parts, d.Provisional, d.Whole = slices.Clip(d.Received), partSet{}, true, false
 	for _, call := range later {
 		d.Parts.add(only(call.fresh(), func(part *traces.Part) bool {
 			return !d.to.isAnothersResult(part, d) && !d.isAboutAnother(part, ids)

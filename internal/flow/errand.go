@@ -138,8 +138,9 @@ func (t *Tracker) swapGuess(e *errand, call *arrival) {
 // addressee returns the thread at work that the errand writes to over a declared edge, or nil.
 func (t *Tracker) addressee(e *errand) *thread {
 	givesWork := e.kind == startTool || e.kind == transferTool
-	saysSomething := func() bool { return len(e.words()) > 0 || e.kind == writeTool && len(argumentsOf(*e.tool, anyKey)) > 1 }
-	if givesWork || !saysSomething() || argumentsOf(*e.tool, anyKey) == nil {
+	arguments := argumentsOf(*e.tool, anyKey)
+	hasShortBody := func() bool { return len(arguments) > 1 && addressesIn(*e.tool) != nil && !hasWord(e.tool.Tool, "idle") }
+	if givesWork || arguments == nil || len(e.words()) == 0 && !hasShortBody() {
 		return nil
 	}
 	at := &arrival{Call: &traces.Call{Start: e.call.End}}
@@ -152,7 +153,7 @@ func (t *Tracker) addressee(e *errand) *thread {
 func (t *Tracker) addresses(e *errand, th *thread) bool {
 	isItsName := func(value string) bool { return strings.EqualFold(value, th.agent) || value == th.id }
 	isItsID := func(value string) bool {
-		return len(value) < opening && strings.ContainsAny(value, "0123456789") && th.isCalled(value)
+		return len(value) < opening && hasDigit(value) && th.isCalled(value)
 	}
 	if e.kind == startTool {
 		return false

@@ -24,8 +24,9 @@ func (t *Tracker) place(call *arrival) placement {
 	}
 	asked := t.errandFor(call, nil)
 	// Two briefs may open alike, or both be lost, so a restart must read more like its own errand than another's.
+	hasRival := asked.claim > byKind || asked.claim == byKind && (asked.errand.kind != plainTool || len(asked.errand.words()) > 0)
 	restarted := lastOf(copies, func(th *thread) bool {
-		return call.restarts(th) && (asked.claim < byKind || th.errand.likeness(call) > asked.errand.likeness(call))
+		return call.restarts(th) && (!hasRival || th.errand.likeness(call) > asked.errand.likeness(call))
 	})
 	if asked.claim >= byWords && restarted == nil {
 		return asked.placement
@@ -103,15 +104,16 @@ func (t *Tracker) continued(call *arrival, copies []*thread) *thread {
 	retried := func(th *thread) bool { return call.retries(th.last()) && !t.askedAgain(call, th) }
 	answered := func(th *thread) bool { return call.answers(th.last()) }
 	// Without ids, one copy's tool result looks like another's, and only the history tells them apart.
+	answeredInPlace := func(th *thread) bool { return answered(th) && call.extends(th.last()) }
 	extended := func(th *thread) bool {
-		return call.extends(th.last()) && (call.followsReply(th.last()) || answered(th) || th.last().Error != "")
+		return call.extends(th.last()) && (call.followsReply(th.last()) || th.last().Error != "")
 	}
 	saidToGoOn := func(th *thread) bool { return call.Opaque && call.Agent != "" && !th.visit.passed }
 	for _, rule := range []struct {
 		among []*thread
 		sign  func(*thread) bool
 	}{
-		{idle, retried}, {idle, extended}, {idle, answered},
+		{idle, retried}, {idle, answeredInPlace}, {idle, extended}, {idle, answered},
 		{copies, answered}, // a trace's clocks may disagree, so an answer counts whatever the time
 		{copies, saidToGoOn},
 	} {
@@ -140,7 +142,9 @@ func (t *Tracker) recalled(call *arrival, copies []*thread, rival claim) *thread
 	mentionsTools := func(th *thread) bool {
 		return rival < byKind && !th.visit.passed && (call.mentions(th.last()) || call.briefedBy(th.last()))
 	}
-	for _, sign := range []func(*thread) bool{holdsReply, holdsSummary, mentionsTools} {
+	// Copies may share what a helper was shown, and only one at work needs a summary.
+	worksFromSummary := func(th *thread) bool { return th.working(call) && holdsSummary(th) }
+	for _, sign := range []func(*thread) bool{holdsReply, worksFromSummary, holdsSummary, mentionsTools} {
 		if th := lastOf(idle, sign); th != nil {
 			return th
 		}
@@ -256,7 +260,7 @@ func (t *Tracker) summaries(th *thread, call *arrival) (found []*traces.Call) {
 		}
 		shown := t.texts.all(helper.Context)
 		isShown := func(passage string) bool { return len(passage) >= minTelling && shown.holdsOpening(passage) }
-		history := t.texts.passages("", partsIn(t.withoutBoilerplate(WithoutPrompt(last.Context)))...)
+		history := t.texts.all(t.withoutBoilerplate(WithoutPrompt(last.Context)))
 		if endedBy(helper, call.Start) && slices.ContainsFunc(history, isShown) {
 			found = append(found, helper)
 		}

@@ -176,7 +176,7 @@ func (a *arrival) recalls(earlier *traces.Call) bool {
 		return a.isNew(reply, earlier)
 	}
 	cited := func(p traces.Part) bool { return len(p.CallID) >= minID && a.isNew(p.CallID, earlier) }
-	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), replied) ||
+	return slices.ContainsFunc(replyOf(earlier), replied) ||
 		slices.ContainsFunc(ToolCalls(earlier.Output), cited)
 }
 
@@ -203,7 +203,7 @@ func occurrences(messages []traces.Message, s string) (n int) {
 
 // repeats reports whether the context has the whole of earlier's written reply.
 func (a *arrival) repeats(earlier *traces.Call) bool {
-	return slices.ContainsFunc(partsOf(earlier.Output, traces.Text), func(p traces.Part) bool {
+	return slices.ContainsFunc(replyOf(earlier), func(p traces.Part) bool {
 		return a.text().holds(a.texts.layers(p.Text)[0].text)
 	})
 }
@@ -211,7 +211,7 @@ func (a *arrival) repeats(earlier *traces.Call) bool {
 // echoes is repeats, but settles for the reply's opening or for one value of a reply in JSON, if it is no quotation.
 func (a *arrival) echoes(earlier *traces.Call) bool {
 	own := &arrival{context: earlier.Context, texts: a.texts}
-	reply := a.texts.all([]traces.Message{{Parts: partsOf(earlier.Output, traces.Text)}})
+	reply := a.texts.all([]traces.Message{{Parts: replyOf(earlier)}})
 	return a.repeats(earlier) || slices.ContainsFunc(reply, func(s string) bool {
 		return len(s) >= minTelling && a.text().holdsOpening(s) && !own.text().holdsOpening(s)
 	})

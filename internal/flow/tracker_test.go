@@ -158,6 +158,20 @@ func TestShapes(t *testing.T) {
 			call("p", 0, 1, "task", "=>", "ask_s(1) "+askOne), call("s", 2, 3, askOne, "!"), call("p", 4, 5, "task", "1: failed", "=>", "ask_s(2) "+askTwo),
 			call("s", 6, 7, askOne, "Go on.", "=>", south), call("p", 8, 9, "task", "1: failed", "2: "+south),
 		}, "p1>s1 s1>p2 p2>s2 s2>p3"},
+		{"a child in the background, by a text protocol", "", calls{
+			call("p", 0, 1, "task", "=>", "Thought:\nAction:enlist\nAction Input: "+askOne), call("p", 2, 6, "task", "Observation started", "=>", "Action:nap\nAction Input: 5"),
+			call("s", 3, 4, askOne, "=>", "Thought:\nFinal Answer: "+north), call("p", 7, 8, "task", "Observation started", north),
+		}, "p1>s1 s1>p2"},
+		{"a child starts after its parent has gone idle", "p->s", calls{
+			call("p", 0, 1, "task", "=>", `enlist(1) {"who":"s","job":"`+plan+`"}`), call("p", 2, 3, "task", "1: queued", "=>", "I will wait."),
+			call("s", 4, 5, plan, "=>", north), call("p", 6, 7, "task", "1: queued", "I will wait.", "News?", "=>", "look(2) {}"),
+			call("p", 8, 9, "task", "1: queued", "I will wait.", "News?", "2: "+north),
+		}, "p1>s1 s1>p2"},
+		{"a message under any key", "p->s", calls{
+			call("p", 0, 1, "task", "=>", "spawn(1) "+askOne), call("s", 2, 5, askOne, "=>", "look(2) {}"),
+			call("p", 3, 4, "task", "1: started", "=>", `ping(3) {"who":"s","note":"`+west+`"}`), call("s", 6, 7, askOne, "2: rows", west, "=>", "look(4) {}"),
+		}, "p1>s1 p1>s2"},
+		{"wildcards beside a declared fan-out", "p->a p->b a->r b->r a->* b->*", fastBranch, "p1>a1 p1>b1 a1>r1 b1>r1"},
 		{"a brief inside a command", "", calls{
 			call("p", 0, 1, "task", "=>", `bash(1) {"command":"agent -p '`+plan+`' &"}`), call("p", 2, 6, "task", "1: started"), call("s", 3, 4, plan, "=>", north),
 		}, "p1>s1"},
