@@ -123,7 +123,7 @@ func (t *Tracker) faintClaim(e *errand, call *arrival, hasCopiedWords, named boo
 	switch {
 	case e.message != nil:
 		return byElimination
-	case isOpen && mayGiveWork, isDeclared && !e.answered(), named && e.namesAgent() && t.leads(e.visit.Agent, call.agent):
+	case isOpen && mayGiveWork, isDeclared && !e.answered(), named && e.namesAgent():
 		return byKind
 	case isOpen, named, isDeclared && len(e.words()) > 0:
 		return byElimination

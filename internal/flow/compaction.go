@@ -34,6 +34,15 @@ func (t *Tracker) compaction(th *thread, call *arrival) []*Crossing {
 	return []*Crossing{c}
 }
 
+// goesOnFromSummary reports whether the call has a summary in place of the history of a thread that still owes its return.
+func (t *Tracker) goesOnFromSummary(th *thread, call *arrival) bool {
+	if th.owes == nil || th.owes.settled || call.before == nil || !call.compacts() {
+		return false
+	}
+	summary := &traces.Call{Output: t.summary(th, call)}
+	return call.repeats(summary)
+}
+
 // summary returns what was written to stand for the history that the call lacks. It is empty if that was only cut.
 func (t *Tracker) summary(th *thread, call *arrival) []traces.Message {
 	if helpers := t.summaries(th, call); helpers != nil {

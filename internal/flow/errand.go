@@ -139,7 +139,7 @@ func (t *Tracker) swapGuess(e *errand, call *arrival) {
 func (t *Tracker) addressee(e *errand) *thread {
 	givesWork := e.kind == startTool || e.kind == transferTool
 	arguments := argumentsOf(*e.tool, anyKey)
-	hasShortBody := func() bool { return len(arguments) > 1 && addressesIn(*e.tool) != nil && !hasWord(e.tool.Tool, "idle") }
+	hasShortBody := func() bool { return len(arguments) > 1 && !hasWord(e.tool.Tool, "idle") }
 	if givesWork || arguments == nil || len(e.words()) == 0 && !hasShortBody() {
 		return nil
 	}

@@ -117,10 +117,11 @@ func (t *Tracker) enter(next *arrival, p placement) []*Crossing {
 		next.before = th.last()
 	}
 	crossings := t.takeOver(th, next, p)
-	handed := len(crossings) > 0
-	th.goOn(next, handed)
-	if !handed {
-		crossings = t.compaction(th, next)
+	// What comes while a thread sums up its history does not wake it, since it had not stopped.
+	woken := len(crossings) > 0 && !t.goesOnFromSummary(th, next)
+	th.goOn(next, woken)
+	if !woken {
+		crossings = append(crossings, t.compaction(th, next)...)
 	}
 	crossings = append(crossings, th.settle(next)...)
 	if th.visit == nil || th.visit.passed || len(crossings) > 0 {
