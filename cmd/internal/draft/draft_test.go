@@ -173,3 +173,10 @@ func FuzzDraft(f *testing.F) {
 		}
 	})
 }
+
+func TestATrialsOwnFolderIsNoItem(t *testing.T) {
+	task := traces.Say(traces.User, "The budget is $4,200.\nNotes: /tmp/fumble-VE337LVM3CMC2SLI/notes.txt")
+	if given, _ := facts(traces.Handoff{Held: []traces.Message{task}, Received: []traces.Message{task}}); len(given) != 1 {
+		t.Errorf("got %+v", given)
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
@@ -87,7 +88,7 @@ func facts(h traces.Handoff) (given, fromTools []Item) {
 	hasTask := slices.ContainsFunc(messages, func(m traces.Message) bool { return m.Role != traces.System })
 	for _, m := range messages {
 		for _, p := range m.Parts {
-			text := p.Text[:min(len(p.Text), maxScanned)]
+			text := inOwnFolder().ReplaceAllString(p.Text[:min(len(p.Text), maxScanned)], "")
 			switch {
 			case p.Kind == traces.Attachment:
 				kind, _, _ := strings.Cut(p.Media, "/")
@@ -107,6 +108,9 @@ func facts(h traces.Handoff) (given, fromTools []Item) {
 	}
 	return given, fromTools
 }
+
+// inOwnFolder matches a path into a trial's FUMBLE_WORKDIR, which no other trial has.
+var inOwnFolder = lazy.Regexp(`\S*\bfumble-[A-Z2-7]{16}\b\S*`)
 
 func noted(items []contract.Item, comment string) []Item {
 	all := make([]Item, len(items))
