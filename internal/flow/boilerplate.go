@@ -74,9 +74,8 @@ func (t *Tracker) Boilerplate(p traces.Part) bool {
 }
 
 func (t *Tracker) allOpenWith(text string) bool {
-	return !slices.ContainsFunc(t.threads, func(th *thread) bool {
-		return !slices.ContainsFunc(firstTurn(th.opening), func(given traces.Part) bool { return strings.TrimSpace(given.Text) == strings.TrimSpace(text) })
-	})
+	isIt := func(given traces.Part) bool { return strings.TrimSpace(given.Text) == strings.TrimSpace(text) }
+	return !slices.ContainsFunc(t.threads, func(th *thread) bool { return !slices.ContainsFunc(firstTurn(th.opening), isIt) })
 }
 
 func (t *Tracker) withoutBoilerplate(messages []traces.Message) []traces.Message {

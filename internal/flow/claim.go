@@ -78,9 +78,12 @@ func (t *Tracker) claimOf(e *errand, call *arrival, woken *thread) claim {
 	toItself, taken := e.visit.Agent == call.agent, len(e.takers) > 0
 	named := !taken && namesAmong(*e.tool, call.agent, t.knownAgents)
 	isForAnother := func() bool { return !named && t.namesAnother(e, call.agent) }
+	isCurrent := func() bool { return !t.outdated(e, call) && !isForAnother() }
 	// Its words may be passed on by the receiver, or come back in a summary.
-	isDone := taken && e.answered() && (len(e.used) > 0 || !hasOwnWords)
-	isReturn := woken != nil && e.visit.thread.parent == woken && e.kind == plainTool && e.message == nil
+	hasMoreToGive := len(e.used) == 0 && hasOwnWords
+	isDone := taken && e.answered() && !hasMoreToGive
+	isToParent := woken != nil && e.visit.thread.parent == woken
+	isReturn := isToParent && e.kind == plainTool && e.message == nil
 	switch {
 	case toItself && (e.kind != startTool || taken), isReturn:
 		return noClaim
@@ -88,7 +91,7 @@ func (t *Tracker) claimOf(e *errand, call *arrival, woken *thread) claim {
 		return byElimination
 	case isDone, woken != nil && !t.mayWake(e, woken, hasOwnWords):
 		return noClaim
-	case hasOwnWords && !toItself && !t.outdated(e, call) && !isForAnother():
+	case hasOwnWords && !toItself && isCurrent():
 		return byWords
 	case slices.ContainsFunc(e.takers, func(th *thread) bool { return th.agent == call.agent }):
 		return byElimination
@@ -155,7 +158,8 @@ func (t *Tracker) outdated(e *errand, call *arrival) bool {
 	}
 	gaveWay := ended && isFinal(last) || e.visit.thread.visit.passed
 	isMeantForIt := e.namesAgent() && names(*e.tool, call.agent) && !call.echoes(last)
-	return e.answered() && e.kind == plainTool && gaveWay && !isMeantForIt
+	hasRun := e.answered() && e.kind == plainTool
+	return hasRun && gaveWay && !isMeantForIt
 }
 
 func (t *Tracker) namesAnother(e *errand, agent string) bool {
@@ -167,10 +171,11 @@ func (t *Tracker) namesAnother(e *errand, agent string) bool {
 // yields reports whether one of the replies explains a call better than the errand does. A to-do list delegates nothing.
 func (t *Tracker) yields(e *errand, replies []*visit, call *arrival) bool {
 	isDeclared := t.spells(e.visit.Agent, call.agent)
+	mayDelegate := e.kind != plainTool || e.namesAgent()
 	return slices.ContainsFunc(replies, func(v *visit) bool {
 		alsoDeclared := t.spells(v.Agent, call.agent)
 		switch {
-		case isDeclared != alsoDeclared && (alsoDeclared || e.kind != plainTool || e.namesAgent()):
+		case isDeclared != alsoDeclared && (alsoDeclared || mayDelegate):
 			return alsoDeclared
 		case call.echoes(v.Last()):
 			return true

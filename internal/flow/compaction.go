@@ -36,7 +36,7 @@ func (t *Tracker) compaction(th *thread, call *arrival) []*Crossing {
 
 // goesOnFromSummary reports whether the call has a summary in place of the history of a thread that still owes its return.
 func (t *Tracker) goesOnFromSummary(th *thread, call *arrival) bool {
-	if th.owes == nil || th.owes.settled || call.before == nil || !call.compacts() {
+	if stillOwes := th.owes != nil && !th.owes.settled; !stillOwes || !call.compacts() {
 		return false
 	}
 	summary := &traces.Call{Output: t.summary(th, call)}

@@ -56,7 +56,8 @@ func (t *Tracker) addErrands(v *visit, call *traces.Call) {
 // learnStarter takes a tool that has named a new child, and started it, to start agents, whatever it is called.
 func (t *Tracker) learnStarter(e *errand, child *thread) {
 	runsCode := slices.ContainsFunc(t.texts.layers(e.tool.Text), func(l squeezedLayer) bool { return l.quoted != nil })
-	if e.kind != plainTool || runsCode || child.parent != e.visit.thread || !names(*e.tool, child.agent) {
+	startedByName := child.parent == e.visit.thread && names(*e.tool, child.agent)
+	if e.kind != plainTool || runsCode || !startedByName {
 		return
 	}
 	t.starters[e.tool.Tool] = true
@@ -139,13 +140,15 @@ func (t *Tracker) swapGuess(e *errand, call *arrival) {
 func (t *Tracker) addressee(e *errand) *thread {
 	givesWork := e.kind == startTool || e.kind == transferTool
 	arguments := argumentsOf(*e.tool, anyKey)
-	hasShortBody := func() bool { return len(arguments) > 1 && !hasWord(e.tool.Tool, "idle") }
-	if givesWork || arguments == nil || len(e.words()) == 0 && !hasShortBody() {
+	hasShortBody := len(arguments) > 1 && !hasWord(e.tool.Tool, "idle")
+	saysSomething := hasShortBody || arguments != nil && len(e.words()) > 0
+	if givesWork || !saysSomething {
 		return nil
 	}
 	at := &arrival{Call: &traces.Call{Start: e.call.End}}
 	return lastOf(t.threads, func(th *thread) bool {
-		return t.declares(e.visit.Agent, th.agent) && t.addresses(e, th) && (th.working(at) || th.expects())
+		isAddressed := t.declares(e.visit.Agent, th.agent) && t.addresses(e, th)
+		return isAddressed && (th.working(at) || th.expects())
 	})
 }
 

@@ -24,7 +24,8 @@ func (t *Tracker) place(call *arrival) placement {
 	}
 	asked := t.errandFor(call, nil)
 	// Two briefs may open alike, or both be lost, so a restart must read more like its own errand than another's.
-	hasRival := asked.claim > byKind || asked.claim == byKind && (asked.errand.kind != plainTool || len(asked.errand.words()) > 0)
+	onlyWaits := asked.claim == byKind && asked.errand.kind == plainTool && len(asked.errand.words()) == 0
+	hasRival := asked.claim >= byKind && !onlyWaits
 	restarted := lastOf(copies, func(th *thread) bool {
 		return call.restarts(th) && (!hasRival || th.errand.likeness(call) > asked.errand.likeness(call))
 	})
@@ -104,7 +105,7 @@ func (t *Tracker) continued(call *arrival, copies []*thread) *thread {
 	retried := func(th *thread) bool { return call.retries(th.last()) && !t.askedAgain(call, th) }
 	answered := func(th *thread) bool { return call.answers(th.last()) }
 	// Without ids, one copy's tool result looks like another's, and only the history tells them apart.
-	answeredInPlace := func(th *thread) bool { return answered(th) && call.extends(th.last()) }
+	answeredInPlace := func(th *thread) bool { return call.extends(th.last()) && answered(th) }
 	extended := func(th *thread) bool {
 		return call.extends(th.last()) && (call.followsReply(th.last()) || th.last().Error != "")
 	}
@@ -235,6 +236,10 @@ func (t *Tracker) childrenThatHandOn(call *arrival) (children []*visit) {
 
 // restarts reports whether the call starts an unfinished thread's work afresh.
 func (a *arrival) restarts(th *thread) bool {
+	n := len(a.context)
+	if n == 0 || n != len(th.opening) || !sameText(a.context[n-1], th.opening[n-1]) {
+		return false // as nearly all are, so that this costs little
+	}
 	unfinished := th.owes == nil || !isFinal(th.owes.SentBy) || th.owes.Receiver == nil
 	if th.parent == nil {
 		unfinished = th.visit.idle(a) && th.working(a)

@@ -137,7 +137,9 @@ func (a *arrival) followsReply(earlier *traces.Call) bool {
 
 // answers reports whether the context has the result of a tool call that earlier made.
 func (a *arrival) answers(earlier *traces.Call) bool {
-	return slices.ContainsFunc(ToolCalls(earlier.Output), func(made traces.Part) bool { return a.hasResult(made, earlier) })
+	return slices.ContainsFunc(earlier.Output, func(m traces.Message) bool {
+		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return p.Kind == traces.ToolCall && a.hasResult(p, earlier) })
+	})
 }
 
 // hasResult allows for APIs that give no ids and servers that reuse them: the result must be one that earlier did not have.

@@ -228,7 +228,8 @@ func (t Team) declares(from, to string) bool {
 func (t Team) leads(from, to string) bool {
 	sends := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.From == from && e.To != "*" })
 	receives := slices.ContainsFunc(t.Declared, func(e traces.Edge) bool { return e.To == to && e.From != "*" })
-	return t.declares(from, to) && (t.spells(from, to) || !sends || !receives)
+	bothAreSpelled := sends && receives
+	return t.declares(from, to) && (t.spells(from, to) || !bothAreSpelled)
 }
 
 // spells is declares without "*", which says nothing of a workflow's shape.

@@ -62,7 +62,8 @@ func (g *Graph) Undelivered() string {
 func (t *Tracker) delegates(e *errand) bool {
 	isNamed := func(agent string) bool {
 		isItsTool := slug(e.tool.Tool) == slug(agent)
-		return agent != e.visit.Agent && (isItsTool || e.kind != plainTool && names(*e.tool, agent))
+		isAsked := e.kind != plainTool && names(*e.tool, agent)
+		return agent != e.visit.Agent && (isItsTool || isAsked)
 	}
 	if e.kind == writeTool {
 		return false
@@ -81,7 +82,8 @@ func (g *Graph) Overlapped() (traces.Edge, bool) {
 			began := to.calls[0].Start
 			isReplying := func(v *visit) bool {
 				last := v.Last()
-				return v.Agent == edge.From && last.Stream && last.Start.Before(began) && !endedBy(last, began)
+				wasRunning := last.Start.Before(began) && !endedBy(last, began)
+				return v.Agent == edge.From && last.Stream && wasRunning
 			}
 			if slices.ContainsFunc(g.visits, isReplying) {
 				return edge, true

@@ -45,9 +45,11 @@ func (r *record) gaps() (gaps []Gap) {
 	}
 	add(len(r.Ambiguous) > 0, Gap{}, "a call matched several agents; tell them apart under `agents`")
 	infersEdges := len(r.Config.Agents)+len(r.Visits()) > 0
-	add(len(r.Unmatched) > 0 && infersEdges, Gap{slight: true}, "a call matched no agent; describe it under `agents`, with `helper: true` if it is none")
+	add(len(r.Unmatched) > 0 && infersEdges, Gap{slight: true},
+		"a call matched no agent; describe it under `agents`, with `helper: true` if it is none")
 	tool := r.Undelivered()
-	add(tool != "" && t.StoppedAt == "", Gap{}, "no agent's call followed %.40q; have the agent that it starts take its address from the environment", tool)
+	add(tool != "" && t.StoppedAt == "", Gap{},
+		"no agent's call followed %.40q; have the agent that it starts take its address from the environment", tool)
 	edge, overlapped := r.Overlapped()
 	add(overlapped, Gap{slight: true}, "%s began while %s's reply was still coming; `always: true` on the edge measures that", edge.To, edge.From)
 	// A cache answers in a model's place, so it hides no further tap.

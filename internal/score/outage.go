@@ -51,7 +51,8 @@ func withoutDigits(s string) string { return strings.Join(strings.FieldsFunc(s, 
 // mayHideWork leaves out a helper's call that was merely still running when the workflow ended.
 func (r *record) mayHideWork(o outage) bool {
 	leftRunning := o.failed.Reply != nil && o.failed.Reply.Status == traces.StatusHungUp && !o.failed.End.Before(r.lastStart())
-	return o.retry == nil && (!leftRunning || r.Visit(o.failed) != nil || len(r.Visits()) == 0)
+	isAside := func() bool { return r.Visit(o.failed) == nil && len(r.Visits()) > 0 }
+	return o.retry == nil && (!leftRunning || !isAside())
 }
 
 func (r *record) lastStart() time.Time { return r.Trial.Calls[len(r.Trial.Calls)-1].Start }

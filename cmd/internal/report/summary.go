@@ -51,7 +51,8 @@ func opening(r *profiler.Report) []string {
 	}
 	trials += aside(counted(t.Failed, "failed"))
 	twins := counted(t.Injected, "injected") + aside(counted(t.FailedInjected, "failed"))
-	lines := []string{list(trials, twins, counted(t.Guarded, "guarded"), counted(t.Retried, "retried"), counted(t.Skipped, "unreadable"), dated(r)) + "."}
+	others := list(counted(t.Guarded, "guarded"), counted(t.Retried, "retried"), counted(t.Skipped, "unreadable"))
+	lines := []string{list(trials, twins, others, dated(r)) + "."}
 	if calls.Live+calls.Replayed > 0 {
 		usage := "Model calls: " + list(fmt.Sprint(calls.Live, " live"), counted(calls.Replayed, "replayed")) + "."
 		if r.Tokens.Live+r.Tokens.Replayed > 0 {

@@ -25,8 +25,10 @@ func (anthropic) Name() string { return "anthropic" }
 
 // Serves leaves out OpenAI's /threads/ID/messages. Vertex AI has a path of its own.
 func (anthropic) Serves(path string) bool {
-	onVertex := strings.Contains(path, "/publishers/anthropic/") && strings.HasSuffix(path, "awPredict")
-	return onVertex && !strings.Contains(path, "count-tokens") || path == "/messages" || strings.HasSuffix(path, "/v1/messages")
+	if strings.Contains(path, "/publishers/anthropic/") {
+		return strings.HasSuffix(path, "awPredict") && !strings.Contains(path, "count-tokens")
+	}
+	return path == "/messages" || strings.HasSuffix(path, "/v1/messages")
 }
 
 // Resembles tells a request from one for Chat Completions. Where nothing does, the two read alike.
