@@ -19,8 +19,8 @@ type Source interface {
 	Trials() iter.Seq2[*traces.Trial, error]
 	// Warnings says what could not be read. It is asked after the last trial.
 	Warnings() []string
-	// Skipped counts the records among those that may have held a handoff.
-	Skipped() int
+	// Skipped counts the records among those that may have held a handoff, and says whether there may be any number more.
+	Skipped() (records int, orMore bool)
 }
 
 // Audit reports on a source's trials. It injects nothing. Under a config with no edges it only lists what it finds.
@@ -45,9 +45,9 @@ func Audit(ctx context.Context, source Source, o Options) (*Report, error) {
 	if err := run.Audit(ctx, s.scorer, source.Trials(), o.jobs(), s); err != nil {
 		return nil, err
 	}
-	s.report.Trials.Skipped = source.Skipped()
+	s.report.Trials.Skipped, s.audit.cutOff = source.Skipped()
 	for _, declared := range p.Chosen {
-		s.addGap(declared.Edge.Edge, gap{reason: "a record could not be read; mend or remove the line that the warning names"}, source.Skipped())
+		s.addGap(declared.Edge.Edge, gap{reason: "a record could not be read; mend or remove the line that the warning names"}, s.report.Trials.Skipped)
 	}
 	return s.finish(run.Account{Warnings: source.Warnings()}), nil
 }
@@ -56,6 +56,7 @@ func Audit(ctx context.Context, source Source, o Options) (*Report, error) {
 type auditTally struct {
 	spellings  map[string][]string // of each agent's name, by its plainest form
 	lookalikes []string
+	cutOff     bool           // the source may have had any number of trials more
 	incomplete map[string]int // handoffs, by why their record is not whole
 }
 

@@ -17,8 +17,8 @@ import (
 
 // spoils are the ways in which a trial goes wrong, other than by losing its item. The model acts on those that it knows.
 var spoils = []string{
-	"crash", "hang", "around", "unknown block", "file", "stored history", "unreadable", "two agents", "cut prompt",
-	"400", "401", "408", "429", "500", "cut stream", "error event", "error under 200", "stall",
+	"crash", "hang", "around", "unknown block", "file", "stored history", "unreadable", "two agents", "cut prompt", "refused brief",
+	"400", "401", "408", "429", "500", "cut stream", "error event", "error under 200", "stall", "pings", "filtered",
 }
 
 func spoiledModel(w http.ResponseWriter, r *http.Request) {
@@ -29,12 +29,20 @@ func spoiledModel(w http.ResponseWriter, r *http.Request) {
 	case "hang":
 		<-r.Context().Done()
 		return
-	case "cut stream", "error event", "stall":
+	case "cut stream", "error event", "stall", "pings":
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprint(w, chunk, map[string]string{"error event": `data: {"error":{"message":"busy"}}` + "\n\n"}[spoil])
 		if _ = http.NewResponseController(w).Flush(); spoil == "stall" {
 			<-r.Context().Done()
 		}
+		for spoil == "pings" && r.Context().Err() == nil {
+			fmt.Fprint(w, ": keep-alive\n\n")
+			_ = http.NewResponseController(w).Flush()
+			time.Sleep(20 * time.Millisecond)
+		}
+		return
+	case "filtered":
+		fmt.Fprint(w, `{"choices":[{"message":{},"finish_reason":"content_filter"}]}`)
 		return
 	case "error under 200":
 		fmt.Fprint(w, `{"error":{"code":502}}`)
@@ -54,7 +62,7 @@ func spoiledModel(w http.ResponseWriter, r *http.Request) {
 func playSpoiled(ctx context.Context, env profiler.Env, spoil string, lossy bool) error {
 	ask := func(prompt, content, more, spoil string) {
 		limit := time.Minute
-		if spoil == "hang" || spoil == "stall" {
+		if spoil == "hang" || spoil == "stall" || spoil == "pings" {
 			limit = 600 * time.Millisecond
 		}
 		ctx, cancel := context.WithTimeout(ctx, limit)
@@ -87,6 +95,8 @@ func playSpoiled(ctx context.Context, env profiler.Env, spoil string, lossy bool
 		more = `,"temperature":NaN`
 	case "two agents":
 		prompt += " You are c."
+	case "refused brief":
+		brief, own = `"`+theBudget+`"`, "400"
 	case "cut prompt":
 		brief, own = `"`+theBudget+strings.Repeat(" More words.", 900)+`"`, spoil
 	}
@@ -155,7 +165,7 @@ func TestWhatCannotBeReadCanBeIgnored(t *testing.T) {
 }
 
 func TestADelegationThatNobodyTookLeavesATrialUnaccounted(t *testing.T) {
-	for tool, want := range map[string]bool{"spawn_agent": true, "ask_b": true, "ask_user": false, "search": false} {
+	for tool, want := range map[string]bool{"spawn_agent": true, "ask_b": true, "ask_user": false, "spawn_process": false, "search": false} {
 		call := modelSays("").calling(tool, aBrief)
 		scored, _ := runScript(t, "a->b"+needsBudget, false, by("a", fullTask, call), by("a", fullTask, call, toolSays(tool, "Done."), finished))
 		if got := len(scored.Gaps) > 0; got != want {
@@ -168,5 +178,14 @@ func TestATwinThatTheModelRefusesIsVoid(t *testing.T) {
 	scored, _ := runScript(t, "a->b"+needsBudget, true, by("a", fullTask, modelSays(theBudget)), by("b", userSays(theBudget+" Refuse without it."), finished))
 	if twin := scored.Twin; !strings.Contains(twin.Void, "400") {
 		t.Errorf("outcome %q%s", twin.Outcome, twin.Void)
+	}
+}
+
+func TestWhenExemptsNoBriefThatIsInDoubt(t *testing.T) {
+	r := gateOn(t, "when: budget", profiler.Settings{Trials: 2}, func(ctx context.Context, env profiler.Env) error {
+		return playSpoiled(ctx, env, []string{"file", "500"}[env.Trial-1], false)
+	})
+	if e := r.Edges[0]; e.Undecided != 2 {
+		t.Errorf("%+v", e)
 	}
 }

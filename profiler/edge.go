@@ -27,6 +27,7 @@ type edgeTally struct {
 	guard                  guardTally
 	// Of the trials with a gap, some crossed the edge anyway, and of those some may have crossed it again.
 	crossedAnyway, partial gaps
+	seemsToRepeat          bool
 	// Once all are in, those that did not cross it are absent. They and, if the edge can repeat, the partial ones are unaccounted.
 	absent, unaccounted gaps
 }

@@ -54,6 +54,9 @@ func (s *summary) gate(r *Report, tallies []*edgeTally) {
 		if trial, _ := s.signs.sharedState(); g.Verdict == Pass && trial > 0 {
 			g.Verdict, g.Reason = Inconclusive, "the trials share state, so no interval holds; keep sessions and memory in $FUMBLE_WORKDIR"
 		}
+		if g.Verdict == Pass && s.audit != nil && s.audit.cutOff {
+			g.Verdict, g.Reason = Inconclusive, "a file breaks off, so any number of trials may be missing; mend or remove the one that the warning names"
+		}
 		r.Edges[i].Gate, r.Verdict = g, worse(r.Verdict, g.Verdict)
 	}
 }

@@ -87,7 +87,7 @@ func TestTheProxyRefusesWhatIsNotItsTrialsOrIsOverALimit(t *testing.T) {
 	if e := r.Edges[0]; e.Handoffs != 2 || e.Lost > 0 || strays.Load() > 0 || r.ModelCalls.Live > 0 {
 		t.Errorf("%+v, %d stray requests, calls %+v", e.Loss, strays.Load(), r.ModelCalls)
 	}
-	if warnings := strings.Join(r.Warnings, "\n"); strings.Count(warnings, "could not read") != 3 {
+	if warnings := strings.Join(r.Warnings, "\n"); strings.Count(warnings, "(in 1 trials)") != 3 {
 		t.Errorf("the report should name three unread requests:\n%s", warnings)
 	}
 }

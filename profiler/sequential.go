@@ -76,7 +76,8 @@ func (e *sequentialEdge) addTrial(scored *Scored, handoffs []ScoredHandoff) {
 			e.unchecked = slices.DeleteFunc(e.unchecked, func(name string) bool { return name == si.Item.Name })
 		}
 	}
-	e.repeats = e.repeats || len(handoffs) > 1 && !e.declared.FirstOnly
+	repeated := len(handoffs) > 1 || scored.MayHaveRepeated(e.declared.Edge)
+	e.repeats = e.repeats || repeated && !e.declared.FirstOnly
 	if worst == "" && scored.GapOn(e.declared, false) != "" {
 		worst = contract.Undecided
 	}

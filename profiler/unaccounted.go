@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/traces"
@@ -49,6 +50,7 @@ func (e *edgeTally) addGaps(scored *Scored, cluster string, seen count) {
 	}
 	if reason := scored.GapOn(e.declared, true); reason != "" {
 		e.partial[gap{reason, cluster, seen}]++
+		e.seemsToRepeat = e.seemsToRepeat || scored.MayHaveRepeated(e.pair)
 	}
 }
 
@@ -61,14 +63,15 @@ func (e *edgeTally) settleGaps(c *config.Config, all gaps) {
 		}
 	}
 	e.unaccounted = maps.Clone(e.absent)
-	if mayRepeat(c, e.declared, e.pair, e.seen > e.reached) {
+	if mayRepeat(c, e.declared, e.pair, e.seen > e.reached || e.seemsToRepeat) {
 		for g, trials := range e.partial {
 			e.unaccounted[g] += trials
 		}
 	}
 }
 
-// mayRepeat reports whether more than one of a trial's crossings can count: some trial had several, or the declared edges lead back.
+// mayRepeat reports whether more than one of a trial's crossings can count: some trial had
+// several, the contract picks among them or covers any agent, or the declared edges lead back.
 func mayRepeat(c *config.Config, declared config.Edge, pair traces.Edge, didRepeat bool) bool {
 	reached := []string{pair.To}
 	for i := 0; i < len(reached); i++ {
@@ -78,7 +81,11 @@ func mayRepeat(c *config.Config, declared config.Edge, pair traces.Edge, didRepe
 			}
 		}
 	}
-	return !declared.FirstOnly && (didRepeat || slices.Contains(reached, pair.From))
+	if declared.FirstOnly {
+		return declared.When != nil
+	}
+	isWide := declared.When != nil || strings.Contains(declared.Edge.String(), "*")
+	return didRepeat || isWide || slices.Contains(reached, pair.From)
 }
 
 // gated returns the edge's loss with the handoffs that may have gone unseen, all undecided.

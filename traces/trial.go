@@ -118,11 +118,20 @@ type Trial struct {
 	StoppedAt string `json:"stopped_at,omitempty"`
 	// Unread describes traffic that may have been a model call and could not be read.
 	Unread []string `json:"unread,omitempty"`
+	// Outages are those of services other than a model's own calls, such as a remote agent.
+	Outages []Outage `json:"outages,omitempty"`
 	// Shared names a file that this trial or another had left, by its end, in the folder that they share.
 	Shared    string     `json:"shared,omitempty"`
 	Injection *Injection `json:"injection,omitempty"`
 	// Checks are what the guard decided, in a guarded trial.
 	Checks []Check `json:"checks,omitempty"`
+}
+
+// An Outage is a request that a service failed. Until is when it next answered, if it did.
+type Outage struct {
+	Service string    `json:"service"`
+	At      time.Time `json:"at"`
+	Until   time.Time `json:"until,omitzero"`
 }
 
 // Sought is the words by which an item is found.

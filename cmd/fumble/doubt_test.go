@@ -43,9 +43,12 @@ func TestARowThatAuditSkipsIsUnaccounted(t *testing.T) {
 	dir := clitest.Dir(t, map[string]string{
 		"fumble.yaml": "items: {gate: {match: gate 12}}\nedges: {a->b: {requires: [gate]}}",
 		"log.jsonl":   `{"trial":1,"from":"a","to":"b","message":"Use gate 12."}` + "\n" + `{"trial":2,"from":"a","to":"b","mess` + "\n",
+		"log.csv":     "trial,from,to,message\n1,a,b,Use gate 12.\n2,a,b,\"Board\n3,a,b,Board\n4,a,b,Board",
 	})
-	if e := clitest.Run(t, dir, "audit", "log.jsonl", "--max-loss", "0", "--format", "json").Want(t, 3).Report(t).Edges[0]; e.Unaccounted != 1 {
-		t.Errorf("%+v", e)
+	for name, want := range map[string]int{"log.jsonl": 1, "log.csv": 3} {
+		if e := clitest.Run(t, dir, "audit", name, "--max-loss", "0", "--format", "json").Want(t, 3).Report(t).Edges[0]; e.Unaccounted != want {
+			t.Errorf("%s: %+v", name, e)
+		}
 	}
 }
 
@@ -76,4 +79,13 @@ func TestATrialThatTheRunsInterruptEndsIsRunAgain(t *testing.T) {
 	if r := clitest.Run(t, dir, "profile", "--resume", "r", "--format", "json").Want(t, 0).Report(t); r.Trials.Failed != 0 || r.Trials.Observed != 3 {
 		t.Errorf("%+v", r.Trials)
 	}
+}
+
+func TestNoGatePassesBesideAFileThatBreaksOff(t *testing.T) {
+	dir := clitest.Dir(t, map[string]string{
+		"fumble.yaml":     "items: {gate: {match: gate 12}}\nedges: {a->b: {requires: [gate]}}",
+		"logs/a.jsonl":    `{"trial":1,"from":"a","to":"b","message":"Use gate 12."}`,
+		"logs/b.jsonl.gz": "\x1f\x8b\x08\x00",
+	})
+	clitest.Run(t, dir, "audit", "logs", "--max-loss", "0").Want(t, 3, "a file breaks off")
 }

@@ -111,6 +111,12 @@ func TestAToolToStopAtNeverRuns(t *testing.T) {
 		})
 		free := p.read("fumble.yaml")
 		p.write("fumble.yaml", strings.Replace(free, "payer]", "payer], stop_at: [wire_money]", 1))
+		if name == "unreadable" { // so that no model is known to have seen the item
+			if p.report(4, "profile --trials 3"); p.read("log/paid") != "" {
+				t.Errorf("the workflow got %q", p.read("log/paid"))
+			}
+			continue
+		}
 		r := p.report(0, "profile --trials 3 --guard")
 		if r.Trials.Failed+r.Trials.FailedInjected > 0 || r.Edges[0].Handoffs != 3 || r.Trials.Injected != 3 || p.read("log/paid") != "" {
 			t.Errorf("%s: %+v, and the workflow got %q", name, r.Trials, p.read("log/paid"))

@@ -43,7 +43,8 @@ func stranger(e *errand, known []string) []string {
 }
 
 // Undelivered returns a tool that plainly gave another agent work, and that no record of such an agent follows, or "".
-func (g *Graph) Undelivered() string {
+// The edge is the one that it is for, where its words or its earlier calls tell.
+func (g *Graph) Undelivered() (tool string, along traces.Edge) {
 	for _, e := range g.errands {
 		if len(e.takers) > 0 || e.message != nil || !g.delegates(e) {
 			continue
@@ -52,10 +53,20 @@ func (g *Graph) Undelivered() string {
 		wentAside := func(call *traces.Call) bool { return !call.Start.Before(e.call.End) }
 		tookOver := func(c *Crossing) bool { return c.SentBy == e.call && c.Tool == nil && c.Parts == nil }
 		if !slices.ContainsFunc(g.Trial.Handoffs, wentDirectly) && !slices.ContainsFunc(g.aside, wentAside) && !slices.ContainsFunc(g.opened, tookOver) {
-			return e.tool.Tool
+			return e.tool.Tool, g.edgeOf(e)
 		}
 	}
-	return ""
+	return "", along
+}
+
+func (g *Graph) edgeOf(e *errand) traces.Edge {
+	if i := slices.IndexFunc(g.knownAgents(), func(agent string) bool { return agent != e.visit.Agent && names(*e.tool, agent) }); i >= 0 {
+		return traces.Edge{From: e.visit.Agent, To: g.knownAgents()[i]}
+	}
+	if like := lastOf(g.opened, func(c *Crossing) bool { return c.Tool != nil && c.Tool.Tool == e.tool.Tool }); like != nil {
+		return like.Edge
+	}
+	return traces.Edge{}
 }
 
 // delegates leaves out tools such as ask_user and assign_ticket, which only may start an agent.
@@ -68,7 +79,8 @@ func (t *Tracker) delegates(e *errand) bool {
 	if e.kind == writeTool {
 		return false
 	}
-	startsOnly := hasWord(e.tool.Tool, "starts only") || slug(e.tool.Tool) == "_task_"
+	endsName := func(word string) bool { return strings.HasSuffix(slug(e.tool.Tool), "_"+word+"_") }
+	startsOnly := slices.ContainsFunc(words["starts only"], endsName) || slug(e.tool.Tool) == "_task_"
 	return e.kind == startTool && startsOnly || slices.ContainsFunc(t.knownAgents(), isNamed)
 }
 

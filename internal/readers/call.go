@@ -68,7 +68,11 @@ func callOf(s *span) *traces.Call {
 
 	finish := strings.ToLower(a.first("gen_ai.response.finish_reasons", "llm.finish_reason",
 		"gen_ai.completion.0.finish_reason", "ai.response.finishReason"))
+	finish = cmp.Or(finish, gjson.Get(a["gen_ai.output.messages"], "0.finish_reason").Str)
 	call.Cut = strings.Contains(finish, "length") || strings.Contains(finish, "max_tokens")
+	if strings.Contains(finish, "error") || strings.Contains(finish, "content_filter") {
+		call.Error = cmp.Or(call.Error, endedInError)
+	}
 	call.Opaque = onServer(a)
 	switch {
 	case empty:

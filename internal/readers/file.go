@@ -46,6 +46,7 @@ func (s *Set) read(ctx context.Context, name string, r io.Reader) error {
 	if err := cmp.Or(s.spool.err, ctx.Err()); err != nil {
 		return err
 	}
+	s.notes.cutOff = s.notes.cutOff || errors.Is(why, io.ErrUnexpectedEOF) || why != nil && f.records > 0
 	if f.records == 0 {
 		switch {
 		case why != nil:
@@ -80,6 +81,7 @@ func (f *file) readContainer(r io.Reader) error {
 	}
 	head, err := in.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) { // Peek reports an error only once
+		f.notes.cutOff = true
 		in = bufio.NewReader(io.MultiReader(bytes.NewReader(head), failing{err}))
 	}
 	// The Collector puts a length of four bytes before each message. Its first byte is lower than any of text.
@@ -142,6 +144,7 @@ func (f *file) readTable(r io.Reader, header textfile.Header) error {
 		}
 		if err != nil {
 			f.skip(err.Error(), "")
+			f.bad.count += row.Swallowed
 		} else if !f.turn(cells, "", nil) {
 			f.skip("the row lacks a sender, a receiver or a message", "")
 		}

@@ -8,6 +8,7 @@ import (
 // notes count all that was left out or guessed at.
 type notes struct {
 	skipped    examples // lines and records
+	cutOff     bool     // a file could not be read to its end
 	otherFiles examples
 	joined     examples // files whose traces were taken as one run
 	fragmented examples // files with too many traces for that
@@ -73,5 +74,5 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Skipped counts the bad lines.
-func (s *Set) Skipped() int { return s.notes.skipped.count }
+// Skipped counts the bad lines, and says whether a file broke off.
+func (s *Set) Skipped() (records int, orMore bool) { return s.notes.skipped.count, s.notes.cutOff }

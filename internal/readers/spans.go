@@ -28,6 +28,9 @@ func spanTrial(spans []*span) *traces.Trial {
 		if end := at(max(s.start, s.end)); end.After(t.End) {
 			t.End = end
 		}
+		if s.above == "" && s.kind != modelKind && s.kind != trialKind {
+			t.Failure = cmp.Or(t.Failure, s.failure)
+		}
 		switch s.kind {
 		case briefKind:
 			if !traced[s] {

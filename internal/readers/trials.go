@@ -25,7 +25,7 @@ type run []int32
 // Trials returns the runs that have a model call, an agent or a handoff, in the order that they first appear.
 func (s *Set) Trials() iter.Seq2[*traces.Trial, error] {
 	return func(yield func(*traces.Trial, error) bool) {
-		s.notes = notes{skipped: s.notes.skipped, otherFiles: s.notes.otherFiles, loneRows: s.notes.loneRows}
+		s.notes = notes{skipped: s.notes.skipped, cutOff: s.notes.cutOff, otherFiles: s.notes.otherFiles, loneRows: s.notes.loneRows}
 		runs, err := s.runs()
 		if err != nil {
 			yield(nil, err)

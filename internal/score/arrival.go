@@ -46,7 +46,7 @@ func (r *record) arrived(c *flow.Crossing, item contract.Item) contract.Finding 
 		f = r.standingAlone(c, item, f)
 	}
 	if f.Verdict == contract.Present {
-		f = incomplete(unshown(c, f.Spans)).over(f)
+		f = incomplete(r.unshown(c, item, f.Spans)).over(f)
 	} else {
 		f = incomplete(r.unread(c, item, c.Received, c.Incomplete)).over(f)
 	}
@@ -115,6 +115,9 @@ func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) contract.Fin
 		}
 		known.Add(call.Context)
 		known.Add(call.Output)
+	}
+	if last := c.Receiver.Last(); last.Error != "" { // it may have been about to fetch the item
+		return doubt{modelOutage, last.Error}.over(result)
 	}
 	return result
 }

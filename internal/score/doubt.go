@@ -34,7 +34,7 @@ func (d doubt) String() string {
 	case itemRedacted:
 		return "what the item looks for was redacted; a run's own config can still measure it if it is a phrase or a claim"
 	case modelOutage:
-		return "a model call failed (" + d.detail + "), and the workflow went on without its reply; " + settlesOutage
+		return "a call failed (" + d.detail + "), and the workflow went on without its reply; " + settlesOutage
 	case trialFailed:
 		return "the trial failed or timed out; if it halts for a missing item, give the item a `noticed` rule"
 	case noOutput:

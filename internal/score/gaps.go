@@ -3,8 +3,10 @@ package score
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 // A Gap is a reason why a trial's record may lack handoffs that the workflow had, or would have had.
@@ -13,6 +15,8 @@ type Gap struct {
 	Reason string
 	// unread says that `unreadable: ignore` waives it, and slight that it casts no doubt on an edge that was crossed.
 	unread, slight bool
+	// along covers the edges that it shows may have been crossed once more, however often they usually are.
+	along traces.Edge
 }
 
 // GapOn returns the first reason why the trial may lack a handoff on the edge, or "".
@@ -27,6 +31,11 @@ func (s *Scored) GapOn(edge config.Edge, crossed bool) string {
 	return ""
 }
 
+// MayHaveRepeated reports whether the trial itself shows that it may have crossed between the pair once more.
+func (s *Scored) MayHaveRepeated(pair traces.Edge) bool {
+	return slices.ContainsFunc(s.Gaps, func(gap Gap) bool { return gap.along.Covers(pair) })
+}
+
 // gaps returns each way in which the record fails to show that the trial ended well, and that all of it was seen.
 func (r *record) gaps() (gaps []Gap) {
 	t := r.Trial
@@ -37,23 +46,26 @@ func (r *record) gaps() (gaps []Gap) {
 		}
 	}
 	add(t.Failure != "", Gap{}, "the trial failed or timed out; mend it or raise `workflow.timeout`, then resume with --retry-failed")
-	add(slices.ContainsFunc(r.outages(), r.mayHideWork), Gap{}, "a model call failed for good; %s", settlesOutage)
+	add(r.failedForGood(), Gap{}, "a call failed for good; %s", settlesOutage)
 	add(len(t.Calls)+len(t.Handoffs)+len(t.Outputs) == 0, Gap{},
 		"no call or tap reached fumble; turn off any cache, or have each trial report an output with the tap")
 	for _, what := range t.Unread {
-		add(true, Gap{unread: true}, "fumble could not read %s; `unreadable: ignore` on the edge says that no handoff is there", what)
+		gap := Gap{unread: true}
+		if strings.HasPrefix(what, "a tap's POST /handoff") {
+			gap.along = traces.Edge{From: "*", To: "*"}
+		}
+		add(true, gap, "fumble could not read %s; `unreadable: ignore` on the edge says that no handoff is there", what)
 	}
 	add(len(r.Ambiguous) > 0, Gap{}, "a call matched several agents; tell them apart under `agents`")
 	infersEdges := len(r.Config.Agents)+len(r.Visits()) > 0
 	add(len(r.Unmatched) > 0 && infersEdges, Gap{slight: true},
 		"a call matched no agent; describe it under `agents`, with `helper: true` if it is none")
-	tool := r.Undelivered()
-	add(tool != "" && t.StoppedAt == "", Gap{},
-		"no agent's call followed %.40q; have the agent that it starts take its address from the environment", tool)
+	tool, along := r.Undelivered()
+	add(tool != "" && t.StoppedAt == "", Gap{unread: true, along: along}, "no agent's call followed %.40q; "+
+		"have its agent take the address from the environment, or if it starts none, set `unreadable: ignore` on the edge", tool)
 	edge, overlapped := r.Overlapped()
 	add(overlapped, Gap{slight: true}, "%s began while %s's reply was still coming; `always: true` on the edge measures that", edge.To, edge.From)
-	// A cache answers in a model's place, so it hides no further tap.
-	add(t.Shared != "", Gap{slight: len(t.Calls) == 0},
+	add(t.Shared != "", Gap{},
 		"trials leave files in their shared folder, where a cache may have answered; `workflow.workspace: .` gives each a copy")
 	return gaps
 }

@@ -2,11 +2,10 @@ package score
 
 import (
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -40,13 +39,18 @@ func (o outage) endsWith(retry *traces.Call) bool {
 	if retry.Error != "" || len(asked) == 0 {
 		return false
 	}
-	isQuestion := func(m traces.Message) bool { return m.Text() == asked[len(asked)-1].Text() }
-	isSamePrompt := func() bool { return withoutDigits(retry.Context[0].Text()) == withoutDigits(asked[0].Text()) }
-	return slices.ContainsFunc(retry.Context, isQuestion) && isSamePrompt()
+	isQuestion := func(m traces.Message) bool { return sameButForClocks(m, asked[len(asked)-1]) }
+	return slices.ContainsFunc(retry.Context, isQuestion) && sameButForClocks(retry.Context[0], asked[0])
 }
 
-// withoutDigits lets a prompt have a clock.
-func withoutDigits(s string) string { return strings.Join(strings.FieldsFunc(s, unicode.IsDigit), "") }
+var clock = lazy.Regexp(`\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|\b1\d{9}(?:\d{3}|\.\d+)?\b`)
+
+func sameButForClocks(m, n traces.Message) bool {
+	const slack = 16 // bytes by which two clocks may differ
+	a, b := m.Text(), n.Text()
+	isNear := max(len(a)-len(b), len(b)-len(a)) <= slack
+	return a == b || isNear && clock().ReplaceAllString(a, "") == clock().ReplaceAllString(b, "")
+}
 
 // mayHideWork leaves out a helper's call that was merely still running when the workflow ended.
 func (r *record) mayHideWork(o outage) bool {
@@ -66,7 +70,19 @@ func (r *record) outageBefore(c *flow.Crossing) doubt {
 			return doubt{modelOutage, o.failed.Error}
 		}
 	}
+	return r.serviceOutage(func(o traces.Outage) bool { return o.At.Before(c.At) && (o.Until.IsZero() || o.Until.After(c.At)) })
+}
+
+func (r *record) serviceOutage(matters func(traces.Outage) bool) doubt {
+	if i := slices.IndexFunc(r.Trial.Outages, matters); i >= 0 {
+		return doubt{modelOutage, "no answer from " + r.Trial.Outages[i].Service}
+	}
 	return doubt{}
+}
+
+// failedForGood reports whether a model or another service never gave some answer.
+func (r *record) failedForGood() bool {
+	return slices.ContainsFunc(r.outages(), r.mayHideWork) || slices.ContainsFunc(r.Trial.Outages, func(o traces.Outage) bool { return o.Until.IsZero() })
 }
 
 // outageAfter returns the doubt that a call which failed for good casts on what was said after a crossing.
@@ -78,5 +94,5 @@ func (r *record) outageAfter(a aftermath) doubt {
 			return doubt{modelOutage, o.failed.Error}
 		}
 	}
-	return doubt{}
+	return r.serviceOutage(func(o traces.Outage) bool { return !o.At.Before(a.crossing.At) && o.Until.IsZero() })
 }

@@ -98,9 +98,17 @@ func (r *record) required(c *flow.Crossing) []contract.Item {
 
 // isUnderContract applies an edge's `when` and `handoffs: first`.
 func (r *record) isUnderContract(c *flow.Crossing, edge config.Edge) bool {
-	matches := func(c *flow.Crossing) bool { return edge.When == nil || r.BriefMatches(c, edge.When) }
+	matches := func(c *flow.Crossing) bool {
+		return edge.When == nil || r.BriefMatches(c, edge.When) || r.mayHaveHadAnotherBrief(c)
+	}
 	if !edge.FirstOnly {
 		return matches(c)
 	}
 	return c == r.First(c.Edge, matches)
+}
+
+// mayHaveHadAnotherBrief keeps `when` from exempting a crossing whose brief was not read, or was never written.
+func (r *record) mayHaveHadAnotherBrief(c *flow.Crossing) bool {
+	isUnread := c.Received != nil && r.unread(c, contract.Item{}, c.Received, c.Incomplete) != ""
+	return isUnread || r.outageBefore(c).kind != noDoubt
 }

@@ -27,7 +27,7 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 		twin.Handoff, twin.Void = damaged.Handoff, r.void(damaged, control, required, which)
 	}
 	if twin.Void != "" {
-		twin.Outage = slices.ContainsFunc(r.outages(), r.mayHideWork)
+		twin.Outage = r.failedForGood()
 		return twin
 	}
 	item := required[which]

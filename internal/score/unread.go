@@ -33,17 +33,23 @@ func (r *record) unread(c *flow.Crossing, item contract.Item, messages []traces.
 }
 
 // unshown says why the model may not have been shown an item that is in its request, or returns "".
-func unshown(c *flow.Crossing, spans []traces.Span) string {
-	call := c.Answered()
+func (r *record) unshown(c *flow.Crossing, item contract.Item, spans []traces.Span) string {
+	if !c.Via.Inferred() || c.Receiver == nil || r.Trial.Arm == traces.Guarded { // the guard refuses calls itself
+		return ""
+	}
 	mayBeCleared := func(s traces.Span) bool {
 		kind := c.PartAt(s).Kind
 		return (kind == traces.ToolResult || kind == traces.Thinking) && s.Message < len(c.Received)-1
 	}
-	switch {
+	onlyInOlderResults := len(spans) > 0 && !slices.ContainsFunc(spans, func(s traces.Span) bool { return !mayBeCleared(s) })
+	switch call := c.Answered(); {
 	case call == nil:
+		return "no model answered the call that held it; " + settlesOutage
+	case call.Start.After(c.At) && !c.Provisional && !r.has(item, call.Context):
+		return "the call that held it failed, and the one that was answered lacks it; keep it out of what a retry cuts"
 	case wasCut(call):
 		return "the model counted far fewer tokens than its prompt holds, so its server cut the prompt; raise its context length, as with `num_ctx`"
-	case call.Cleared && len(spans) > 0 && !slices.ContainsFunc(spans, func(s traces.Span) bool { return !mayBeCleared(s) }):
+	case call.Cleared && onlyInOlderResults:
 		return "the item is only in older tool results or thinking, and the server cleared some; keep more of them in `context_management`"
 	}
 	return ""

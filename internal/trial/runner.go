@@ -116,6 +116,7 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 	case recording.StoppedAt != "":
 		t.StoppedAt, t.Failure, t.Stderr = recording.StoppedAt, "", ""
 	}
+	t.Outages = recording.Outages
 	t.Calls, t.Unread, t.End = recording.Calls, append(t.Unread, recording.Unread...), time.Now().UTC()
 	if spec.Intervention != nil {
 		spec.Intervention.record(t)

@@ -121,6 +121,11 @@ func (w *watcher) Say(o traces.Output) {
 	})
 }
 
+// Served implements a2a.Observer.
+func (w *watcher) Served(agent string, began time.Time, answered bool) {
+	w.session.Served(agent, began, answered)
+}
+
 // Unread notes traffic that could not be read.
 func (w *watcher) Unread(what string) {
 	w.session.Do(func(time.Time) {

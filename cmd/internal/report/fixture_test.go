@@ -135,4 +135,4 @@ type madeUp iter.Seq2[*traces.Trial, error]
 
 func (m madeUp) Trials() iter.Seq2[*traces.Trial, error] { return iter.Seq2[*traces.Trial, error](m) }
 func (madeUp) Warnings() []string                        { return nil }
-func (madeUp) Skipped() int                              { return 0 }
+func (madeUp) Skipped() (int, bool)                      { return 0, false }

@@ -113,7 +113,7 @@ func (h Header) Rows(file io.Reader) iter.Seq2[Row, error] {
 }
 
 func (h Header) row(r record) (Row, error) {
-	row := Row{Line: r.line, Cells: map[string]string{}}
+	row := Row{Line: r.line, Swallowed: r.swallowed, Cells: map[string]string{}}
 	switch {
 	case r.err != nil:
 		return row, r.err
@@ -134,9 +134,9 @@ func (h Header) row(r record) (Row, error) {
 
 // A record is a row's cells, trimmed and without the empty ones at its end, or else why it has none.
 type record struct {
-	line  int
-	cells []string
-	err   error
+	line, swallowed int
+	cells           []string
+	err             error
 }
 
 // records yields those that start after the given line and are not empty.
@@ -152,7 +152,7 @@ func records(file io.Reader, separator rune, after int) iter.Seq[record] {
 				return
 			case isBroken:
 				const fix = "put the whole value in double quotes, and double any quote inside it"
-				r = record{line: broken.StartLine, err: fmt.Errorf("%w, up to line %d; %s", broken.Err, broken.Line, fix)}
+				r = record{line: broken.StartLine, swallowed: broken.Line - broken.StartLine, err: fmt.Errorf("%w, up to line %d; %s", broken.Err, broken.Line, fix)}
 			case err != nil:
 				yield(record{err: err})
 				return

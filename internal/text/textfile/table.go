@@ -9,7 +9,9 @@ import (
 
 // A Row is one record of a table.
 type Row struct {
-	Line int
+	// Swallowed counts the further lines that a broken quote took with it.
+	Swallowed int
+	Line      int
 	// Cells has each value as text. JSON has the record as written, if it came from JSON.
 	Cells map[string]string
 	JSON  json.RawMessage

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -30,6 +31,8 @@ type Observer interface {
 	MayAlter(traces.Edge) bool
 	Say(traces.Output)
 	Unread(what string)
+	// Served says whether the agent answered a request that began at that time.
+	Served(agent string, began time.Time, answered bool)
 }
 
 // A Relay stands for one remote agent in one trial.
@@ -57,6 +60,11 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		proxy.Refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
+	defer func(began time.Time) {
+		if x.sent != nil && !x.answered {
+			r.Observer.Served(r.Agent, began, false)
+		}
+	}(time.Now())
 	proxy.SetBody(request, body)
 	(&httputil.ReverseProxy{
 		Rewrite:        func(p *httputil.ProxyRequest) { p.SetURL(&url.URL{Scheme: r.Target.Scheme, Host: r.Target.Host}) },
@@ -72,6 +80,8 @@ type exchange struct {
 	*Relay
 	ctx  context.Context
 	sent []traces.Message // all that the agent now holds, if this request sent it a message
+	// answered says that its turn has ended, or that it has left a task to be asked after.
+	answered bool
 }
 
 // messageAt returns where a request that sends a message has its parameters.
@@ -139,6 +149,7 @@ func (x *exchange) receive(response *http.Response) error {
 		body = x.rewriteCard(body, "result")
 	default:
 		r.read(body)
+		x.answered = r.state != ""
 		err = x.settle(&r)
 		body = r.documents[0]
 	}
@@ -162,6 +173,8 @@ func (x *exchange) settle(r *reply) error {
 	if !r.ended() {
 		return nil
 	}
+	x.answered = true
+	x.Observer.Served(x.Agent, time.Now(), true)
 	message := r.message(traces.Assistant)
 	became, seen := x.turns[r.task]
 	if !seen || r.task == "" {

@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/inject"
@@ -19,6 +21,7 @@ import (
 type deleter struct {
 	handoffs []traces.Handoff
 	outputs  []traces.Output
+	served   []bool
 	unread   []string
 }
 
@@ -28,9 +31,10 @@ func (d *deleter) Cross(ctx context.Context, h traces.Handoff) ([]traces.Message
 	edits, err := inject.Delete{}.Edits(inject.Target{Messages: h.Received, Spans: spans})
 	return traces.Apply(h.Received, edits), err
 }
-func (d *deleter) MayAlter(traces.Edge) bool { return true }
-func (d *deleter) Say(o traces.Output)       { d.outputs = append(d.outputs, o) }
-func (d *deleter) Unread(what string)        { d.unread = append(d.unread, what) }
+func (d *deleter) Served(_ string, _ time.Time, answered bool) { d.served = append(d.served, answered) }
+func (d *deleter) MayAlter(traces.Edge) bool                   { return true }
+func (d *deleter) Say(o traces.Output)                         { d.outputs = append(d.outputs, o) }
+func (d *deleter) Unread(what string)                          { d.unread = append(d.unread, what) }
 
 // remote answers each request with the next reply, and returns a function that calls it through a relay.
 func remote(t *testing.T, d *deleter, replies ...string) func(body string) (forwarded, reply string) {
@@ -140,5 +144,14 @@ func TestPartsOfEveryKindAreRead(t *testing.T) {
 	sent, back := d.handoffs[0].Received[0], d.handoffs[1]
 	if sent.Text() != `{"seats":10}` || sent.Parts[1].Unread == "" || back.Incomplete != "" || back.Received[0].Text() != "Seats\nA quote" {
 		t.Errorf("sent %+v, and got %+v", sent, back)
+	}
+}
+
+func TestAnErrorInPlaceOfAnAnswerIsAnOutage(t *testing.T) {
+	var d deleter
+	call := remote(t, &d, `{"jsonrpc":"2.0","error":{"code":-32603}}`, `{"message":{"role":"agent","parts":[{"text":"Ten seats."}]}}`)
+	call(send("", "Go."))
+	if call(send("", "Go.")); !slices.Equal(d.served, []bool{false, true}) {
+		t.Errorf("served %v", d.served)
 	}
 }

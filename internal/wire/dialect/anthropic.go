@@ -146,7 +146,8 @@ func anthropicSource(kind traces.Kind, fallback string, source gjson.Result, add
 func (a anthropic) Response(call *traces.Call, body gjson.Result) error {
 	anthropicUsage(call, body.Get("usage"))
 	content := body.Get("content")
-	if !content.IsArray() {
+	neverBegan := !content.Get("0").Exists() && body.Get("stop_reason").Raw == "null"
+	if !content.IsArray() || neverBegan {
 		return errNoReply
 	}
 	parts := anthropicContent(traces.Text, content, "")

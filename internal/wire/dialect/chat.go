@@ -32,6 +32,10 @@ func (chat) Request(call *traces.Call, path string, body gjson.Result) error {
 		name := cmp.Or(tool.Get("function.name").Str, tool.Get("custom.name").Str, tool.Get("name").Str)
 		call.Tools = append(call.Tools, name)
 	}
+	if documents := body.Get("documents"); documents.Get("0").Exists() {
+		parts := sealed("a document beside the messages", ValuePart(traces.Text, documents))
+		call.Context = append(call.Context, traces.Message{Role: traces.System, Parts: parts})
+	}
 	for i, message := range messages.Array() {
 		call.Context = append(call.Context, chatMessage(message, at("messages", i)))
 	}
@@ -50,6 +54,9 @@ func chatMessage(message gjson.Result, address string) traces.Message {
 		if fields[key].Str != "" {
 			m.Parts = append(m.Parts, textPart(traces.Thinking, fields[key], at(address, key)))
 		}
+	}
+	if fields["attachments"].Get("0").Exists() {
+		m.Parts = append(m.Parts, sealed("an attached file", traces.Attached("*/*"))...)
 	}
 	if audio := fields["audio"]; audio.IsObject() {
 		m.Parts = append(m.Parts, spoken(audio.Get("transcript").Str))
@@ -95,9 +102,10 @@ func (chat) Response(call *traces.Call, body gjson.Result) error {
 	return nil
 }
 
-// chatFailed reports whether a gateway says, under HTTP 200, that the model behind it broke off.
+// chatFailed reports whether a gateway says, under HTTP 200, that the model behind it broke off or was stopped.
 func chatFailed(choice gjson.Result) bool {
-	return choice.Get("finish_reason").Str == "error" || choice.Get("error").IsObject()
+	reason := choice.Get("finish_reason").Str
+	return reason == "error" || reason == "content_filter" || choice.Get("error").IsObject()
 }
 
 func chatUsage(call *traces.Call, body gjson.Result) {

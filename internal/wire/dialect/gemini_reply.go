@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -46,8 +47,12 @@ func (g gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 				reply.addBlock(block)
 			}
 			token = cmp.Or(candidate.Get("continuationToken").Str, token)
-			if reason := candidate.Get("finishReason").Str; reason != "" {
-				err, call.Cut = nil, reason == "MAX_TOKENS" || reason == "CONTINUATION"
+			switch reason := candidate.Get("finishReason").Str; reason {
+			case "", "FINISH_REASON_UNSPECIFIED":
+			case "STOP", "MAX_TOKENS", "CONTINUATION":
+				err, call.Cut = nil, reason != "STOP"
+			default:
+				err = fmt.Errorf("the reply ended in %.40s", reason)
 			}
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 var errTooLarge = fmt.Errorf("the body is over the limit of %d MiB", MaxBody>>20)
@@ -82,10 +84,15 @@ type tee struct {
 // One that has read enough closes it as soon as the words come.
 const stalled = 200 * time.Millisecond
 
+var keepAlive = lazy.Regexp(`^\s*(?:event:.*\s*)?data: *\{"type": *"(?:ping|keepalive)"[^\n]*\s*$`)
+
 func (t *tee) Read(p []byte) (int, error) {
 	n, err := t.ReadCloser.Read(p)
 	if t.done != nil && len(t.seen) < MaxBody && n > 0 {
-		t.seen, t.flowed = append(t.seen, p[:n]...), time.Now()
+		t.seen = append(t.seen, p[:n]...)
+		if bytes.Contains(p[:n], []byte("data:")) && !keepAlive().Match(p[:n]) {
+			t.flowed = time.Now()
+		}
 	}
 	if int64(len(t.seen)) == t.length || t.stream && t.ended(t.seen) {
 		t.end(false)

@@ -28,6 +28,27 @@ func (s *Session) pass(w http.ResponseWriter, r *http.Request, relay *httputil.R
 	if what != "" {
 		s.later(func(time.Time) { s.unread(what) })
 	}
+	if r.Method != http.MethodPost {
+		relay.ServeHTTP(w, r)
+		return
+	}
+	s.serveNotingOutage(w, r, relay, path)
+}
+
+// serveNotingOutage is for a request that a workflow may depend on, such as for embeddings. A 4xx may be a mere probe's.
+func (s *Session) serveNotingOutage(w http.ResponseWriter, r *http.Request, relay *httputil.ReverseProxy, path string) {
+	service, began, inner, refuse := withoutIDs(path), time.Now(), relay.ModifyResponse, relay.ErrorHandler
+	relay.ModifyResponse = func(response *http.Response) error {
+		s.Served(service, began, response.StatusCode < http.StatusInternalServerError && response.StatusCode != http.StatusTooManyRequests)
+		if inner == nil {
+			return nil
+		}
+		return inner(response)
+	}
+	relay.ErrorHandler = func(w http.ResponseWriter, r *http.Request, err error) {
+		s.Served(service, began, false)
+		refuse(w, r, err)
+	}
 	relay.ServeHTTP(w, r)
 }
 
@@ -37,7 +58,7 @@ var (
 		`|/audio/|/images/|/videos|/files|/compact$`)
 	// These run a model on input that is not in the request.
 	indirect  = lazy.Regexp(`/threads/(?:[^/]+/)?runs|/batches$|/sessions(?:/[^/]+/events)?$`)
-	promptKey = lazy.Regexp(`"(?:messages|contents|prompt|inputs?)"\s*:`)
+	promptKey = lazy.Regexp(`"(?:messages|contents|prompt|inputs?|model)"\s*:`)
 	idStep    = lazy.Regexp(`/[a-z]+_[0-9A-Za-z]*[0-9A-Z][0-9A-Za-z]*`)
 )
 
@@ -79,7 +100,7 @@ func (s *Session) mirror(w http.ResponseWriter, r *http.Request, relay *httputil
 		}
 		return nil
 	}
-	relay.ServeHTTP(w, r)
+	s.serveNotingOutage(w, r, relay, path)
 }
 
 // SetBody readies a request whose response is to be read.

@@ -30,8 +30,9 @@ type Action struct {
 
 // A Recording is what a session saw.
 type Recording struct {
-	Calls  []*traces.Call
-	Unread []string
+	Calls   []*traces.Call
+	Unread  []string
+	Outages []traces.Outage
 	// Secrets are the credentials that requests carried, so that they can be kept out of the record.
 	Secrets []string
 	// Refused says that the meter turned a call away, so the trial did not run its course.
@@ -129,6 +130,20 @@ func (s *Session) catchUp() {
 	for _, work := range queue {
 		work()
 	}
+}
+
+// Served notes whether a service answered a request that began at that time.
+func (s *Session) Served(service string, began time.Time, answered bool) {
+	s.later(func(now time.Time) {
+		if !answered {
+			s.recording.Outages = append(s.recording.Outages, traces.Outage{Service: service, At: began.UTC()})
+		}
+		for i, o := range s.recording.Outages {
+			if answered && o.Service == service && o.Until.IsZero() {
+				s.recording.Outages[i].Until = now
+			}
+		}
+	})
 }
 
 // abandon refuses a request for a reason of fumble's own, and ends the trial.
