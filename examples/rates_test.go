@@ -124,7 +124,7 @@ func TestEachExampleMeasuresExactlyWhatItsDesignPlants(t *testing.T) {
 				if len(e.Items) == 0 {
 					continue
 				}
-				if e.Handoffs != trials || e.Lost == 0 && name != "successor" || e.Undecided > 0 || e.Detection.Void > 0 {
+				if e.Handoffs != trials || e.Lost == 0 && name != "successor" || e.Undecided+e.Unaccounted > 0 || e.Detection.Void > 0 {
 					t.Errorf("%s: %+v, %+v", e.Edge, e.Loss, e.Detection)
 				}
 				same([3]string{e.Edge, "", "lost"}, e.Lost)
