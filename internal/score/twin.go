@@ -104,19 +104,36 @@ func (r *record) recovered(c *flow.Crossing, item contract.Item) bool {
 	})
 }
 
+// givenBefore returns what the speaker had been given by then.
+func (r *record) givenBefore(u utterance) (given []traces.Message) {
+	for _, call := range r.Trial.Calls {
+		if u.visit != nil && r.Visit(call) == u.visit && call.Start.Before(u.at) {
+			given = call.Context
+		}
+	}
+	for _, h := range r.Trial.Handoffs {
+		if h.To == u.agent && (u.at.IsZero() || h.At.Before(u.at)) {
+			given = append(slices.Clip(given), h.Received...)
+		}
+	}
+	return given
+}
+
 // invented looks for another value stated for the item, and fills in the twin if it finds
 // one. A value that the control states too, or that the receiver was given, is no invention.
 func (r *record) invented(twin *ScoredTwin, c *flow.Crossing, item contract.Item, control []utterance) bool {
 	known := slices.Concat(r.Trial.Injection.Before, c.Received)
+	var unharmed []traces.Message
 	for _, u := range control {
-		known = append(known, u.messages...)
+		unharmed = append(unharmed, u.messages...)
 	}
+	known = append(known, unharmed...)
 	a, tried := r.after(c), map[string]bool{}
 	for _, u := range r.said(a) {
-		for _, span := range r.detector.Invented(r.ctx, item, u.messages).Spans {
+		for _, span := range append(r.detector.Invented(r.ctx, item, u.messages).Spans, r.detector.Substitutes(item, u.messages, unharmed)...) {
 			stated := span.In(u.messages)
 			value := contract.Item{Match: []string{stated}}
-			if tried[stated] || r.has(value, known) {
+			if tried[stated] || r.has(value, known) || r.has(value, r.givenBefore(u)) {
 				tried[stated] = true
 				continue
 			}
