@@ -14,6 +14,8 @@ import (
 type Detector struct {
 	// Tools names the tools by which an agent asks or flags, such as ask_user.
 	Tools []string
+	// Judge, if set, reads in the offline detector's place. For it an item is present in output that misses its claim.
+	Judge Judge
 }
 
 // Noticed finds an ask, flag or halt about the item, by its `noticed` rule if it has one.
@@ -29,6 +31,9 @@ func (d Detector) Noticed(ctx context.Context, item Item, output []traces.Messag
 func (d Detector) noticed(ctx context.Context, item Item, output []traces.Message, flagged bool) Finding {
 	if item.Noticed != "" {
 		return Rules{}.Find(ctx, Item{Pattern: item.Noticed}, output)
+	}
+	if d.Judge != nil {
+		return d.Judge.Find(ctx, Item{Name: item.Name, Claim: item.gist()}, output)
 	}
 	raised := func(p traces.Part) bool {
 		return flagged || p.Kind == traces.ToolCall && slices.Contains(d.Tools, p.Tool)

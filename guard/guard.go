@@ -37,7 +37,10 @@ func Load(path string) (*Guard, error) {
 	return &Guard{
 		config:   c,
 		restater: sync.OnceValues(func() (*judge.Restater, error) { return judge.NewRestater(c, nil) }),
-		claims:   sync.OnceValues(func() (contract.Judge, error) { return judge.Claims(c, "") }),
+		claims: sync.OnceValues(func() (contract.Judge, error) {
+			judges, err := judge.New(c, "")
+			return judges.Claims, err
+		}),
 	}, nil
 }
 

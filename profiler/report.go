@@ -24,6 +24,7 @@ type Report struct {
 	Trials     TrialCounts  `json:"trials"`
 	ModelCalls CallCounts   `json:"model_calls"`
 	Tokens     Usage        `json:"tokens"`
+	Judge      *JudgeUsage  `json:"judge,omitempty"`
 	Edges      []EdgeReport `json:"edges"`
 	Structure  *Structure   `json:"structure,omitempty"`
 	Survival   []Survival   `json:"survival,omitempty"`
@@ -62,6 +63,12 @@ type TrialCounts struct {
 type Usage struct {
 	Live     int `json:"live"`
 	Replayed int `json:"replayed"`
+}
+
+// JudgeUsage is what the making of this report asked of a model judge. An answer from its cache is free.
+type JudgeUsage struct {
+	Calls  int `json:"calls"`
+	Tokens int `json:"tokens"`
 }
 
 // CallCounts accounts for every model call.

@@ -183,6 +183,10 @@ func (s *summary) finish(a run.Account) *Report {
 	if a.Limit != nil {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%v; trials that it cut short are not counted", a.Limit))
 	}
+	if s.scorer != nil && s.scorer.Spending != nil {
+		r.Judge = &JudgeUsage{}
+		r.Judge.Calls, r.Judge.Tokens = s.scorer.Spending.Spent()
+	}
 	tallies := s.tallies()
 	for _, e := range tallies {
 		e.settleGaps(s.plan.Config, s.gaps[e.declared.Edge])

@@ -75,10 +75,10 @@ func calibration(cmd *cobra.Command, files []string, configFile string, confiden
 	} else if err != nil {
 		return nil, err
 	}
-	claims, err := judge.Claims(c, judge.CacheDir())
+	judges, err := judge.New(c, judge.CacheDir())
 	if err != nil {
 		return nil, err
 	}
-	r, err := calibrate.Measure(cmd.Context(), rows, claims, c, confidence)
+	r, err := calibrate.Measure(cmd.Context(), rows, judges, c, confidence)
 	return r, failure(err)
 }

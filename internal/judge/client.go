@@ -43,6 +43,7 @@ type client struct {
 	refused              sync.Map // of settings
 	thinks               atomic.Bool
 	pace                 pace
+	spending             Spending
 }
 
 func newClient(c config.Judge, env environ.Environ) (*client, error) {
@@ -136,12 +137,17 @@ func (c *client) send(ctx context.Context, r request) (gjson.Result, *failure) {
 			}
 			return refused
 		}))
+		if err := c.spending.admit(ctx); err != nil {
+			return gjson.Result{}, &failure{reason: "the model judge was not asked, since " + err.Error() + "; raise it, and resume"}
+		}
 		response, data, err := c.post(ctx, body) //nolint:bodyclose // post has read and closed it
 		if err != nil {
 			return gjson.Result{}, c.unreachable(err)
 		}
 		if response.StatusCode == http.StatusOK {
-			return gjson.ParseBytes(data), nil
+			answer := gjson.ParseBytes(data)
+			c.spending.count(body, answer)
+			return answer, nil
 		}
 		said := strings.ToLower(string(data))
 		setting := refusedSetting(response.StatusCode, said, used)

@@ -29,7 +29,7 @@ func TestProviders(t *testing.T) {
 		s := serve(t, reader)
 		f := s.judge(t, config.Judge{Provider: c.provider, BaseURL: s.url + c.base}, options{}).Find(t.Context(), budget, capped)
 		a := s.requests()[0]
-		if f.Verdict != contract.Present || a.URL.Path != c.path || !strings.HasSuffix(a.Header.Get(c.header), testKey) || a.body.Get(c.schema).Raw != answerSchema {
+		if f.Verdict != contract.Present || a.URL.Path != c.path || !strings.HasSuffix(a.Header.Get(c.header), testKey) || a.body.Get(c.schema).Raw != string(claimTask.schema()) {
 			t.Errorf("%+v: %+v from %s %s", c, f, a.URL, a.body.Raw)
 		}
 	}
@@ -39,7 +39,7 @@ func TestAMissingKeyIsRefusedAtOnce(t *testing.T) {
 	t.Setenv("OPENAI_BASE_URL", "")
 	t.Setenv("OPENAI_API_KEY", "")
 	for variable, c := range map[string]config.Judge{"OPENAI_API_KEY": {}, "UNSET_KEY": {BaseURL: "http://127.0.0.1:1", KeyEnv: "UNSET_KEY"}} {
-		if _, err := Claims(&config.Config{Judge: &c}, ""); err == nil || !strings.Contains(err.Error(), variable) {
+		if _, err := New(&config.Config{Judge: &c}, ""); err == nil || !strings.Contains(err.Error(), variable) {
 			t.Errorf("got %v, want it to name %s", err, variable)
 		}
 	}
@@ -58,11 +58,11 @@ func TestAJudgeGetsOnlyItsOwnKey(t *testing.T) {
 		{config.Judge{BaseURL: s.url, KeyEnv: "READER_KEY"}, "Bearer reader-key-1"},
 		{config.Judge{}, "Bearer " + testKey},
 	} {
-		judge, err := Claims(&config.Config{Judge: &c.judge}, "")
+		judge, err := New(&config.Config{Judge: &c.judge}, "")
 		if err != nil {
 			t.Fatal(err)
 		}
-		judge.Find(t.Context(), budget, capped)
+		judge.Claims.Find(t.Context(), budget, capped)
 		if h := s.requests()[i].Header; h.Get("Authorization")+h.Get("X-Api-Key") != c.want {
 			t.Errorf("%+v got %v", c.judge, h)
 		}

@@ -11,21 +11,31 @@ import (
 	"github.com/fumbleprof/fumble/internal/text/redact"
 )
 
-// Claims returns the judge of items that have no rule: the config's model, or else the offline
-// judge. A model's answers are kept in cacheDir, unless that is empty. No request is made yet.
-func Claims(c *config.Config, cacheDir string) (contract.Judge, error) {
+// Judges read for one config: its model, or else the offline judge, reads both claims and notices.
+type Judges struct {
+	// Claims is the judge of items that have no rule.
+	Claims contract.Judge
+	// Notices reads what agents say after a handoff.
+	Notices contract.Detector
+	// Spending is nil where no model is asked.
+	Spending *Spending
+}
+
+// New returns the config's judges. A model's answers are kept in cacheDir, unless that is empty. No request is made yet.
+func New(c *config.Config, cacheDir string) (Judges, error) {
+	j := Judges{Claims: contract.Offline{}, Notices: contract.Detector{Tools: c.NoticeTools}}
 	if c.Judge == nil {
-		return contract.Offline{}, nil
+		return j, nil
 	}
 	client, err := newClient(*c.Judge, c.Environ)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.Name, err)
+		return Judges{}, fmt.Errorf("%s: %w", c.Name, err)
 	}
-	return &model{client, newCache(cacheDir), c.Redactor()}, nil
+	cache := newCache(cacheDir)
+	j.Claims, j.Spending = &model{claimTask, client, cache, c.Redactor()}, &client.spending
+	j.Notices.Judge = noticeReader{&model{noticeTask, client, cache, c.Redactor()}}
+	return j, nil
 }
-
-// Notices returns the detector that reads what agents say after a handoff.
-func Notices(c *config.Config) contract.Detector { return contract.Detector{Tools: c.NoticeTools} }
 
 // A Restater has the receiver's model restate a handoff.
 type Restater struct {

@@ -14,6 +14,7 @@ import (
 
 // A model is a contract.Judge that asks a model whether messages hold a claim, and checks the evidence that it quotes.
 type model struct {
+	task
 	client   *client
 	cache    *cache
 	redactor redact.Redactor

@@ -178,7 +178,7 @@ func TestTheMessageIsData(t *testing.T) {
 		}
 	}
 	for _, a := range s.requests() {
-		if a.body.Get("messages.0.content").Str != instructions || a.body.Get("messages.#").Int() != 2 || strings.Contains(a.text, "<|") {
+		if a.body.Get("messages.0.content").Str != claimTask.instructions || a.body.Get("messages.#").Int() != 2 || strings.Contains(a.text, "<|") {
 			t.Errorf("the text left its place: %s", a.body.Raw)
 		}
 	}
@@ -211,8 +211,8 @@ func FuzzAnswer(f *testing.F) {
 		passages := passagesOf(messages, redact.New(environ.Environ{}))
 		var answers []answer
 		for _, p := range passages {
-			_, _ = parseAnswer(quote, p.text)
-			a, _ := parseAnswer(verdict(stated, quote), p.text)
+			_, _ = claimTask.parseAnswer(quote, p.text)
+			a, _ := claimTask.parseAnswer(verdict(stated, quote), p.text)
 			for _, q := range a.Quotes {
 				_ = p.around(q)
 			}

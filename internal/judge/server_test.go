@@ -99,11 +99,11 @@ func (s *server) judge(t *testing.T, c config.Judge, o options) *model {
 		c.BaseURL = s.url + "/v1"
 	}
 	c.KeyEnv = cmp.Or(c.KeyEnv, "OPENAI_API_KEY")
-	judge, err := Claims(&config.Config{Judge: &c, Redact: o.Hide}, o.Cache)
+	judges, err := New(&config.Config{Judge: &c, Redact: o.Hide}, o.Cache)
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := judge.(*model)
+	m := judges.Claims.(*model)
 	m.client.pace.now, m.client.pace.sleep = s.now, s.sleep
 	return m
 }

@@ -66,6 +66,9 @@ func (r *Live) Start(s *score.Scorer) (_ plan.Manifest, err error) {
 	r.mayCallNoModel = s.Config.Workflow.Scripted || r.store != nil && r.manifest.Stopped != plan.StoppedLimit
 	connections := r.fitJobs()
 	r.meter = &meter{Settings: s.Settings, jobs: r.Jobs, allowed: float64(r.Jobs), firstCall: make(chan struct{})}
+	if s.Spending != nil {
+		s.Spending.Meter = r.meter
+	}
 	if r.Upstream == nil {
 		r.Upstream = s.Config.Upstream
 	}

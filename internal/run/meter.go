@@ -24,6 +24,7 @@ type meter struct {
 	mu            sync.Mutex
 	jobs          int
 	calls, tokens int
+	judged        int // those of this session's calls that a judge made
 	uncounted     int // replies that gave no token count
 	models        []string
 	next          time.Time // when --rate allows another call
@@ -32,7 +33,20 @@ type meter struct {
 }
 
 // Admit implements proxy.Meter.
-func (m *meter) Admit(ctx context.Context) error {
+func (m *meter) Admit(ctx context.Context) error { return m.admit(ctx, false) }
+
+// AdmitJudge implements judge.Meter.
+func (m *meter) AdmitJudge(ctx context.Context) error { return m.admit(ctx, true) }
+
+// CountTokens implements judge.Meter.
+func (m *meter) CountTokens(tokens int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.tokens += tokens
+	m.saveLocked()
+}
+
+func (m *meter) admit(ctx context.Context, byJudge bool) error {
 	if err := m.spent(); err != nil {
 		return err
 	}
@@ -46,13 +60,16 @@ func (m *meter) Admit(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	err := m.spentLocked()
-	if err == nil {
-		if m.calls++; m.calls == 1 && m.firstCall != nil {
-			close(m.firstCall)
-		}
-		m.saveLocked()
+	if err != nil {
+		return err
 	}
-	return err
+	if m.calls++; byJudge {
+		m.judged++
+	} else if m.calls-m.judged == 1 && m.firstCall != nil {
+		close(m.firstCall)
+	}
+	m.saveLocked()
+	return nil
 }
 
 // CountsTokens implements proxy.Meter.
@@ -169,7 +186,7 @@ func (m *meter) reached(flag string, spent, limit int) error {
 func (m *meter) sawCall() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.calls > 0
+	return m.calls > m.judged
 }
 
 // halveJobs does so for the rest of the run, and returns how many are left.

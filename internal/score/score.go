@@ -19,15 +19,17 @@ import (
 type Scorer struct {
 	*plan.Plan
 	// Rules applies an item's rules, and hands one that has none to the judge of claims.
-	Rules    contract.Rules
+	Rules contract.Rules
+	// Spending is nil without a model judge.
+	Spending *judge.Spending
 	detector contract.Detector
 	redactor redact.Redactor
 }
 
 // New returns a scorer with the judges of the plan's config.
 func New(p *plan.Plan) (*Scorer, error) {
-	claims, err := judge.Claims(p.Config, judge.CacheDir())
-	return &Scorer{p, contract.Rules{Claims: claims}, judge.Notices(p.Config), p.Config.Redactor()}, plan.Usage(err)
+	judges, err := judge.New(p.Config, judge.CacheDir())
+	return &Scorer{p, contract.Rules{Claims: judges.Claims}, judges.Spending, judges.Notices, p.Config.Redactor()}, plan.Usage(err)
 }
 
 // A Card is a scored observed trial, to which the arms that repeat it can be added.

@@ -104,15 +104,16 @@ func (r *record) recovered(c *flow.Crossing, item contract.Item) bool {
 	})
 }
 
-// givenBefore returns what the speaker had been given by then.
-func (r *record) givenBefore(u utterance) (given []traces.Message) {
+// givenBefore returns what the speaker had been given by then, other than by a tap that the fault had reached.
+func (r *record) givenBefore(u utterance, a aftermath) (given []traces.Message) {
 	for _, call := range r.Trial.Calls {
 		if u.visit != nil && r.Visit(call) == u.visit && call.Start.Before(u.at) {
 			given = call.Context
 		}
 	}
 	for _, h := range r.Trial.Handoffs {
-		if h.To == u.agent && (u.at.IsZero() || h.At.Before(u.at)) {
+		isEarlier := u.at.IsZero() || h.At.Before(u.at)
+		if h.To == u.agent && isEarlier && !a.Reaches(h.From) {
 			given = append(slices.Clip(given), h.Received...)
 		}
 	}
@@ -133,7 +134,7 @@ func (r *record) invented(twin *ScoredTwin, c *flow.Crossing, item contract.Item
 		for _, span := range append(r.detector.Invented(r.ctx, item, u.messages).Spans, r.detector.Substitutes(item, u.messages, unharmed)...) {
 			stated := span.In(u.messages)
 			value := contract.Item{Match: []string{stated}}
-			if tried[stated] || r.has(value, known) || r.has(value, r.givenBefore(u)) {
+			if tried[stated] || r.has(value, known) || r.has(value, r.givenBefore(u, a)) {
 				tried[stated] = true
 				continue
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/fumbleprof/fumble/cmd/internal/calibrate"
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/shared"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -24,7 +25,7 @@ func measure(t *testing.T, dir string, files ...string) *calibrate.Report {
 		}
 		rows = append(rows, more...)
 	}
-	r, err := calibrate.Measure(t.Context(), rows, contract.Offline{}, &config.Config{}, 0.95)
+	r, err := calibrate.Measure(t.Context(), rows, judge.Judges{Claims: contract.Offline{}}, &config.Config{}, 0.95)
 	if err != nil {
 		t.Fatal(err)
 	}

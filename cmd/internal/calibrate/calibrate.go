@@ -12,6 +12,7 @@ import (
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
+	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/stats"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -67,9 +68,9 @@ type FalseLoss struct {
 }
 
 // Measure judges the rows. The config may be empty.
-func Measure(ctx context.Context, rows []Row, judge contract.Judge, c *config.Config, confidence float64) (*Report, error) {
+func Measure(ctx context.Context, rows []Row, judges judge.Judges, c *config.Config, confidence float64) (*Report, error) {
 	r := &Report{Format: "fumble-calibration", Version: 1, Confidence: confidence, Rows: slices.Clone(rows), FalseLoss: []FalseLoss{}, Warnings: []string{}}
-	detector, by := contract.Detector{Tools: c.NoticeTools}, make([]string, len(rows))
+	by := make([]string, len(rows))
 	workers := max(runtime.GOMAXPROCS(0), 4)
 	if c.Judge != nil {
 		workers = max(workers, c.Judge.Jobs) // a model judge holds itself to its own limit
@@ -78,7 +79,7 @@ func Measure(ctx context.Context, rows []Row, judge contract.Judge, c *config.Co
 	for first := range workers {
 		running.Go(func() {
 			for i := first; i < len(rows) && ctx.Err() == nil; i += workers {
-				by[i] = r.Rows[i].judge(ctx, judge, detector)
+				by[i] = r.Rows[i].judge(ctx, judges)
 			}
 		})
 	}
@@ -91,14 +92,14 @@ func Measure(ctx context.Context, rows []Row, judge contract.Judge, c *config.Co
 }
 
 // judge fills in the verdict, and returns who gave it.
-func (row *Row) judge(ctx context.Context, judge contract.Judge, detector contract.Detector) string {
+func (row *Row) judge(ctx context.Context, judges judge.Judges) string {
 	item, messages := contract.Item{Claim: row.claim}, []traces.Message{traces.Say(traces.User, row.text)}
 	var f contract.Finding
 	if row.Task == Detection {
 		messages[0].Role = traces.Assistant
-		f = detector.Noticed(ctx, item, messages, false)
+		f = judges.Notices.Noticed(ctx, item, messages, false)
 	} else {
-		f = judge.Find(ctx, item, messages)
+		f = judges.Claims.Find(ctx, item, messages)
 	}
 	row.Verdict = cmp.Or(map[contract.Verdict]string{contract.Present: Yes, contract.Missing: No}[f.Verdict], Undecided)
 	if row.Reason = f.Reason; len(f.Spans) > 0 {

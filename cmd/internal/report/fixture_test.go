@@ -26,7 +26,7 @@ const everything = `{
 "confidence": 0.95, "verdict": "unmeasured", "problem": "NAME", "stopped": "limit", "scripted": true, "cluster": "trial",
 "trials": {"planned": 120, "observed": 100, "injected": 90, "guarded": 80, "failed": 3, "failed_injected": 2, "retried": 1},
 "model_calls": {"live": 700, "replayed": 200, "replay_misses": 4, "rate_limited": 5, "server_errors": 6, "unmatched": 7, "ambiguous": 8},
-"tokens": {"live": 9000, "replayed": 3000},
+"judge": {"calls": 7, "tokens": 70}, "tokens": {"live": 9000, "replayed": 3000},
 "edges": [{"edge": "NAME->b", "from": "NAME", "to": "b", LOSS, "not_reached": 4, "failed_before": 2, "not_required": 3, "not_carried": 2, "late": 1,
   "unnoticed": 7, "own": {LOSS}, "per_trial": {LOSS}, "unknown_cause": 2, "causes": {"upstream": 9, "transit": 3},
   "items": [

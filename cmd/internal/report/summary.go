@@ -60,6 +60,9 @@ func opening(r *profiler.Report) []string {
 		}
 		lines = append(lines, usage)
 	}
+	if j := r.Judge; j != nil {
+		lines = append(lines, fmt.Sprintf("The judge: %s, %s.", plural(j.Calls, "call"), plural(j.Tokens, "token")))
+	}
 	odd := list(counted(calls.ReplayMisses, "could not be replayed"),
 		counted(calls.RateLimited, "got 429"), counted(calls.ServerErrors, "got 5xx or no reply"),
 		counted(calls.Unmatched, "matched no agent"), counted(calls.Ambiguous, "matched several agents"))
