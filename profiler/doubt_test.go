@@ -63,7 +63,7 @@ func playSpoiled(ctx context.Context, env profiler.Env, spoil string, lossy bool
 	ask := func(prompt, content, more, spoil string) {
 		limit := time.Minute
 		if spoil == "hang" || spoil == "stall" || spoil == "pings" {
-			limit = 600 * time.Millisecond
+			limit = time.Second
 		}
 		ctx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
