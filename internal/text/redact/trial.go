@@ -33,11 +33,16 @@ func (r Redactor) Trial(original *traces.Trial, hides Hides) *traces.Trial {
 	for i := range t.Unread {
 		t.Unread[i] = r.Text(t.Unread[i])
 	}
+	t.Outages = slices.Clone(t.Outages)
+	for i := range t.Outages {
+		t.Outages[i].Service = r.Text(t.Outages[i].Service)
+	}
 	if t.Injection != nil {
 		t.Injection = c.injection(*t.Injection)
 	}
 	t.Stdout, t.Stderr, t.Failure = r.Text(t.Stdout), r.Text(t.Stderr), r.Text(t.Failure)
 	t.Case, t.Values, t.Source = r.Text(t.Case), r.Values(t.Values), r.Credentials(t.Source)
+	t.Shared = r.Text(t.Shared)
 	return &t
 }
 
@@ -67,6 +72,7 @@ func (c cleaner) call(call traces.Call) *traces.Call {
 	call.Context, _ = c.messages(call.Context, &call.Incomplete)
 	call.Output, changed = c.messages(call.Output, &call.OutputIncomplete)
 	call.Error, call.Edits, call.Headers = c.Text(call.Error), c.edits(call.Edits), c.Values(call.Headers)
+	call.Unedited = c.Text(call.Unedited)
 	// A stream can split a secret between chunks, so a raw reply that holds one is not kept at all.
 	if reply := call.Reply; reply != nil && (changed || c.find(reply.Body) != nil) {
 		call.Reply = &traces.Reply{Status: reply.Status, ContentType: reply.ContentType}
@@ -101,6 +107,10 @@ func (c cleaner) messages(list []traces.Message, incomplete *string) (_ []traces
 			if clean.text != part.Text {
 				m.Parts = slices.Clone(m.Parts)
 				m.Parts[i].Text, out.changed = clean.text, true
+			}
+			if part.Unread != "" {
+				m.Parts = slices.Clone(m.Parts)
+				m.Parts[i].Unread = c.Text(part.Unread)
 			}
 		}
 		out.messages = append(out.messages, m)
