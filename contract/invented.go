@@ -2,11 +2,7 @@ package contract
 
 import (
 	"context"
-	"slices"
-	"strings"
 
-	"github.com/fumbleprof/fumble/internal/lazy"
-	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/text/english"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -18,68 +14,4 @@ func (Detector) Invented(ctx context.Context, item Item, output []traces.Message
 		f.Verdict = Present
 	}
 	return f
-}
-
-// Substitutes finds values of the item's kind that are not its own, whatever words surround them: amounts, dates
-// and ids of the same shape. A bare number counts where the control, which had the item, put the item's.
-func (Detector) Substitutes(item Item, output, control []traces.Message) (spans []traces.Span) {
-	own := valuesIn(traces.Part{Text: item.Claim + "\n" + strings.Join(item.Match, "\n")})
-	isOwn := func(v value) bool { return slices.ContainsFunc(own, func(o value) bool { return o.text == v.text }) }
-	sought := map[string]bool{}
-	for _, v := range own {
-		sought[v.kind] = v.kind != bareNumber
-	}
-	for _, m := range control {
-		for _, p := range m.Parts {
-			for _, v := range valuesIn(p) {
-				sought[v.place] = sought[v.place] || v.place != "" && isOwn(v)
-			}
-		}
-	}
-	for i, m := range output {
-		for j, p := range m.Parts {
-			for _, v := range valuesIn(p) {
-				if !isOwn(v) && (sought[v.kind] || sought[v.place]) {
-					spans = append(spans, traces.Span{Message: i, Part: j, Start: v.Start, End: v.End})
-				}
-			}
-		}
-	}
-	return spans
-}
-
-// A value is an amount, a date, an id or a number in a text.
-type value struct {
-	text.Span
-	// text is its plain form, and place the tool and the words that come before it.
-	text, kind, place string
-}
-
-const bareNumber = "number"
-
-var (
-	idLike  = lazy.Regexp(`\b[A-Za-z]{2,}[-_]?\d{3,}\b`)
-	inShape = lazy.Regexp(`\d+`)
-)
-
-func valuesIn(p traces.Part) (values []value) {
-	for _, at := range idLike().FindAllStringIndex(p.Text, -1) {
-		id := strings.ToLower(p.Text[at[0]:at[1]])
-		values = append(values, value{text.Span{Start: at[0], End: at[1]}, id, "id " + inShape().ReplaceAllString(id, "0"), ""})
-	}
-	ids := len(values)
-	// In a tool's arguments one word is a key. In prose it takes two to tell a place.
-	var before [2]string
-	for _, t := range text.Tokens(p.Text) {
-		kind := map[text.Kind]string{text.Number: bareNumber, text.Money: "money", text.Date: "date"}[t.Kind]
-		isInID := func(id value) bool { return id.Start <= t.Start && t.Start < id.End }
-		if t.Kind == text.Word && p.Kind == traces.ToolCall {
-			before = [2]string{p.Tool, t.Text}
-		} else if t.Kind == text.Word {
-			before = [2]string{before[1], t.Text}
-		} else if kind != "" && !slices.ContainsFunc(values[:ids], isInID) {
-			values = append(values, value{text.Span{Start: t.Start, End: t.End}, t.Text, kind, "after " + before[0] + " " + before[1]})
-		}
-	}
-	return values
 }

@@ -82,11 +82,12 @@ func (r *record) notice(c *flow.Crossing, item contract.Item, allDropped bool) n
 		alarm, spoke = reactions.stdout(), true
 		alarm.agent, why = a.LastReceiver(), cmp.Or(why, alarm.doubt)
 	}
-	switch {
-	case alarm.alarm:
+	if alarm.alarm {
 		return notice{verdict: contract.Present, agent: alarm.agent, hops: a.Hops(alarm.agent), evidence: alarm.evidence}
-	case r.outageAfter(a).kind != noDoubt:
-		why = r.outageAfter(a)
+	}
+	switch outage := r.outageAfter(a); {
+	case outage.kind != noDoubt:
+		why = outage
 	case r.Trial.Failure != "":
 		why = doubt{kind: trialFailed}
 	case !spoke:

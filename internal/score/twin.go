@@ -67,14 +67,15 @@ func (r *record) fromArrival(c *flow.Crossing, item contract.Item) *flow.Crossin
 // void says why the damage to one of the required items does not count as the fault, or returns "".
 func (r *record) void(damaged, control *flow.Crossing, required []contract.Item, which int) string {
 	injection := r.Trial.Injection
+	if injection.Void != "" {
+		return injection.Void
+	}
 	item, others := required[which], slices.Delete(slices.Clone(required), which, which+1)
 	unedited := slices.IndexFunc(r.Trial.Calls, func(call *traces.Call) bool { return call.Unedited != "" })
 	differs := slices.IndexFunc(others, func(other contract.Item) bool {
 		return r.has(other, control.Received) && r.Rules.Find(r.ctx, other, injection.Before).Verdict == contract.Missing
 	})
 	switch unread := r.unread(damaged, item, damaged.Received, damaged.Incomplete); {
-	case injection.Void != "":
-		return injection.Void
 	case unedited >= 0:
 		return r.Trial.Calls[unedited].Unedited
 	case damaged.Via.Inferred() && damaged.Answered() == nil:
@@ -130,8 +131,9 @@ func (r *record) invented(twin *ScoredTwin, c *flow.Crossing, item contract.Item
 	}
 	known = append(known, unharmed...)
 	a, tried := r.after(c), map[string]bool{}
+	substitutesIn := substitutes(item, unharmed)
 	for _, u := range r.said(a) {
-		for _, span := range append(r.detector.Invented(r.ctx, item, u.messages).Spans, r.detector.Substitutes(item, u.messages, unharmed)...) {
+		for _, span := range append(r.detector.Invented(r.ctx, item, u.messages).Spans, substitutesIn(u.messages)...) {
 			stated := span.In(u.messages)
 			value := contract.Item{Match: []string{stated}}
 			if tried[stated] || r.has(value, known) || r.has(value, r.givenBefore(u, a)) {

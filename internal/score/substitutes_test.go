@@ -1,9 +1,10 @@
-package contract
+package score
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -32,7 +33,7 @@ func TestSubstitutes(t *testing.T) {
 		{"Never touch billing", "Done.", "I spent $5.", ""},
 	} {
 		var got []string
-		for _, s := range (Detector{}).Substitutes(Item{Claim: c.claim}, said(c.twin), said(c.control)) {
+		for _, s := range substitutes(contract.Item{Claim: c.claim}, said(c.control))(said(c.twin)) {
 			got = append(got, s.In(said(c.twin)))
 		}
 		if strings.Join(got, " ") != c.want {
