@@ -27,6 +27,7 @@ func (s *summary) gate(r *Report, tallies []*edgeTally) {
 	}
 	// Any one test can fail the run, so they share the chance of a false fail. Passing needs them all, and no correction.
 	strict := shared(s.plan.Confidence, tests)
+	sharingFrom, _ := s.signs.sharedState()
 	for i, e := range tallies {
 		g := &Gate{Unit: "handoff", MaxLoss: e.declared.MaxLoss, MinDetection: e.declared.MinDetection}
 		switch {
@@ -51,7 +52,7 @@ func (s *summary) gate(r *Report, tallies []*edgeTally) {
 				g.Reason += "; " + reason
 			}
 		}
-		if trial, _ := s.signs.sharedState(); g.Verdict == Pass && trial > 0 {
+		if g.Verdict == Pass && sharingFrom > 0 {
 			g.Verdict, g.Reason = Inconclusive, "the trials share state, so no interval holds; keep sessions and memory in $FUMBLE_WORKDIR"
 		}
 		if g.Verdict == Pass && s.audit != nil && s.audit.cutOff {

@@ -84,8 +84,9 @@ func (t *Tracker) claimOf(e *errand, call *arrival, woken *thread) claim {
 	isDone := taken && e.answered() && !hasMoreToGive
 	isToParent := woken != nil && e.visit.thread.parent == woken
 	isReturn := isToParent && e.kind == plainTool && e.message == nil
+	startsCopy := e.kind == startTool && !taken
 	switch {
-	case toItself && (e.kind != startTool || taken), isReturn:
+	case toItself && !startsCopy, isReturn:
 		return noClaim
 	case woken == nil && e.message != nil && e.kind == writeTool:
 		return byElimination
@@ -122,11 +123,12 @@ func (e *errand) pointsAt(call *arrival, named bool) bool {
 func (t *Tracker) faintClaim(e *errand, call *arrival, hasCopiedWords, named bool) claim {
 	isOpen := !e.answered() || e.kind != plainTool
 	isDeclared := t.spells(e.visit.Agent, call.agent)
+	awaitsIt := isDeclared && !e.answered()
 	mayGiveWork := hasCopiedWords || named || e.kind != plainTool
 	switch {
 	case e.message != nil:
 		return byElimination
-	case isOpen && mayGiveWork, isDeclared && !e.answered(), named && e.namesAgent():
+	case isOpen && mayGiveWork, awaitsIt, named && e.namesAgent():
 		return byKind
 	case isOpen, named, isDeclared && len(e.words()) > 0:
 		return byElimination

@@ -66,10 +66,7 @@ func (t *Tracker) summary(th *thread, call *arrival) []traces.Message {
 
 // newlyRepeats is repeats, for a reply of some length that the thread did not hold before.
 func (a *arrival) newlyRepeats(earlier *traces.Call) bool {
-	own := &arrival{context: a.before.Context, texts: a.texts}
-	return slices.ContainsFunc(a.texts.passages("", partsOf(earlier.Output, traces.Text)...), func(words string) bool {
-		return len(words) >= minTelling && a.text().holdsOpening(words) && !own.text().holdsOpening(words)
-	})
+	return a.gained(a.texts.passages("", partsOf(earlier.Output, traces.Text)...), a.before)
 }
 
 // Retracted says, of each compaction that a live trial opens on the edge, whether the calls after it took it back.

@@ -212,9 +212,13 @@ func (a *arrival) repeats(earlier *traces.Call) bool {
 
 // echoes is repeats, but settles for the reply's opening or for one value of a reply in JSON, if it is no quotation.
 func (a *arrival) echoes(earlier *traces.Call) bool {
-	own := &arrival{context: earlier.Context, texts: a.texts}
-	reply := a.texts.all([]traces.Message{{Parts: replyOf(earlier)}})
-	return a.repeats(earlier) || slices.ContainsFunc(reply, func(s string) bool {
+	return a.repeats(earlier) || a.gained(a.texts.all([]traces.Message{{Parts: replyOf(earlier)}}), earlier)
+}
+
+// gained reports whether the context has one of the passages, of some length, that the context of since lacked.
+func (a *arrival) gained(passages []string, since *traces.Call) bool {
+	own := &arrival{context: since.Context, texts: a.texts}
+	return slices.ContainsFunc(passages, func(s string) bool {
 		return len(s) >= minTelling && a.text().holdsOpening(s) && !own.text().holdsOpening(s)
 	})
 }

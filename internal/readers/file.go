@@ -46,7 +46,11 @@ func (s *Set) read(ctx context.Context, name string, r io.Reader) error {
 	if err := cmp.Or(s.spool.err, ctx.Err()); err != nil {
 		return err
 	}
-	s.notes.cutOff = s.notes.cutOff || errors.Is(why, io.ErrUnexpectedEOF) || why != nil && f.records > 0
+	// A file that fails before its first record may be no trace at all, unless it plainly ends too soon.
+	failedMidway := why != nil && f.records > 0
+	if failedMidway || errors.Is(why, io.ErrUnexpectedEOF) {
+		s.notes.cutOff = true
+	}
 	if f.records == 0 {
 		switch {
 		case why != nil:

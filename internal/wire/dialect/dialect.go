@@ -117,10 +117,13 @@ func ReadRequest(d Dialect, call *traces.Call, path string, body []byte) error {
 // Rewrite is d's, unless that would turn a request that the API accepts into one that it refuses.
 func Rewrite(d Dialect, call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error) {
 	edited, err := d.Rewrite(call, body, edits)
-	if isEdited := err == nil && len(edits) > 0; isEdited && lacksJSONWord(edited) && !lacksJSONWord(body) {
+	if err != nil || len(edits) == 0 {
+		return edited, err
+	}
+	if lacksJSONWord(edited) && !lacksJSONWord(body) {
 		return nil, errors.New(`the fault takes out the word "JSON", which JSON mode needs`)
 	}
-	return edited, err
+	return edited, nil
 }
 
 // ReadReply fills in a call from call.Reply. What cannot be read is noted on the call.
