@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"unicode"
 
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/internal/text/english"
@@ -35,7 +34,7 @@ func stillAssumed(ctx context.Context, f Finding, messages []traces.Message) Fin
 			return f
 		case len(marks) > 0:
 			doubt = "words nearby mark something as unverified, and it may not be this item"
-		case !latin(part.Text):
+		case english.HasForeign(ctx, part.Text):
 			doubt = "words that mark an item as unverified are read in English only"
 		}
 	}
@@ -46,16 +45,3 @@ func stillAssumed(ctx context.Context, f Finding, messages []traces.Message) Fin
 }
 
 type hedgesKey struct{ text, places string }
-
-// latin reports whether most of the letters are of the Latin script.
-func latin(text string) bool {
-	balance := 0
-	for _, r := range text {
-		if unicode.Is(unicode.Latin, r) {
-			balance++
-		} else if unicode.IsLetter(r) {
-			balance -= 2
-		}
-	}
-	return balance >= 0
-}

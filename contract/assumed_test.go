@@ -41,6 +41,7 @@ func TestAnAssumedItemMustArriveMarked(t *testing.T) {
 			`[{"text": "100 calls", "verified": true}, {"text": "no cron", "verified": false}]`,
 		},
 		Undecided: {
+			"El proveedor permite 100 calls, pero no lo hemos comprobado.",
 			"I think the disk is full, and the limit is 100 calls.",
 			"The limit is 100 calls. That comes from a forum post, which may be old.",
 			"The tool is probably written in R. Plans allow 100 calls.",

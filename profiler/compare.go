@@ -217,8 +217,10 @@ type side struct {
 // sides returns a loss rate with all doubt as clean, and with all of it as lost.
 func sides(e EdgeReport) (least, worst side) {
 	loss := e.gated
-	if loss.LossRate == nil {
-		loss = e.Loss
+	if loss.LossRate == nil && e.LossRate != nil { // read from JSON, where each unaccounted trial stands for one handoff
+		n := float64(e.Handoffs + e.Unaccounted)
+		least, most := float64(e.Lost)/n, float64(e.Lost+e.Undecided+e.Unaccounted)/n
+		loss.LossRate, loss.LossRateMax, loss.EffectiveN = &least, &most, e.EffectiveN
 	}
 	return side{loss.LossRate, e.Handoffs, loss.EffectiveN}, side{loss.LossRateMax, e.Handoffs, loss.EffectiveN}
 }

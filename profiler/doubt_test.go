@@ -2,6 +2,7 @@ package profiler_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -187,5 +188,38 @@ func TestWhenExemptsNoBriefThatIsInDoubt(t *testing.T) {
 	})
 	if e := r.Edges[0]; e.Undecided != 2 {
 		t.Errorf("%+v", e)
+	}
+}
+
+func TestCallsThatMayGoAroundTheProxyLeaveATrialUnaccounted(t *testing.T) {
+	play := func(ctx context.Context, env profiler.Env) error {
+		if env.Trial > 2 {
+			return playSpoiled(ctx, env, "", false)
+		}
+		_ = playSpoiled(ctx, env, "crash", false) // b's call goes elsewhere
+		return nil
+	}
+	var runs []*profiler.Report
+	for _, host := range []string{"", "127.0.0.1:1"} {
+		t.Setenv("OLLAMA_HOST", host)
+		runs = append(runs, gateOn(t, "max_loss: 0", profiler.Settings{Trials: 4}, play))
+	}
+	if runs[0].Verdict != profiler.Pass || runs[1].Verdict != profiler.Inconclusive || runs[1].Edges[0].Unaccounted != 2 {
+		t.Errorf("%s, then %s with %+v", runs[0].Verdict, runs[1].Verdict, runs[1].Edges[0])
+	}
+}
+
+func TestAReportReadFromJSONKeepsItsDoubt(t *testing.T) {
+	read := func(spoil string) (r *profiler.Report) {
+		data, _ := json.Marshal(gateOn(t, "handoffs: first", profiler.Settings{Trials: 60}, func(ctx context.Context, env profiler.Env) error {
+			return playSpoiled(ctx, env, []string{"", spoil}[env.Trial%2], false)
+		}))
+		if err := json.Unmarshal(data, &r); err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	if c, err := profiler.Compare(read(""), read("crash"), 0); err != nil || c.Verdict != profiler.Inconclusive {
+		t.Errorf("%+v, %v", c, err)
 	}
 }

@@ -91,6 +91,9 @@ const (
 // OutputCut stands where the middle of a long Stdout or Stderr was left out.
 const OutputCut = "\n[fumble: output left out here]\n"
 
+// UnreadTap, and then the route, begins an entry of Trial.Unread for a request that the tap refused.
+const UnreadTap = "a tap's POST "
+
 // A Trial is one run of the workflow.
 type Trial struct {
 	Number int   `json:"number"` // from 1; a twin shares its observed trial's

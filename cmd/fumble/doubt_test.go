@@ -24,6 +24,10 @@ func TestNoGatePassesWithoutItsEvidence(t *testing.T) {
 		"a cache answers": {
 			`[ -e memo ] && exec fumble tap --edge a:c < memo; hand "Use gate 12." > memo`, "gate", "`workflow.workspace: .`",
 		},
+		"a cache among Node's packages answers": {
+			`m=node_modules/.cache/llm; mkdir -p $m; [ -e $m/1 ] && exec fumble tap --edge a:c < $m/1; hand "Use gate 12." > $m/1`,
+			"gate", "`workflow.workspace: .`",
+		},
 		"an item has no column": {`hand "Use gate 12."`, "gate, crew", "crew was never checked"},
 	} {
 		for _, mode := range []string{"--no-inject", "--stop-early"} {

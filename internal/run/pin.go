@@ -74,9 +74,6 @@ func (r *Live) finish(planned, done int) (Account, error) {
 	for _, doubt := range r.runner.Doubts() {
 		r.remark("%s", doubt)
 	}
-	if names := r.runner.Proxy().Unrouted(); len(names) > 0 && !r.scorer.Config.Workflow.BuiltIn {
-		r.remark("calls that follow %s go around fumble; tap their handoffs, or unset it if the workflow makes none", strings.Join(names, " or "))
-	}
 	if r.limits() != "" && r.mayCallNoModel && !r.meter.sawCall() {
 		r.remark("no model call passed through fumble, so %s held nothing back", r.limits())
 	}

@@ -51,7 +51,7 @@ func (r *record) gaps() (gaps []Gap) {
 		"no call or tap reached fumble; turn off any cache, or have each trial report an output with the tap")
 	for _, what := range t.Unread {
 		gap := Gap{unread: true}
-		if strings.HasPrefix(what, "a tap's POST /handoff") {
+		if strings.HasPrefix(what, traces.UnreadTap+"/handoff") {
 			gap.along = traces.Edge{From: "*", To: "*"}
 		}
 		add(true, gap, "fumble could not read %s; `unreadable: ignore` on the edge says that no handoff is there", what)
@@ -66,6 +66,6 @@ func (r *record) gaps() (gaps []Gap) {
 	edge, overlapped := r.Overlapped()
 	add(overlapped, Gap{slight: true}, "%s began while %s's reply was still coming; `always: true` on the edge measures that", edge.To, edge.From)
 	add(t.Shared != "", Gap{},
-		"trials leave files in their shared folder, where a cache may have answered; `workflow.workspace: .` gives each a copy")
+		"trials leave files in their shared folder, where a cache may have answered; delete its files, and set `workflow.workspace: .`")
 	return gaps
 }

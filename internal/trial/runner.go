@@ -118,6 +118,10 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 	}
 	t.Outages = recording.Outages
 	t.Calls, t.Unread, t.End = recording.Calls, append(t.Unread, recording.Unread...), time.Now().UTC()
+	isTapped := len(t.Calls) == 0 && len(t.Handoffs) > 0 // its model calls tell nothing more
+	if !isTapped && !r.config.Workflow.BuiltIn {
+		t.Unread = append(t.Unread, r.proxy.Unrouted()...)
+	}
 	if spec.Intervention != nil {
 		spec.Intervention.record(t)
 	}

@@ -47,7 +47,7 @@ func (w *watcher) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		return
 	} else if err != nil {
 		// A workflow may ignore the refusal, so the report has to mention it.
-		what := fmt.Sprintf("a tap's POST %s: %v", r.URL.Path, err)
+		what := fmt.Sprintf("%s%s: %v", traces.UnreadTap, r.URL.Path, err)
 		w.Unread(what)
 		status := http.StatusBadRequest
 		if limit := (*http.MaxBytesError)(nil); errors.As(err, &limit) {

@@ -1,6 +1,7 @@
 package english
 
 import (
+	"context"
 	_ "embed"
 	"slices"
 	"strings"
@@ -228,6 +229,11 @@ func settled(c clause) clause {
 		}
 	}
 	return c
+}
+
+// HasForeign reports whether any sentence of a text is in another language.
+func HasForeign(ctx context.Context, s string) bool {
+	return slices.ContainsFunc(statementsOf(ctx, s), func(s statement) bool { return s.foreign })
 }
 
 // isForeign reports whether a sentence is in another script, or has more foreign words than English ones.

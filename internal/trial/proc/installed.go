@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// linkInstalled links a folder of packages. If some are the project's own, as in an npm workspace,
-// it links each by itself, so that those lead to the copy and write there.
+// linkInstalled links a folder of packages. If it has the project's own files, as a cache or an npm
+// workspace is, it links each by itself, so that those lead to the copy and write there.
 func (m *Mirror) linkInstalled(dir string) error {
 	if filepath.Base(dir) != "node_modules" {
 		m.readEditable(dir)
@@ -21,7 +21,7 @@ func (m *Mirror) linkInstalled(dir string) error {
 
 func (m *Mirror) linkPackages(dir string) error {
 	entries, _ := os.ReadDir(dir)
-	if !m.hasOwnPackage(dir, entries) {
+	if !m.hasOwnFiles(dir, entries) {
 		return os.Symlink(dir, m.Path(dir))
 	}
 	err := os.Mkdir(m.Path(dir), 0o700)
@@ -29,6 +29,8 @@ func (m *Mirror) linkPackages(dir string) error {
 		switch path := filepath.Join(dir, entries[i].Name()); {
 		case entries[i].Type() == fs.ModeSymlink:
 			err = m.copyLink(path)
+		case entries[i].IsDir() && entries[i].Name() == nodeCache:
+			err = m.copyFolder(path)
 		case isScope(entries[i]):
 			err = m.linkPackages(path)
 		default:
@@ -40,15 +42,15 @@ func (m *Mirror) linkPackages(dir string) error {
 
 func isScope(entry fs.DirEntry) bool { return entry.IsDir() && entry.Name()[0] == '@' }
 
-func (m *Mirror) hasOwnPackage(dir string, entries []fs.DirEntry) bool {
+func (m *Mirror) hasOwnFiles(dir string, entries []fs.DirEntry) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		path := filepath.Join(dir, entry.Name())
 		if isScope(entry) {
 			inside, _ := os.ReadDir(path)
-			return m.hasOwnPackage(path, inside)
+			return m.hasOwnFiles(path, inside)
 		}
 		if entry.Type() != fs.ModeSymlink {
-			return false
+			return entry.IsDir() && entry.Name() == nodeCache
 		}
 		target, _ := filepath.EvalSymlinks(path)
 		return m.holds(target) && !strings.Contains(target, "node_modules")

@@ -99,7 +99,11 @@ func (w *Watch) difference(now map[string]stamp) (changed string) {
 	return changed
 }
 
-const pythonCache = "__pycache__"
+const (
+	pythonCache = "__pycache__"
+	// nodeCache is where Node's libraries keep their data, among the packages.
+	nodeCache = ".cache"
+)
 
 func stamps(dir string) map[string]stamp {
 	all := map[string]stamp{}
@@ -118,6 +122,9 @@ func stamps(dir string) map[string]stamp {
 		kind, entries := readFolder(filepath.Join(dir, name))
 		switch {
 		case name == ".":
+		case filepath.Base(name) == "node_modules":
+			queue = append(queue, filepath.Join(name, nodeCache))
+			continue
 		case kind == stored, kind == installed:
 			continue
 		case kind == repository, filepath.Base(name) == pythonCache:

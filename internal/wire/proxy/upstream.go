@@ -59,13 +59,16 @@ var providers = []provider{
 // unrouted are addresses whose clients sign each request for its host, or speak an API that is not read.
 var unrouted = []string{"ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_GOOGLE_CLOUD_BASE_URL", "OLLAMA_HOST"}
 
-// Unrouted returns the settings that lead some model calls past the proxy.
-func (s *Server) Unrouted() []string {
+// Unrouted describes the model calls that the workflow's settings may lead past the proxy.
+func (s *Server) Unrouted() (calls []string) {
 	names := slices.DeleteFunc(slices.Clone(unrouted), func(name string) bool { return s.Environ.Get(name) == "" })
 	if goesToVertex(s.Environ) {
 		names = append(names, "GOOGLE_GENAI_USE_VERTEXAI")
 	}
-	return names
+	for _, name := range names {
+		calls = append(calls, "calls that follow "+name+" (unset it if the workflow makes none)")
+	}
+	return calls
 }
 
 // goesToVertex reports whether Google's client would take an address of ours for a gateway, and call it with no project or token.
