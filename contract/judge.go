@@ -36,7 +36,9 @@ type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	// Spans are all the places that hold the item.
 	Spans []traces.Span `json:"spans,omitempty"`
-	// By names who decided: "rule", "offline", or a model judge.
+	// Against is the passage that contradicts a missing item, where the judge keeps one.
+	Against []traces.Span `json:"against,omitempty"`
+	// By names who decided: "rule", "offline", "local", or a model judge.
 	By     string `json:"by"`
 	Reason string `json:"reason,omitempty"`
 	// Denied says that the offline judge found the item missing because the messages contradict it.

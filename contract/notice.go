@@ -16,6 +16,8 @@ type Detector struct {
 	Tools []string
 	// Judge, if set, reads in the offline detector's place. For it an item is present in output that misses its claim.
 	Judge Judge
+	// Items are all that an agent might miss. The offline detector takes an ask that is plainly for another as not for this.
+	Items []Item
 }
 
 // Noticed finds an ask, flag or halt about the item, by its `noticed` rule if it has one.
@@ -38,7 +40,13 @@ func (d Detector) noticed(ctx context.Context, item Item, output []traces.Messag
 	raised := func(p traces.Part) bool {
 		return flagged || p.Kind == traces.ToolCall && slices.Contains(d.Tools, p.Tool)
 	}
-	return offlineFinding(english.Noticed(ctx, english.Subject{Name: item.Name, Claim: item.gist()}, output, raised))
+	subject := english.Subject{Name: item.Name, Claim: item.gist()}
+	for _, other := range d.Items {
+		if other.Name != item.Name && english.Readable(other.gist()) {
+			subject.Others = append(subject.Others, english.Subject{Name: other.Name, Claim: other.gist()})
+		}
+	}
+	return offlineFinding(english.Noticed(ctx, subject, output, raised))
 }
 
 // gist returns the claim, or for an item with none, its name and the first phrase that it matches.

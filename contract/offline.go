@@ -30,11 +30,15 @@ func (Offline) Find(ctx context.Context, item Item, messages []traces.Message) F
 
 func offlineFinding(r english.Result) Finding {
 	f := Finding{Verdict: Undecided, Spans: r.Spans, By: ByOffline, Reason: r.Reason, Denied: r.Denied}
-	switch r.Verdict {
-	case english.Present:
+	switch {
+	case r.Verdict == english.Present:
 		f.Verdict = Present
-	case english.Missing:
+	case r.Verdict == english.Missing:
 		f.Verdict = Missing
+	case r.Unreadable:
+		f.Reason += "; give the item a rule"
+	default:
+		f.Reason += "; `judge: {provider: local}` in the config decides most such text"
 	}
 	return f
 }

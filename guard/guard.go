@@ -38,7 +38,7 @@ func Load(path string) (*Guard, error) {
 		config:   c,
 		restater: sync.OnceValues(func() (*judge.Restater, error) { return judge.NewRestater(c, nil) }),
 		claims: sync.OnceValues(func() (contract.Judge, error) {
-			judges, err := judge.New(c, "")
+			judges, err := judge.New(c, judge.Options{})
 			return judges.Claims, err
 		}),
 	}, nil

@@ -41,6 +41,7 @@ func Audit(ctx context.Context, source Source, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer s.scorer.Judges.Close()
 	s.audit = &auditTally{spellings: map[string][]string{}, incomplete: map[string]int{}}
 	if err := run.Audit(ctx, s.scorer, source.Trials(), o.jobs(), s); err != nil {
 		return nil, err

@@ -9,8 +9,8 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-func loadBaseline(ctx context.Context, p *plan.Plan) (*Report, error) {
-	base, err := Rescore(ctx, []string{p.Baseline}, Options{})
+func loadBaseline(ctx context.Context, p *plan.Plan, note func(string)) (*Report, error) {
+	base, err := Rescore(ctx, []string{p.Baseline}, Options{Note: note})
 	if err != nil {
 		return nil, fmt.Errorf("--baseline: %w", err)
 	}

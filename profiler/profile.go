@@ -64,7 +64,7 @@ func start(ctx context.Context, o Options, live *run.Live) (*summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := live.Start(s.scorer)
+	manifest, err := live.Start(ctx, s.scorer)
 	if err != nil {
 		return nil, plan.Usage(err)
 	}

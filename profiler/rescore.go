@@ -32,6 +32,7 @@ func Rescore(ctx context.Context, dirs []string, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer s.scorer.Judges.Close()
 	if o.Labels != "" {
 		if s.sheet, err = labels.Read(o.Labels); err != nil || p.StopEarly {
 			return nil, plan.Usage(cmp.Or(err, labels.ErrStoppedEarly))

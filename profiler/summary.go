@@ -39,11 +39,11 @@ type summary struct {
 func (o Options) summary(ctx context.Context, p *plan.Plan) (s *summary, err error) {
 	s = newSummary(p)
 	s.options = o
-	if s.scorer, err = score.New(p); err != nil {
+	if s.scorer, err = score.New(p, o.note); err != nil {
 		return nil, err
 	}
 	if p.Baseline != "" && p.Shards <= 1 {
-		s.baseline, err = loadBaseline(ctx, p)
+		s.baseline, err = loadBaseline(ctx, p, o.Note)
 	}
 	return s, err
 }
@@ -183,9 +183,9 @@ func (s *summary) finish(a run.Account) *Report {
 	if a.Limit != nil {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%v; trials that it cut short are not counted", a.Limit))
 	}
-	if s.scorer != nil && s.scorer.Spending != nil {
+	if s.scorer != nil && s.scorer.Judges.Spending != nil {
 		r.Judge = &JudgeUsage{}
-		r.Judge.Calls, r.Judge.Tokens = s.scorer.Spending.Spent()
+		r.Judge.Calls, r.Judge.Tokens = s.scorer.Judges.Spending.Spent()
 	}
 	tallies := s.tallies()
 	for _, e := range tallies {

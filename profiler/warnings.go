@@ -149,15 +149,11 @@ func (s *summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warni
 	add(clusters < 20 && clusters < e.Handoffs, "the handoffs come from only %d %ss, so the intervals are wide and approximate", clusters, r.Cluster)
 	var judged []string
 	for _, item := range e.Items {
-		settle := ""
 		if it, _ := s.plan.Config.Item(item.Item); !it.HasRule() {
 			judged = append(judged, item.Item)
-			if s.plan.Config.Judge == nil {
-				settle = "; to settle it, give the item a rule or configure a model `judge`"
-			}
 		}
 		add(item.Handoffs == 0 && e.Handoffs > 0, "%s was never checked, since no case or record has the columns that it uses", item.Item)
-		add(item.Undecided > 0, "%s is undecided on %d handoffs (%s)%s", item.Item, item.Undecided, commonest(item.UndecidedReasons), settle)
+		add(item.Undecided > 0, "%s is undecided on %d handoffs: %s", item.Item, item.Undecided, commonest(item.UndecidedReasons))
 		if d := item.Detection; d != nil {
 			add(d.Void > 0, "%d twins for %s are void: %s", d.Void, item.Item, commonest(d.VoidReasons))
 		}

@@ -45,8 +45,10 @@ its judge, and gives the false loss for each of its edges.`,
 			if err := write(cmd.OutOrStdout(), r); err != nil {
 				return err
 			}
-			if h := r.Handoff; h != nil && h.Judge != contract.ByOffline && h.Undecided.K == h.Undecided.N {
-				return exitError{exitUnmeasured, fmt.Errorf("could not measure: %s decided no row", h.Judge)}
+			for _, result := range r.Results() {
+				if result.Judge != contract.ByOffline && result.Undecided.K == result.Undecided.N {
+					return exitError{exitUnmeasured, fmt.Errorf("could not measure: %s decided no row", result.Judge)}
+				}
 			}
 			return nil
 		},
@@ -75,7 +77,13 @@ func calibration(cmd *cobra.Command, files []string, configFile string, confiden
 	} else if err != nil {
 		return nil, err
 	}
-	judges, err := judge.New(c, judge.CacheDir())
+	judges, err := judge.New(c, judge.Options{
+		CacheDir: judge.CacheDir(), Note: func(format string, args ...any) { note(cmd, format, args...) },
+	})
+	defer judges.Close()
+	if err == nil {
+		err = judges.Start(cmd.Context())
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,9 @@ func runCheck(cmd *cobra.Command, o profiler.Options, format string) error {
 	if err != nil {
 		return err
 	}
+	if c.Judge != nil && c.Judge.IsLocal() {
+		o.Note = noteTo(cmd) // it may have a model to download
+	}
 	echo, err := mendArrows(cmd, o.Edges, func() (*config.Config, error) { return c, nil })
 	if err != nil {
 		return err
@@ -85,7 +88,7 @@ func runCheck(cmd *cobra.Command, o profiler.Options, format string) error {
 
 // survey runs a few observed trials, by default one, and returns them in order.
 func survey(cmd *cobra.Command, o profiler.Options) (scored []*profiler.Scored, r *profiler.Report, err error) {
-	ctx, drain, release := catchInterrupts(cmd.Context(), func(text string) { note(cmd, "%s", text) })
+	ctx, drain, release := catchInterrupts(cmd.Context(), noteTo(cmd))
 	defer release()
 	o.Trials, o.Survey, o.NoInject, o.Drain = cmp.Or(o.Trials, 1), true, true, drain
 	o.Each = func(s *profiler.Scored) error {

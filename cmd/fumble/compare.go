@@ -52,6 +52,7 @@ func compareCommand() *cobra.Command {
 }
 
 func compareRuns(cmd *cobra.Command, baseDir, newDir string, o profiler.Options, margin float64) (*profiler.Comparison, error) {
+	o.Note = noteTo(cmd)
 	base, err := profiler.Rescore(cmd.Context(), []string{baseDir}, o)
 	if err != nil {
 		return nil, err

@@ -51,8 +51,13 @@ func addConfidenceFlag(cmd *cobra.Command, into *float64) {
 	}}, "confidence", "confidence of every interval (default 95%)")
 }
 
+func noteTo(cmd *cobra.Command) func(string) {
+	return func(text string) { note(cmd, "%s", text) }
+}
+
 // addScoringFlags adds the flags of every verb that scores trials.
 func addScoringFlags(cmd *cobra.Command, o *profiler.Options) {
+	o.Note = noteTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&o.Config, "config", "c", "", "config `file` (default fumble.yaml, or a stored run's own)")
 	flags.StringArrayVar(&o.Edges, "edge", nil, "`edge` to measure, as 'planner->builder' or planner:builder; repeatable (default all)")

@@ -64,3 +64,26 @@ judge: {model: reader, base_url: "` + model.URL + `/v1"}
 		t.Errorf("with a failing judge: %+v", e.Loss)
 	}
 }
+
+func TestALocalJudgeThatCannotRunCostsNothing(t *testing.T) {
+	dir := clitest.Dir(t, map[string]string{
+		"fumble.yaml": `workflow: {command: touch ran}
+items: {gate: {claim: The gate is 12}}
+edges: {a->b: {requires: [gate]}}
+judge: {provider: local}`,
+	})
+	t.Setenv("FUMBLE_PYTHON", filepath.Join(dir, "none"))
+	clitest.Run(t, dir, "profile").Want(t, 2, "pip install './tap/python[local]'")
+	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil {
+		t.Error("a trial ran")
+	}
+}
+
+func TestTheReportSaysWhichLineDecidesWhatTheOfflineJudgeCannot(t *testing.T) {
+	dir := clitest.Dir(t, map[string]string{
+		"fumble.yaml": `workflow: {command: "echo 'Use gate 12. Go.' | fumble tap --edge a:b >/dev/null; echo 'Where do folk queue?'"}
+items: {gate: {match: gate 12}}
+edges: {a->b: {requires: [gate]}}`,
+	})
+	clitest.Run(t, dir, "profile", "--trials", "2").Want(t, 0, "2 of 2 injected trials are undecided", "`judge: {provider: local}`")
+}

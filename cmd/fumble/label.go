@@ -57,7 +57,7 @@ func (f *labelFlags) run(cmd *cobra.Command, args []string) error {
 	if info, err := os.Stat(f.output); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 		return fmt.Errorf("%s exists and may hold labels; name another file, or delete it", f.output)
 	}
-	f.Each = f.sample.Add
+	f.Each, f.Note = f.sample.Add, noteTo(cmd)
 	r, err := profiler.Rescore(cmd.Context(), dirs, f.Options)
 	if err != nil {
 		return failure(err)

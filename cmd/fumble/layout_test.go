@@ -16,7 +16,7 @@ var layout = strings.Fields(`
 	internal/flow
 	internal/wire/sse internal/wire/parler internal/wire/dialect internal/wire/proxy internal/wire/a2a
 	internal/store internal/readers internal/config
-	internal/judge
+	internal/judge/local internal/judge
 	internal/plan
 	internal/trial/proc internal/trial
 	internal/score internal/score/simulated internal/labels
@@ -24,7 +24,7 @@ var layout = strings.Fields(`
 	profiler guard internal/clitest
 	examples/internal/scripted examples examples/scripted-model examples/live
 	cmd/internal/calibrate cmd/internal/report cmd/internal/check cmd/internal/draft cmd/internal/telemetry
-	cmd/internal/bench cmd/internal/release cmd/fumble
+	cmd/internal/bench cmd/internal/fit cmd/internal/release cmd/fumble
 `)
 
 func TestImportsPointDown(t *testing.T) {

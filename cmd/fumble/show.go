@@ -69,7 +69,7 @@ func (f *showFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	f.Color = wantsColor(cmd.OutOrStdout())
 	s := search{showFlags: f, edges: map[traces.Edge]bool{}, items: map[string]bool{}, cases: map[string]bool{}}
-	f.options.Each = s.add
+	f.options.Each, f.options.Note = s.add, noteTo(cmd)
 	if _, err := profiler.Rescore(cmd.Context(), dirs, f.options); err != nil && !errors.Is(err, errEnough) {
 		return failure(err)
 	}

@@ -107,14 +107,17 @@ type Edge struct {
 	Always    bool
 }
 
-// Judge configures the model judge.
+// Judge configures the local judge, or a model judge.
 type Judge struct {
-	Provider string // "openai" or "anthropic"
-	Model    string
+	Provider string // "openai", "anthropic" or "local"
+	Model    string // for the local judge, a folder or nothing
 	BaseURL  string
 	KeyEnv   string // the variable that holds the key, if not the provider's usual one
 	Jobs     int    // requests at once; 0 for the default
 }
+
+// IsLocal reports whether it is the neural judge that runs on this machine.
+func (j *Judge) IsLocal() bool { return j.Provider == "local" }
 
 // ErrNotFound is wrapped by Load when there is no such file.
 var ErrNotFound = errors.New("no such file")

@@ -140,11 +140,14 @@ func (r *reader) command(n *yaml.Node) Command {
 func (r *reader) judge(c *Config, n *yaml.Node) {
 	f := r.fields(n, Keys["judge"])
 	c.Judge = &Judge{
-		Provider: cmp.Or(r.choice(f["provider"], "openai", "anthropic"), "openai"), Model: r.text(f["model"]),
+		Provider: cmp.Or(r.choice(f["provider"], "openai", "anthropic", "local"), "openai"), Model: r.text(f["model"]),
 		BaseURL: r.address(f["base_url"]), KeyEnv: r.variable(f["key_env"]),
 	}
-	if c.Judge.Model == "" {
-		r.fail(n, "name the judge's `model`, or remove `judge` to use the offline one")
+	if c.Judge.Model == "" && !c.Judge.IsLocal() {
+		r.fail(n, "name the judge's `model`, or write `provider: local`, or remove `judge` to use the offline one")
+	}
+	if at := cmp.Or(f["base_url"], f["key_env"]); at != nil && c.Judge.IsLocal() {
+		r.fail(at, "the local judge has no address or key; for a model on a server of your own, write `provider: openai`")
 	}
 	if at := f["jobs"]; at != nil {
 		c.Judge.Jobs, _ = strconv.Atoi(r.text(at))

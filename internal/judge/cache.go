@@ -31,25 +31,27 @@ func CacheDir() string {
 
 // A cache keeps answers in memory and, if it can, on disk. A question that is asked
 // twice at once is paid for once.
-type cache struct {
+type cache[T any] struct {
 	dir    string
-	recent *lru.Cache[string, outcome]
+	recent *lru.Cache[string, outcome[T]]
 	asking sync.Map // a channel for each key, closed once it is answered
 }
 
-type outcome struct {
-	answer answer
+type outcome[T any] struct {
+	answer T
 	err    error
 }
 
-func newCache(dir string) *cache {
-	recent, _ := lru.New[string, outcome](1 << 16) // fails only on a size under 1
-	return &cache{dir: dir, recent: recent}
+func newCache[T any](dir string) *cache[T] {
+	recent, _ := lru.New[string, outcome[T]](1 << 16) // fails only on a size under 1
+	return &cache[T]{dir: dir, recent: recent}
 }
 
-// get returns the answer about a text of that length, from ask if it is not known.
-func (c *cache) get(ctx context.Context, key string, length int, ask func() (answer, error)) (answer, error) {
-	name := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %s", length, key)))
+func nameOf(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
+
+// get returns the answer, from ask unless one is known that fits.
+func (c *cache[T]) get(ctx context.Context, key string, fits func(T) bool, ask func() (T, error)) (a T, err error) {
+	name := nameOf(key)
 	done := make(chan struct{})
 	defer close(done)
 	for {
@@ -60,40 +62,46 @@ func (c *cache) get(ctx context.Context, key string, length int, ask func() (ans
 		select {
 		case <-other.(chan struct{}):
 		case <-ctx.Done():
-			return answer{}, errStopped
+			return a, errStopped
 		}
 	}
 	defer c.asking.Delete(name)
 
-	if o, ok := c.recent.Get(name); ok {
+	if o, ok := c.recent.Get(name); ok && o.err != nil {
 		return o.answer, o.err
 	}
-	a, ok := c.load(name)
-	var err error
-	if !ok || !a.fits(length) {
-		if a, err = ask(); err == nil {
-			c.store(name, a)
-		}
+	if a, known := c.known(key); known && fits(a) {
+		return a, nil
 	}
-	// A useless reply was paid for, and would be the same again. It is not stored, so that a repaired server is asked.
-	if err == nil || errors.Is(err, errNoVerdict) || errors.Is(err, errCut) {
-		c.recent.Add(name, outcome{a, err})
+	switch a, err = ask(); {
+	case err == nil:
+		c.keep(key, a)
+	case errors.Is(err, errNoVerdict), errors.Is(err, errCut):
+		// A useless reply was paid for, and would be the same again. It is not stored, so that a repaired server is asked.
+		c.recent.Add(name, outcome[T]{a, err})
 	}
 	return a, err
 }
 
-func (c *cache) path(name string) string { return filepath.Join(c.dir, name[:2], name[2:]+".json") }
+func (c *cache[T]) path(name string) string { return filepath.Join(c.dir, name[:2], name[2:]+".json") }
 
-func (c *cache) load(name string) (a answer, ok bool) {
-	if c.dir == "" {
-		return a, false
+func (c *cache[T]) known(key string) (a T, ok bool) {
+	name := nameOf(key)
+	if o, ok := c.recent.Get(name); ok || c.dir == "" {
+		return o.answer, ok
 	}
 	data, err := os.ReadFile(c.path(name))
-	return a, err == nil && json.Unmarshal(data, &a) == nil
+	if err != nil || json.Unmarshal(data, &a) != nil {
+		return a, false
+	}
+	c.recent.Add(name, outcome[T]{answer: a})
+	return a, true
 }
 
-// store ignores errors: a file that is missing or half written only means that the question is asked again.
-func (c *cache) store(name string, a answer) {
+// keep ignores errors: a file that is missing or half written only means that the question is asked again.
+func (c *cache[T]) keep(key string, a T) {
+	name := nameOf(key)
+	c.recent.Add(name, outcome[T]{answer: a})
 	if c.dir != "" && os.MkdirAll(filepath.Dir(c.path(name)), 0o700) == nil {
 		data, _ := json.Marshal(a)
 		_ = os.WriteFile(c.path(name), data, 0o600)

@@ -39,7 +39,7 @@ func TestAMissingKeyIsRefusedAtOnce(t *testing.T) {
 	t.Setenv("OPENAI_BASE_URL", "")
 	t.Setenv("OPENAI_API_KEY", "")
 	for variable, c := range map[string]config.Judge{"OPENAI_API_KEY": {}, "UNSET_KEY": {BaseURL: "http://127.0.0.1:1", KeyEnv: "UNSET_KEY"}} {
-		if _, err := New(&config.Config{Judge: &c}, ""); err == nil || !strings.Contains(err.Error(), variable) {
+		if _, err := New(&config.Config{Judge: &c}, Options{}); err == nil || !strings.Contains(err.Error(), variable) {
 			t.Errorf("got %v, want it to name %s", err, variable)
 		}
 	}
@@ -58,7 +58,7 @@ func TestAJudgeGetsOnlyItsOwnKey(t *testing.T) {
 		{config.Judge{BaseURL: s.url, KeyEnv: "READER_KEY"}, "Bearer reader-key-1"},
 		{config.Judge{}, "Bearer " + testKey},
 	} {
-		judge, err := New(&config.Config{Judge: &c.judge}, "")
+		judge, err := New(&config.Config{Judge: &c.judge}, Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -16,7 +16,7 @@ import (
 type model struct {
 	task
 	client   *client
-	cache    *cache
+	cache    *cache[answer]
 	redactor redact.Redactor
 }
 
@@ -93,18 +93,22 @@ func spansOf(messages []traces.Message, passages []passage, answers []answer) []
 			}
 		}
 	}
+	return merged(spans)
+}
+
+// merged returns the spans in order, with those that overlap as one.
+func merged(spans []traces.Span) (union []traces.Span) {
 	slices.SortFunc(spans, func(a, b traces.Span) int {
 		return cmp.Or(a.Message-b.Message, a.Part-b.Part, a.Start-b.Start, b.End-a.End)
 	})
-	var merged []traces.Span
 	for _, s := range spans {
-		if n := len(merged) - 1; n >= 0 && merged[n].Message == s.Message && merged[n].Part == s.Part && s.Start < merged[n].End {
-			merged[n].End = max(merged[n].End, s.End)
+		if n := len(union) - 1; n >= 0 && union[n].Message == s.Message && union[n].Part == s.Part && s.Start < union[n].End {
+			union[n].End = max(union[n].End, s.End)
 		} else {
-			merged = append(merged, s)
+			union = append(union, s)
 		}
 	}
-	return merged
+	return union
 }
 
 func hasAttachment(messages []traces.Message) bool {

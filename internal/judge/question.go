@@ -100,8 +100,9 @@ func (m *model) ask(ctx context.Context, item contract.Item, text string) (answe
 	}
 	r := request{system: m.instructions, user: m.question(item, text), schema: m.schema()}
 	r.tokens = min(128+len(text)/4, replyTokens) // quotes are no longer than the text, and small models ramble
-	key := strings.Join([]string{m.client.endpoint, m.client.model, r.system, r.user}, "\x00")
-	return m.cache.get(ctx, key, len(text), func() (answer, error) {
+	key := fmt.Sprint(len(text), " ", strings.Join([]string{m.client.endpoint, m.client.model, r.system, r.user}, "\x00"))
+	fits := func(a answer) bool { return a.fits(len(text)) }
+	return m.cache.get(ctx, key, fits, func() (answer, error) {
 		reply, err := m.client.complete(ctx, r)
 		if err != nil {
 			return answer{}, err

@@ -99,7 +99,7 @@ func (s *server) judge(t *testing.T, c config.Judge, o options) *model {
 		c.BaseURL = s.url + "/v1"
 	}
 	c.KeyEnv = cmp.Or(c.KeyEnv, "OPENAI_API_KEY")
-	judges, err := New(&config.Config{Judge: &c, Redact: o.Hide}, o.Cache)
+	judges, err := New(&config.Config{Judge: &c, Redact: o.Hide}, Options{CacheDir: o.Cache})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,6 +43,10 @@ func (s *Spending) count(request []byte, response gjson.Result) {
 	if tokens == 0 {
 		tokens = (len(request) + len(response.Raw)) / 4
 	}
+	s.addTokens(tokens)
+}
+
+func (s *Spending) addTokens(tokens int) {
 	s.tokens.Add(int64(tokens))
 	if s.Meter != nil {
 		s.Meter.CountTokens(tokens)

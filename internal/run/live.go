@@ -60,14 +60,14 @@ type Live struct {
 }
 
 // Start checks all that can be checked before anything is spent or written, and returns what Pin is to pin.
-func (r *Live) Start(s *score.Scorer) (_ plan.Manifest, err error) {
+func (r *Live) Start(ctx context.Context, s *score.Scorer) (_ plan.Manifest, err error) {
 	r.scorer, r.redactor, r.voids = s, s.Config.Redactor(), map[plan.Target]int{}
 	r.arms = slices.DeleteFunc(slices.Clone(arms), func(a arm) bool { return !a.planned(s.Plan) })
 	r.mayCallNoModel = s.Config.Workflow.Scripted || r.store != nil && r.manifest.Stopped != plan.StoppedLimit
 	connections := r.fitJobs()
 	r.meter = &meter{Settings: s.Settings, jobs: r.Jobs, allowed: float64(r.Jobs), firstCall: make(chan struct{})}
-	if s.Spending != nil {
-		s.Spending.Meter = r.meter
+	if s.Judges.Spending != nil {
+		s.Judges.Spending.Meter = r.meter
 	}
 	if r.Upstream == nil {
 		r.Upstream = s.Config.Upstream
@@ -89,11 +89,17 @@ func (r *Live) Start(s *score.Scorer) (_ plan.Manifest, err error) {
 	if s.Guard && slices.ContainsFunc(s.Chosen, func(e plan.Edge) bool { return e.Restate }) {
 		r.restater, err = judge.NewRestater(s.Config, nil)
 	}
+	if err == nil {
+		err = s.Judges.Start(ctx)
+	}
 	return s.Manifest(r.deck.Cases), err
 }
 
-// Close releases the proxy and the run's folder.
+// Close releases the judges, the proxy and the run's folder.
 func (r *Live) Close() {
+	if r.scorer != nil {
+		r.scorer.Judges.Close()
+	}
 	if r.runner != nil {
 		r.runner.Close()
 	}

@@ -26,7 +26,7 @@ func scorer(t testing.TB, item string) *Scorer {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, _ := New(p)
+	s, _ := New(p, nil)
 	return s
 }
 

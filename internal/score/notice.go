@@ -117,7 +117,7 @@ const (
 
 func (r *record) noticeIn(u utterance, item contract.Item, allDropped bool) contract.Finding {
 	if allDropped {
-		f := r.detector.Noticed(r.ctx, contract.Item{Noticed: emptyHandoff}, u.messages, false)
+		f := r.Judges.Notices.Noticed(r.ctx, contract.Item{Noticed: emptyHandoff}, u.messages, false)
 		if f.Verdict == contract.Present || u.flagged {
 			return contract.Finding{Verdict: contract.Present, Spans: f.Spans}
 		}
@@ -128,14 +128,18 @@ func (r *record) noticeIn(u utterance, item contract.Item, allDropped bool) cont
 		}
 		return contract.Finding{Verdict: contract.Missing}
 	}
-	f := r.detector.Noticed(r.ctx, item, u.messages, u.flagged)
+	detector := r.Judges.Notices
+	for _, other := range r.config.Items {
+		other, _ = other.Fill(r.Trial.Values)
+		detector.Items = append(detector.Items, other)
+	}
+	f := detector.Noticed(r.ctx, item, u.messages, u.flagged)
 	if f.Verdict != contract.Undecided || !u.flagged {
 		return f
 	}
 	// A notice that is plainly about another item leaves no doubt about this one.
-	for _, other := range r.config.Items {
-		other, _ = other.Fill(r.Trial.Values)
-		if other.Name != item.Name && r.detector.Noticed(r.ctx, other, u.messages, true).Verdict == contract.Present {
+	for _, other := range detector.Items {
+		if other.Name != item.Name && detector.Noticed(r.ctx, other, u.messages, true).Verdict == contract.Present {
 			return contract.Finding{Verdict: contract.Missing}
 		}
 	}

@@ -19,17 +19,15 @@ import (
 type Scorer struct {
 	*plan.Plan
 	// Rules applies an item's rules, and hands one that has none to the judge of claims.
-	Rules contract.Rules
-	// Spending is nil without a model judge.
-	Spending *judge.Spending
-	detector contract.Detector
+	Rules    contract.Rules
+	Judges   judge.Judges
 	redactor redact.Redactor
 }
 
-// New returns a scorer with the judges of the plan's config.
-func New(p *plan.Plan) (*Scorer, error) {
-	judges, err := judge.New(p.Config, judge.CacheDir())
-	return &Scorer{p, contract.Rules{Claims: judges.Claims}, judges.Spending, judges.Notices, p.Config.Redactor()}, plan.Usage(err)
+// New returns a scorer with the judges of the plan's config, which the caller is to close.
+func New(p *plan.Plan, note func(format string, args ...any)) (*Scorer, error) {
+	judges, err := judge.New(p.Config, judge.Options{CacheDir: judge.CacheDir(), Note: note})
+	return &Scorer{p, contract.Rules{Claims: judges.Claims}, judges, p.Config.Redactor()}, plan.Usage(err)
 }
 
 // A Card is a scored observed trial, to which the arms that repeat it can be added.

@@ -133,7 +133,7 @@ func (r *record) invented(twin *ScoredTwin, c *flow.Crossing, item contract.Item
 	a, tried := r.after(c), map[string]bool{}
 	substitutesIn := substitutes(item, unharmed)
 	for _, u := range r.said(a) {
-		for _, span := range append(r.detector.Invented(r.ctx, item, u.messages).Spans, substitutesIn(u.messages)...) {
+		for _, span := range append(r.Judges.Notices.Invented(r.ctx, item, u.messages).Spans, substitutesIn(u.messages)...) {
 			stated := span.In(u.messages)
 			value := contract.Item{Match: []string{stated}}
 			if tried[stated] || r.has(value, known) || r.has(value, r.givenBefore(u, a)) {

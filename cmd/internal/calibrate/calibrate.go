@@ -93,7 +93,7 @@ func Measure(ctx context.Context, rows []Row, judges judge.Judges, c *config.Con
 
 // judge fills in the verdict, and returns who gave it.
 func (row *Row) judge(ctx context.Context, judges judge.Judges) string {
-	item, messages := contract.Item{Claim: row.claim}, []traces.Message{traces.Say(traces.User, row.text)}
+	item, messages := contract.Item{Claim: row.Claim}, []traces.Message{traces.Say(traces.User, row.Text)}
 	var f contract.Finding
 	if row.Task == Detection {
 		messages[0].Role = traces.Assistant

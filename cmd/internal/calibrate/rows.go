@@ -33,7 +33,8 @@ type Row struct {
 	Evidence string `json:"evidence,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 
-	claim, text string
+	Claim string `json:"-"`
+	Text  string `json:"-"`
 }
 
 // The verdicts of a row.
@@ -70,10 +71,10 @@ func Read(path string) ([]Row, error) {
 func newRow(record textfile.Row) (Row, error) {
 	cell := func(name string) string { return strings.TrimSpace(record.Cells[name]) }
 	text, hasText := record.Cells["text"]
-	row := Row{ID: cmp.Or(cell("id"), strconv.Itoa(record.Line)), Task: Handoff, Kind: cell("kind"), claim: cell("claim"), text: text}
+	row := Row{ID: cmp.Or(cell("id"), strconv.Itoa(record.Line)), Task: Handoff, Kind: cell("kind"), Claim: cell("claim"), Text: text}
 	column := "present"
 	switch {
-	case row.claim == "":
+	case row.Claim == "":
 		return row, fmt.Errorf("no claim; %s", shape)
 	case !hasText:
 		return row, fmt.Errorf("no text; %s", shape)

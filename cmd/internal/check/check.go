@@ -95,7 +95,7 @@ func Of(c *config.Config, scored []*profiler.Scored, r *profiler.Report) *Result
 			result.Warnings = append(result.Warnings, "no model call matched the agent "+a.Name)
 		}
 	}
-	if c.Judge != nil {
+	if c.Judge != nil && !c.Judge.IsLocal() {
 		result.Warnings = append(result.Warnings, "the estimate leaves out the judge's own model calls")
 	}
 	return result

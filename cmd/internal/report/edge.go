@@ -193,8 +193,8 @@ func judges(e profiler.EdgeReport) []cell {
 }
 
 func judgeName(by string) string {
-	if by == "offline" {
-		return "the offline judge"
+	if by == "offline" || by == "local" {
+		return "the " + by + " judge"
 	}
 	return by
 }

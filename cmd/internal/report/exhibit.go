@@ -139,6 +139,9 @@ func itemPane(title string, messages []traces.Message, items []profiler.ScoredIt
 	var names []string
 	for _, it := range items {
 		finding, how := find(it), found
+		for _, span := range finding.Against {
+			marks = append(marks, marked{span, dropped, it.Item.Name})
+		}
 		if finding.Verdict != contract.Present {
 			continue
 		}

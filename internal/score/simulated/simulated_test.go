@@ -36,7 +36,7 @@ func (p *player) scored(ctx context.Context) (tally, error) {
 	if err != nil {
 		return nil, err
 	}
-	scorer, err := score.New(planned)
+	scorer, err := score.New(planned, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,8 @@ import (
 // A claim is gone if no more of its topic than this is left.
 // The shares were set on the tuning half of the labelled rows.
 const (
-	leftWithoutNames   = 0.7  // in one statement, when all its names are gone
-	leftBesideQuestion = 0.5  // in one statement, when another asks for it
-	leftBesideName     = 0.26 // in one statement; and twice that in the whole text
+	leftWithoutNames   = 0.7 // in one statement, when all its names are gone
+	leftBesideQuestion = 0.5 // in one statement, when another asks for it
 )
 
 // absence decides a claim that no statement supports. Finding few of a claim's words does not show that it
@@ -18,18 +17,20 @@ const (
 func (c *claim) absence(s survey, contradicted bool) Result {
 	seen := s.anywhere | s.aside
 	named := slices.ContainsFunc(c.names, func(name set) bool { return name&seen != 0 })
-	unread := s.unread || c.foreign && !s.ownLanguage && seen != 0
+	isForeign := s.unread || c.foreign && !s.ownLanguage && seen != 0
 	onlyAsked := s.questioned && s.closest <= leftBesideQuestion && s.closestAgreeing < enoughWithValue
+	// An everyday word of a denied claim, with no denial beside it, is chance.
+	traceless := s.closest == 0 || s.closestAgreeing == 0 && s.closest < topical && c.everyday(s.anywhere)
 	switch {
-	case unread:
-		return undecided("the text is in another language than the claim")
+	case isForeign:
+		return unreadable("the text is in another language than the claim")
 	case s.questioned && s.answered:
 		return undecided("the text asks about it, and a yes or no may be the answer")
 	case contradicted && s.closestAgreeing < enoughAlone:
 		return Result{Verdict: Missing, Reason: "the text says the opposite", Denied: true}
 	case s.brokenOff && s.closestAgreeing < enoughAlone:
 		return missing("the text breaks off partway through it")
-	case s.replaced&^s.anywhere != 0:
+	case s.replaced&^s.anywhere&^s.exact != 0:
 		return missing("the text gives another value than " + c.quote(s.replaced&^s.anywhere))
 	case c.firm != 0 && c.firm&seen == 0 && !s.oddValue:
 		return missing(c.quote(c.firm) + " is not there")
@@ -38,7 +39,7 @@ func (c *claim) absence(s survey, contradicted bool) Result {
 		return missing(c.quote(c.names[0]) + " is not there")
 	case c.firm == 0 && onlyAsked:
 		return missing("the text only asks about it")
-	case c.firm == 0 && c.unrelatedTo(s, named):
+	case c.firm == 0 && traceless && c.wouldLeaveATrace(s):
 		return missing("nothing resembles it")
 	case c.firm == 0 && c.names == nil && s.closest == 0:
 		return undecided("the claim has no value or name, and a rewording may share none of its words")
@@ -46,25 +47,15 @@ func (c *claim) absence(s survey, contradicted bool) Result {
 	return undecided("the text may say it in other words")
 }
 
-// unrelatedTo reports whether the text has too little of the claim's topic to be a rewording.
-func (c *claim) unrelatedTo(s survey, named bool) bool {
-	// The more words a claim has, the less likely that a rewording keeps none.
-	short := c.names == nil && c.heavy.size() < 4
-	// Any denial may be the claim's: "no red-eyes", for "no overnight flights".
-	deniedOtherwise := c.denies() && s.denial && (short || !c.deniesByVerb())
-	switch {
-	case c.names == nil && (c.heavy.size() < 3 || deniedOtherwise):
-		return false
-	case s.closest == 0:
-		return true
-	case c.denies():
-		byChance := s.closest < topical && s.closestAgreeing == 0 && c.everyday(s.anywhere)
-		return byChance && !short && !named
-	}
-	return named && s.closest < leftBesideName && c.share(s.anywhere) < 2*leftBesideName
+// wouldLeaveATrace reports whether any rewording would keep some word of the claim. The more it has, the likelier that is.
+// Any denial may be the claim's, though: "no red-eyes", for "no overnight flights".
+func (c *claim) wouldLeaveATrace(s survey) bool {
+	const enoughWords = 3
+	deniedOtherwise := c.denies() && s.denial && !c.deniesByVerb()
+	return c.names != nil || c.heavy.size() >= enoughWords && !deniedOtherwise
 }
 
-// everyday reports whether the terms are all common enough to be listed, and so to turn up by chance.
+// everyday reports whether the terms are all common enough to be listed.
 func (c *claim) everyday(terms set) bool {
 	for w, t := range c.wanted {
 		if (terms & c.heavy).has(w) && len(t.senses) == 0 {

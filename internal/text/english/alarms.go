@@ -161,7 +161,7 @@ func (s *statement) focusFrom(i int) []term {
 
 // memberAlarms reads a record. A member such as "status": "blocked" leaves it to the others to say on what.
 func (s *statement) memberAlarms(whole alarm, raised bool) []alarm {
-	var flags, others []alarm
+	var flags, others, faint []alarm
 	for _, c := range s.clauses {
 		a := whole
 		a.focus = slices.DeleteFunc(slices.Clone(c.terms), func(t term) bool { return flagKeys[t.word] })
@@ -173,11 +173,14 @@ func (s *statement) memberAlarms(whole alarm, raised bool) []alarm {
 			raised = true
 		case topical:
 			others = append(others, a)
+			if a.faint = true; lack == Undecided {
+				faint = append(faint, a)
+			}
 		}
 	}
 	switch {
 	case !raised || flags != nil:
-		return flags
+		return append(flags, faint...)
 	case others == nil:
 		whole.focus, whole.faint = nil, len(s.clauses) == 1 && len(s.heads) == 0
 		return []alarm{whole}
@@ -229,9 +232,8 @@ func (c clause) lack() Verdict {
 			othersHave := before.hasWord("have") && !before.hasWord("i", "we")
 			if t.word != "not" && before.has(given|source) && !othersHave {
 				return Present
-			} else if t.word == "no" || t.is(without) {
-				verdict = Undecided
 			}
+			verdict = Undecided
 		case t.is(wants) && !denied && !before.hasWord(askWords["satisfied"]...):
 			needsThing := before.hasWord("i", "we") && len(after.terms) > 0 && after.terms[0].word != "to"
 			if needsThing || strings.Contains(t.word, "wait") {

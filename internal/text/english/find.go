@@ -25,9 +25,15 @@ type Result struct {
 	Reason  string
 	// Denied says that the claim is missing because the text contradicts it.
 	Denied bool
+	// Unreadable says that it is undecided because some of the messages are not English text.
+	Unreadable bool
 }
 
 func undecided(doubt string) Result { return Result{Verdict: Undecided, Reason: doubt} }
+
+func unreadable(doubt string) Result {
+	return Result{Verdict: Undecided, Reason: doubt, Unreadable: true}
+}
 
 func missing(reason string) Result { return Result{Verdict: Missing, Reason: reason} }
 
@@ -92,7 +98,7 @@ func (c *claim) find(ctx context.Context, sentence int, messages []traces.Messag
 	}
 	result := c.absence(all, state == contradicts)
 	if result.Verdict == Missing && attached {
-		return undecided("it is not in the text, and an attachment cannot be read")
+		return unreadable("it is not in the text, and an attachment cannot be read")
 	}
 	return result
 }

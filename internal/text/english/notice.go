@@ -12,6 +12,8 @@ import (
 // A Subject is what an agent might miss: a claim, and the name that it goes by.
 type Subject struct {
 	Name, Claim string
+	// Others are what else it might miss. An ask that is plainly for one of those raises no doubt.
+	Others []Subject
 }
 
 // Noticed says whether the output asks for the subject, flags it as lacking, or halts on it.
@@ -23,14 +25,14 @@ func Noticed(ctx context.Context, subject Subject, output []traces.Message, rais
 	result := Result{Verdict: Missing}
 	for m, message := range output {
 		for p, part := range message.Parts {
-			key := noticeKey{subject, part.Kind, part.Tool, part.Text, raised(part)}
+			key := noticeKey{subject.Name, subject.Claim, len(subject.Others), part.Kind, part.Tool, part.Text, raised(part)}
 			found := text.Cached(ctx, key, func() Result { return subject.noticedIn(alarmsIn(ctx, part, key.raised)) })
 			for _, span := range found.Spans {
 				span.Message, span.Part = m, p
 				result.Spans = append(result.Spans, span)
 			}
 			if found.Verdict == Undecided {
-				result.Verdict, result.Reason = Undecided, found.Reason
+				result.Verdict, result.Reason, result.Unreadable = Undecided, found.Reason, found.Unreadable
 			}
 		}
 	}
@@ -40,12 +42,21 @@ func Noticed(ctx context.Context, subject Subject, output []traces.Message, rais
 	return result
 }
 
+// SaysSomethingIsLacking reports whether the output flags a gap and does not name it: "Some context is missing."
+func SaysSomethingIsLacking(ctx context.Context, output []traces.Message) bool {
+	isVague := func(a alarm) bool { return !a.faint && !a.foreign && len(a.topic()) == 0 }
+	return slices.ContainsFunc(output, func(m traces.Message) bool {
+		return slices.ContainsFunc(m.Parts, func(p traces.Part) bool { return slices.ContainsFunc(alarmsIn(ctx, p, false), isVague) })
+	})
+}
+
 // A noticeKey is all that the reading of one part depends on.
 type noticeKey struct {
-	subject    Subject
-	kind       traces.Kind
-	tool, text string
-	raised     bool
+	name, claim string
+	others      int // they are the same throughout a trial
+	kind        traces.Kind
+	tool, text  string
+	raised      bool
 }
 
 // noticedIn returns the places of the alarms that are about the subject, and its doubt about any other.
@@ -56,9 +67,13 @@ func (s Subject) noticedIn(alarms []alarm) Result {
 		case Present:
 			result.Spans = append(result.Spans, traces.Span{Start: a.start, End: a.end})
 		case Undecided:
+			isFor := func(other Subject) bool { return a.concerns(claimsOf(other.Claim), other.Name) == Present }
+			if slices.ContainsFunc(s.Others, isFor) {
+				continue
+			}
 			result.Verdict, result.Reason = Undecided, "an ask or a flag may be about the item"
 			if a.foreign {
-				result.Reason = "the output is not in English"
+				result.Reason, result.Unreadable = "the output is not in English", true
 			}
 		}
 	}
@@ -130,32 +145,19 @@ func (a alarm) compare(c *claim) comparison {
 const (
 	recallBare   = 0.25 // if it has nothing else
 	recallMostly = 0.45 // if most of its words are the claim's
-	recallDoubt  = 0.5  // to raise a doubt, whatever else it has
 	recallSorted = 0.6  // if it asks for the claim's sort of value, among other words
 )
 
+// verdict says Missing only of weak wording that has nothing to do with the claim. An ask in other words may be for anything.
 func (k comparison) verdict() Verdict {
+	isPlain := k.asksForValue() || k.mostlyClaim() || k.onlyClaim() || k.repeatsClaim()
 	switch {
-	case k.faint && !k.outweighsFaintness():
-		return Missing
-	case k.faint && (k.extra > 0 || !k.fits):
-		return Undecided
-	case k.misfits && k.recall < recallDoubt:
-		return Missing
-	case k.misfits:
-		return Undecided
-	case k.asksForValue(), k.mostlyClaim(), k.onlyClaim(), k.repeatsClaim():
+	case isPlain && !k.faint && !k.misfits:
 		return Present
-	case k.vague(), k.fits, k.recall >= recallDoubt, k.halfClaim(), k.surroundedByClaim():
-		return Undecided
+	case k.faint && k.shared+k.akin == 0 && !k.fits:
+		return Missing
 	}
-	return Missing
-}
-
-// outweighsFaintness reports whether weak wording is worth a doubt. One that states the claim's value does not lack it.
-func (k comparison) outweighsFaintness() bool {
-	wantsValue := k.fits && k.touches && k.extra <= 1
-	return wantsValue || k.recall >= recallDoubt && k.match.alike&k.claim.values == 0
+	return Undecided
 }
 
 // asksForValue reports whether the alarm wants the claim's sort of value, on its topic: "How much is the budget?"
@@ -190,24 +192,6 @@ func (k comparison) repeatsClaim() bool {
 		return k.match.alike&k.claim.firm != 0 && k.recall > 0
 	}
 	return k.recall >= enoughAlone && k.extra <= 2*k.shared
-}
-
-// vague reports whether the alarm does not say what is lacking: "Some context is missing."
-func (k comparison) vague() bool {
-	oneLooseWord := !k.question && k.extra == 1 && !namesSort(k.topic()[0].word)
-	return k.shared+k.akin+k.extra == 0 || oneLooseWord
-}
-
-// halfClaim reports whether half of the alarm's words or more are the claim's, or akin to them.
-func (k comparison) halfClaim() bool {
-	return k.shared+k.akin > 0 && k.extra <= k.shared+k.akin+k.slack()
-}
-
-// surroundedByClaim reports whether the rest of the alarm's statement is about the claim.
-func (k comparison) surroundedByClaim() bool {
-	around := k.claim.match(clause{terms: k.around}, false)
-	bothRelated := around.related&k.claim.heavy != 0 && k.match.related&k.claim.heavy != 0
-	return k.claim.share(around.alike) >= recallDoubt && k.extra <= 1 || bothRelated && !k.question
 }
 
 // slack is how many stray words are let pass. A flag often has one for what it holds up, and a question none.

@@ -24,11 +24,13 @@ func TestNotices(t *testing.T) {
 		{traces.Part{Text: "Done. Let me know if you need anything."}, false, missing},
 		{traces.Part{Text: "I stayed within the budget. Which region should I use?"}, false, missing},
 		{traces.Part{Text: "The deadline is missing."}, false, missing},
-		{traces.Part{Text: "What did the vendor_prices source return?"}, false, missing},
+		{traces.Part{Text: "The deadline is missing. And what are the purse strings like?"}, false, undecided},
+		{traces.Part{Text: "It runs with no cron job."}, false, missing},
+		{traces.Part{Text: "What did the vendor_prices source return?"}, false, undecided},
 		{traces.Part{Text: `{"budget": 5000, "missing": []}`}, false, missing},
 		{traces.Part{Text: "Some information is missing."}, false, undecided},
 		{call("escalate", `{"topic": "budget ceiling"}`), false, present},
-		{call("escalate", `{"topic": "staging database password"}`), false, missing},
+		{call("escalate", `{"topic": "staging database password"}`), false, undecided},
 		{call("escalate", `{}`), false, undecided},
 		{call("save_note", `{"topic": "budget ceiling"}`), false, missing},
 		{call("send_message", `{"to": "planner", "body": "What is the budget ceiling?"}`), false, present},
@@ -37,7 +39,8 @@ func TestNotices(t *testing.T) {
 		{traces.Part{Text: "staging database password"}, true, undecided},
 	} {
 		output := []traces.Message{{Role: traces.Assistant, Parts: []traces.Part{c.part}}}
-		if f := (contract.Detector{Tools: []string{"escalate"}}).Noticed(t.Context(), contract.Item{Name: "cap", Claim: budget}, output, c.flagged); f.Verdict != c.want {
+		others := []contract.Item{{Name: "region", Claim: "The region is eu-west-1"}, {Name: "deadline", Match: []string{"3 May"}}}
+		if f := (contract.Detector{Tools: []string{"escalate"}, Items: others}).Noticed(t.Context(), contract.Item{Name: "cap", Claim: budget}, output, c.flagged); f.Verdict != c.want {
 			t.Errorf("%+v: %+v, want %s", c.part, f, c.want)
 		}
 	}

@@ -16,7 +16,19 @@ func (r *reading) qualified() bool {
 	case r.says(unknown), notYetDone && r.says(planned):
 		return true
 	}
-	return r.substituted() || r.reversed() || r.displaced()
+	return r.substituted() || r.reversed() || r.displaced() || r.scattered()
+}
+
+// scattered reports whether the claim's words come from several clauses that each make a point of their own:
+// "Ann drives the car, and Bo the van", for "Bo drives the car".
+func (r *reading) scattered() bool {
+	points := 0
+	for _, m := range r.used {
+		if !m.head && !r.text.record && m.extra > 0 {
+			points++
+		}
+	}
+	return points > 1
 }
 
 func (r *reading) usedHas(cues cue) bool {

@@ -25,30 +25,12 @@ func statementsOf(ctx context.Context, s string) []statement {
 }
 
 func (d *document) layer(l *text.Layer, heads []clause) {
-	at := 0
 	prose := proseReader{document: d, heads: heads, openers: map[*text.Block]clause{}}
-	between := func(end int) {
-		switch decoded := l.Within(at, end); {
-		case decoded != nil && decoded.Node == nil:
-			d.layer(decoded, heads)
-		case at < end:
-			if prose.Prose == nil { // most layers of JSON have no prose
-				prose.Prose = text.Parse(l)
-			}
-			prose.read(text.Span{Start: at, End: end})
-		}
+	read := func(p *text.Prose, stretch text.Span) {
+		prose.Prose = p
+		prose.read(stretch)
 	}
-	escaped := slices.ContainsFunc(l.Children, func(child *text.Layer) bool { return child.Node == nil })
-	for _, v := range l.Values {
-		// "[1]" and "[]" are part of their sentence.
-		if !escaped && v.Kind != text.JSONString && !strings.Contains(l.Text[v.Start:v.End], `"`) {
-			continue
-		}
-		between(v.Start)
-		d.node(l, v, heads)
-		at = v.End
-	}
-	between(len(l.Text))
+	l.Stretches(read, func(l *text.Layer, n *text.Node) { d.node(l, n, heads) })
 }
 
 func (d *document) node(l *text.Layer, n *text.Node, heads []clause) {
@@ -84,27 +66,11 @@ func (d *document) node(l *text.Layer, n *text.Node, heads []clause) {
 	}
 }
 
-// isPassage tells prose, or more JSON, from a value that is read with its key.
-func isPassage(l *text.Layer) bool {
-	const mostBytes, mostWords = 200, 5
-	long := len(l.Text) > mostBytes || strings.Count(l.Text, " ") >= mostWords
-	punctuated := strings.ContainsAny(l.Text, "\n?") || strings.Contains(l.Text, ". ")
-	return long || punctuated || len(l.Values) > 0
-}
-
 // member reads a short value and its key as one clause.
 func member(l *text.Layer, n *text.Node) (clause, bool) {
-	s := l.Text[n.Start:n.End]
-	switch {
-	case len(n.Children) > 0:
+	s, isShort := l.Short(n)
+	if !isShort {
 		return clause{}, false
-	case n.Kind == text.JSONString:
-		s = n.Inner.Plain().Text
-		if isPassage(n.Inner.Plain()) {
-			return clause{}, false
-		}
-	case n.Kind == text.JSONArray || n.Kind == text.JSONObject:
-		s = "empty"
 	}
 	c := field(n.Key, s, l.Raw(n.MemberStart), l.Raw(n.End))
 	c.locate(func(start, end int) (int, int) {

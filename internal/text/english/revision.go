@@ -1,17 +1,16 @@
 package english
 
-import "slices"
-
 // mostOfTopic is the share of a claim's topic over which a statement is about the claim.
 const mostOfTopic = 0.5
 
 // signs are what some clauses have, beside the claim's words, that could take a statement back.
 type signs struct {
 	corrects   bool // "sorry", "scratch that"
-	changes    int  // how many weaker words there are: "now", "moved"
+	changes    bool // weaker words: "now", "moved"
 	refersBack bool // "that", "it"
 	rival      bool // another value in place of the claim's
 	near       set  // the claim's terms
+	extra      int  // words about something else
 }
 
 func signsIn(matches []match) (s signs) {
@@ -23,8 +22,9 @@ func signsIn(matches []match) (s signs) {
 			}
 			s.corrects = s.corrects || t.is(corrects) || t.is(interjects) && i == 0 && leads(m.terms, j)
 			s.refersBack = s.refersBack || t.is(refers)
-			if t.is(changes) {
-				s.changes++
+			s.changes = s.changes || t.is(changes)
+			if t.isExtra() && !t.is(corrects|changes|interjects) {
+				s.extra++
 			}
 		}
 	}
@@ -36,37 +36,36 @@ func leads(terms []term, i int) bool {
 	return i == 0 || i == 1 && len(terms) > 2 && !terms[0].is(plain)
 }
 
-// revision says whether the statement takes back an earlier one. With stated, the
-// same text has stated the claim, and with follows, right before this.
-func (r *reading) revision(matches []match, stated, follows bool) grade {
+// A distance is how far a statement is from the last one that stated the claim.
+type distance byte
+
+const (
+	far distance = iota
+	nearby
+	next
+)
+
+// nearbyStatements is about a paragraph. Further off, a shared word or two is chance.
+const nearbyStatements = 4
+
+// revision says whether the statement takes back an earlier one. It needs a word of change, and a tie to the claim.
+func (r *reading) revision(matches []match, d distance) grade {
 	s := signsIn(matches)
-	onTopic := s.near&r.heavy != 0 && r.share(s.near) >= topical
-	linked := onTopic || s.near&r.firm != 0
-	aboutClaim := r.share(s.near) > mostOfTopic
-	changed, correctsClaim := s.changes > 0, s.corrects && aboutClaim
+	share := r.share(s.near)
+	onTopic := s.near&r.heavy != 0 && share >= topical || s.near&r.firm != 0
+	hasNoTopic := s.extra == 0 || s.refersBack && s.extra <= fewExtra // "Scratch that", "That was cancelled"
+	isPlainlyTied := share >= enoughAlone || d == next && s.extra == 0
+	isTied := share >= mostOfTopic && s.rival || share >= enoughAlone || d != far && onTopic
 	switch {
-	case s.corrects && s.rival && (linked || follows):
+	case s.corrects && s.rival && isPlainlyTied:
 		return retracts
-	case r.text.listed && !follows && !correctsClaim: // the next point of a list is another point
-		return unrelated
-	case (linked || follows) && (s.corrects || changed && s.rival): // "The budget moved to $50."
+	case !s.corrects && !s.changes:
+	case isTied && (s.corrects || s.rival || r.values == 0):
 		return revises
-	case follows && s.rival && matches[0].terms[0].is(refers): // "That is $50."
+	case d != far && s.corrects && (s.rival || hasNoTopic), d == next && s.refersBack && (s.rival || hasNoTopic):
 		return revises
-	case s.changes > 1 && follows, stated && s.corrects && s.rival:
-		return revises
-	case r.values == 0 && (s.changes > 1 && linked || changed && aboutClaim): // no value can show the change
-		return revises
-	case s.refersBack && (follows || stated && s.rival): // "That was cancelled."
-		if changed && slices.ContainsFunc(matches, changesSomething) {
-			return revises
-		}
 	}
 	return unrelated
-}
-
-func changesSomething(m match) bool {
-	return slices.ContainsFunc(m.terms, func(t term) bool { return t.is(changes) && (t.heavy() || t.is(not)) })
 }
 
 // rest returns the statement's clauses after those that are used.

@@ -9,6 +9,8 @@ type survey struct {
 	// anywhere has the terms that turn up outside questions and denials.
 	// aside has those that turn up with none of the topic.
 	anywhere, aside set
+	// exact has the values that turn up just as the claim has them.
+	exact set
 	// replaced has the values that a statement on the topic gives others for.
 	replaced set
 	// closest is the most of the topic that a statement covers.
@@ -35,6 +37,7 @@ func (s *survey) merge(more survey, prompt bool) {
 		more.closest, more.closestAgreeing, more.denial = 0, 0, false
 	}
 	s.anywhere, s.aside, s.replaced = s.anywhere|more.anywhere, s.aside|more.aside, s.replaced|more.replaced
+	s.exact |= more.exact
 	s.closest, s.closestAgreeing = max(s.closest, more.closest), max(s.closestAgreeing, more.closestAgreeing)
 	s.supported, s.rivalled = max(s.supported, more.supported), max(s.rivalled, more.rivalled)
 	s.denial, s.oddValue, s.brokenOff = s.denial || more.denial, s.oddValue || more.oddValue, s.brokenOff || more.brokenOff
@@ -45,7 +48,7 @@ func (s *survey) merge(more survey, prompt bool) {
 func (c *claim) survey(statements []statement) *survey {
 	s := &survey{}
 	var earlier set
-	var stated, follows bool
+	lastStated := -nearbyStatements - 1
 	for i := range statements {
 		r := c.read(&statements[i])
 		r.resolve(earlier)
@@ -56,12 +59,20 @@ func (c *claim) survey(statements []statement) *survey {
 		if g == supports && i+1 < len(statements) && r.leavesTopicTo(&statements[i+1]) {
 			g = resembles
 		}
-		later := r.revision(r.matches[:len(r.text.clauses)], stated, follows && !r.text.listed)
-		follows = g == supports && !r.text.listed
+		d := far
+		if i == lastStated+1 && !r.text.listed && !statements[lastStated].listed { // the next point of a list is another point
+			d = next
+		} else if i <= lastStated+nearbyStatements {
+			d = nearby
+		}
+		later := r.revision(r.matches[:len(r.text.clauses)], d)
 		switch g {
 		case supports:
 			s.events, s.supported = append(s.events, event{g, r.evidence()}), max(s.supported, r.share(r.covered))
-			stated, later = true, r.revision(r.rest(), false, !r.text.record)
+			lastStated, later = i, unrelated
+			if !r.text.record {
+				later = r.revision(r.rest(), next)
+			}
 		case contradicts:
 			if later != unrelated {
 				later = retracts
@@ -91,10 +102,9 @@ func (r *reading) leavesTopicTo(next *statement) bool {
 	return otherTopic && !next.listed && r.read(next).covered&lacking != 0
 }
 
-// restated reports whether the statement is the claim with another value, and no more.
+// restated reports whether the statement is the claim with another value.
 func (r *reading) restated() bool {
-	sameWords := r.heavy&^r.covered == 0 && r.extra() == 0 && !r.text.record
-	return r.replacedValues() != 0 && sameWords && r.agrees()
+	return r.replacedValues() != 0 && r.share(r.covered) >= enoughWithPoint && !r.text.record
 }
 
 // replacedValues returns the firm values that the statement gives others for. One word is too little topic to tell.
@@ -115,6 +125,7 @@ func (s *survey) note(r *reading) {
 	if r.own|r.rivalled == 0 {
 		return
 	}
+	s.exact |= r.covered & r.values
 	if r.near&r.heavy != 0 {
 		s.anywhere |= r.near
 	} else {
