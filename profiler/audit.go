@@ -37,7 +37,7 @@ func Audit(ctx context.Context, source Source, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := o.summary(ctx, p)
+	s, err := o.fold(ctx, p)
 	if err != nil {
 		return nil, err
 	}

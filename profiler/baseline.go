@@ -31,11 +31,12 @@ func loadBaseline(ctx context.Context, p *plan.Plan, note func(string)) (*Report
 	return base, fixedLength(base)
 }
 
-// against adds the comparison with a baseline. Only a shown regression fails the run.
-func (r *Report) against(base *Report) {
-	kept := *base
-	kept.Edges = slices.DeleteFunc(slices.Clone(base.Edges), func(e EdgeReport) bool { return findEdge(r, e.Edge).Edge == "" })
-	r.Baseline, _ = Compare(&kept, r, DefaultMargin) // neither stopped early
+// against adds the comparison with the baseline's variant of the same name, or else its reference. Only a shown regression fails the run.
+func (r *Report) against(base *Report, variants int) {
+	all := base.ByVariant()
+	kept := *all[max(slices.IndexFunc(all, func(b *Report) bool { return b.Variant == r.Variant }), 0)]
+	kept.Edges = slices.DeleteFunc(slices.Clone(kept.Edges), func(e EdgeReport) bool { return findEdge(r, e.Edge).Edge == "" })
+	r.Baseline = compareRuns(&kept, r, DefaultMargin, shared(r.Confidence, variants))
 	r.Verdict = worse(r.Verdict, r.Baseline.Verdict)
 	if r.Verdict == Unmeasured {
 		r.Problem = "no edge could be compared with the baseline"

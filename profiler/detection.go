@@ -48,7 +48,7 @@ func (t pairTally) interval(confidence float64) stats.Interval {
 	return interval
 }
 
-func (d *detectionTally) add(cluster string, twin *ScoredTwin) {
+func (d *detectionTally) add(in unit, twin *ScoredTwin) {
 	d.Fault = twin.Trial.Injection.Fault
 	if twin.Void != "" {
 		d.Void++
@@ -73,9 +73,9 @@ func (d *detectionTally) add(cluster string, twin *ScoredTwin) {
 	control := one(twin.Control, contract.Present)
 	d.FalseAlarms += control.yes
 	d.ControlsUndecided += control.undecided
-	d.noticed.add(cluster, c)
-	d.worst.add(cluster, c.yes > 0, control.yes+control.undecided > 0)
-	d.best.add(cluster, c.yes+c.undecided > 0, control.yes > 0)
+	d.noticed.addPaired(in, c)
+	d.worst.add(in.name, c.yes > 0, control.yes+control.undecided > 0)
+	d.best.add(in.name, c.yes+c.undecided > 0, control.yes > 0)
 }
 
 func (d *detectionTally) netInterval(confidence float64) stats.Interval {
@@ -97,7 +97,7 @@ func (d *detectionTally) report(confidence float64) *Detection {
 		return nil
 	}
 	r := d.Detection
-	r.Injected, r.Noticed = d.noticed.n, d.noticed.yes
+	r.Injected, r.Noticed, r.measure = d.noticed.n, d.noticed.yes, d.noticed.measure()
 	if r.Outcomes == nil {
 		r.Outcomes = map[Outcome]int{}
 	}

@@ -24,7 +24,10 @@ type edgeTally struct {
 	cases                  map[string]*tally
 	items                  map[string]*itemTally
 	detection              detectionTally
-	guard                  guardTally
+	harm                   harmTally
+	// These count successes, among the trials that lost an item here and among those that lost none.
+	whenLost, whenWhole tally
+	guard               guardTally
 	// Of the trials with a gap, some crossed the edge anyway, and of those some may have crossed it again.
 	crossedAnyway, partial gaps
 	seemsToRepeat          bool
@@ -36,6 +39,7 @@ type itemTally struct {
 	counts    ItemReport
 	loss      tally
 	detection detectionTally
+	harm      harmTally
 }
 
 func newEdgeTally(pair traces.Edge, declared config.Edge) *edgeTally {
@@ -48,8 +52,8 @@ func newEdgeTally(pair traces.Edge, declared config.Edge) *edgeTally {
 }
 
 // add takes one trial's handoffs on this edge.
-func (e *edgeTally) add(scored *Scored, cluster string, handoffs []ScoredHandoff) {
-	t := scored.Trial
+func (e *edgeTally) add(scored *Scored, in unit, handoffs []ScoredHandoff) {
+	t, cluster := scored.Trial, in.name
 	e.reached++
 	e.reachedFailed += oneIf(t.Failure != "")
 	e.seen += len(handoffs)
@@ -69,12 +73,19 @@ func (e *edgeTally) add(scored *Scored, cluster string, handoffs []ScoredHandoff
 			e.items[si.Item.Name].add(si)
 		}
 	}
-	e.loss.add(cluster, loss)
+	e.loss.addPaired(in, loss)
 	e.addGaps(scored, cluster, loss)
 	e.own.add(cluster, own)
 	e.perTrial.add(cluster, loss.any())
 	for name, c := range items {
-		e.items[name].loss.add(cluster, c)
+		e.items[name].loss.addPaired(in, c)
+	}
+	switch success := scored.Success.Verdict; {
+	case success == "":
+	case loss.yes > 0:
+		e.whenLost.add(cluster, one(success, contract.Present))
+	case loss.n > 0 && loss.undecided == 0:
+		e.whenWhole.add(cluster, one(success, contract.Present))
 	}
 	if t.Case != "" {
 		if e.cases[t.Case] == nil {
@@ -141,7 +152,7 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 		}
 		r.UnaccountedReasons[g.reason] += n
 	}
-	r.gated = e.gated(trials.Planned - trials.Observed).loss(p.Confidence)
+	r.measure = e.loss.measure().allowing(e.gated(trials.Planned - trials.Observed))
 	r.Loss, r.Items = e.loss.loss(p.Confidence), []ItemReport{}
 	if len(e.items) == 0 {
 		r.Handoffs = e.seen
@@ -151,15 +162,16 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 	if e.loss.n > e.perTrial.n {
 		r.PerTrial = new(e.perTrial.loss(p.Confidence))
 	}
-	r.Guard = e.guard.report(p.Confidence)
+	r.Guard, r.Harm = e.guard.report(p.Confidence), e.harm.report(p.Confidence, len(p.Chosen))
+	r.SuccessWhenLost, r.SuccessWhenWhole = e.whenLost.success(p.Confidence), e.whenWhole.success(p.Confidence)
 	for _, name := range e.declared.Requires {
 		it := e.items[name]
 		item, _ := p.Config.Item(name)
 		ir, loss := it.counts, it.loss.loss(p.Confidence)
 		ir.Claim, ir.Handoffs, ir.Missing, ir.Undecided = item.Claim, loss.Handoffs, loss.Lost, loss.Undecided
 		ir.LossRate, ir.LossRateMax, ir.Wilson, ir.ClopperPearson = loss.LossRate, loss.LossRateMax, loss.Wilson, loss.ClopperPearson
-		ir.item = item
-		ir.Detection = it.detection.report(p.Confidence)
+		ir.item, ir.measure = item, it.loss.measure()
+		ir.Detection, ir.Harm = it.detection.report(p.Confidence), it.harm.report(p.Confidence, len(p.Targets))
 		r.Items = append(r.Items, ir)
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(e.cases), byNumberOrName) {

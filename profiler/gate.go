@@ -26,7 +26,7 @@ func (s *summary) gate(r *Report, tallies []*edgeTally) {
 		return
 	}
 	// Any one test can fail the run, so they share the chance of a false fail. Passing needs them all, and no correction.
-	strict := shared(s.plan.Confidence, tests)
+	strict := shared(s.plan.Confidence, tests*len(s.plan.Forms()))
 	sharingFrom, _ := s.signs.sharedState()
 	for i, e := range tallies {
 		g := &Gate{Unit: "handoff", MaxLoss: e.declared.MaxLoss, MinDetection: e.declared.MinDetection}
@@ -63,7 +63,12 @@ func (s *summary) gate(r *Report, tallies []*edgeTally) {
 }
 
 // shared returns the confidence for each of several tests, so that together they err no more than one would.
-func shared(confidence float64, tests int) float64 { return 1 - (1-confidence)/float64(max(tests, 1)) }
+func shared(confidence float64, tests int) float64 {
+	if tests <= 1 {
+		return confidence
+	}
+	return 1 - (1-confidence)/float64(tests)
+}
 
 // unchecked returns an item of the declared edge that has not been checked on any pair under it, or "".
 func unchecked(declared config.Edge, tallies []*edgeTally, checked func(e *edgeTally, item string) bool) string {

@@ -36,7 +36,7 @@ type Options struct {
 	// Example names the built-in example that is being run, for the manifest.
 	Example string
 
-	// Survey is for a first look: it needs no contract, and applies none of the config's gates.
+	// Survey is for a first look: it needs no contract, runs only the first variant, and applies none of the config's gates.
 	Survey bool
 
 	// Trial has Rescore score only the trial of that number, and Labels names a file from `fumble label` to correct its rates with.
@@ -55,7 +55,7 @@ type Options struct {
 	Drain <-chan struct{}
 	// TrialEnv adds variables to each run of the workflow.
 	TrialEnv func(number int) []string
-	// Each is given every scored trial, one at a time, in no set order.
+	// Each is given every scored trial, one at a time, in no set order. The reference's holds those of other variants.
 	Each func(*Scored) error
 	// Progress is told how many observed trials, with their twins, are done.
 	Progress func(done, total int)
@@ -106,6 +106,9 @@ func (o Options) plan() (*plan.Plan, error) {
 	}
 	for i := 0; o.Survey && i < len(c.Edges); i++ {
 		c.Edges[i].MaxLoss, c.Edges[i].MinDetection = nil, nil
+	}
+	if o.Survey && o.Variants == nil && c.Variants != nil {
+		o.Variants = c.VariantNames()[:1]
 	}
 	return plan.New(c, o.Settings)
 }

@@ -37,11 +37,11 @@ func Profile(ctx context.Context, o Options) (*Report, error) {
 }
 
 // start refuses all that it can before anything is spent or written.
-func start(ctx context.Context, o Options, live *run.Live) (*summary, error) {
+func start(ctx context.Context, o Options, live *run.Live) (f fold, err error) {
 	if o.Resume {
 		stored, err := live.Resume()
 		if err != nil {
-			return nil, plan.Usage(err)
+			return f, plan.Usage(err)
 		}
 		o.Settings, o.started = stored.Settings.Resumed(o.Settings), true
 		if o.Config == "" && o.ConfigText == "" {
@@ -50,23 +50,26 @@ func start(ctx context.Context, o Options, live *run.Live) (*summary, error) {
 	}
 	p, err := o.plan()
 	if err != nil {
-		return nil, err
+		return f, err
+	}
+	if err := p.ChooseVariants(p.Config.VariantNames()); err != nil {
+		return f, err
 	}
 	if o.Example != "" {
 		if err := useOwnProgram(p.Config); err != nil {
-			return nil, err
+			return f, err
 		}
 	}
 	if err := o.check(p); err != nil {
-		return nil, plan.Usage(err)
+		return f, plan.Usage(err)
 	}
-	s, err := o.summary(ctx, p)
+	f, err = o.fold(ctx, p)
 	if err != nil {
-		return nil, err
+		return f, err
 	}
-	manifest, err := live.Start(ctx, s.scorer)
+	manifest, err := live.Start(ctx, f.scorer)
 	if err != nil {
-		return nil, plan.Usage(err)
+		return f, plan.Usage(err)
 	}
 	manifest.Example = o.Example
 	if o.ConfigText == "" {
@@ -75,7 +78,7 @@ func start(ctx context.Context, o Options, live *run.Live) (*summary, error) {
 	if o.Workflow == nil && o.Example == "" {
 		manifest.PinCode(p.Config)
 	}
-	return s, plan.Usage(live.Pin(manifest))
+	return f, plan.Usage(live.Pin(manifest))
 }
 
 func (o Options) check(p *plan.Plan) error {

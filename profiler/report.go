@@ -26,11 +26,16 @@ type Report struct {
 	Tokens     Usage        `json:"tokens"`
 	Judge      *JudgeUsage  `json:"judge,omitempty"`
 	Edges      []EdgeReport `json:"edges"`
-	Structure  *Structure   `json:"structure,omitempty"`
-	Survival   []Survival   `json:"survival,omitempty"`
-	Baseline   *Comparison  `json:"baseline,omitempty"`
-	Warnings   []string     `json:"warnings"`
-	Runs       []Manifest   `json:"runs,omitempty"`
+	Success    *Success     `json:"success,omitempty"`
+	Cost       *Cost        `json:"cost,omitempty"`
+	// Variant names the reference, which all but the verdict, its problem and the warnings are about. Variants has it too.
+	Variant   string          `json:"variant,omitempty"`
+	Variants  []VariantReport `json:"variants,omitempty"`
+	Structure *Structure      `json:"structure,omitempty"`
+	Survival  []Survival      `json:"survival,omitempty"`
+	Baseline  *Comparison     `json:"baseline,omitempty"`
+	Warnings  []string        `json:"warnings"`
+	Runs      []Manifest      `json:"runs,omitempty"`
 }
 
 // A Verdict is the result of a gate.
@@ -124,11 +129,16 @@ type EdgeReport struct {
 	Items     []ItemReport `json:"items"` // empty for an edge without a contract
 	Cases     []CaseReport `json:"cases,omitempty"`
 	Detection *Detection   `json:"detection"`
-	Gate      *Gate        `json:"gate"`
-	Guard     *GuardReport `json:"guard,omitempty"`
-	Corrected *Corrected   `json:"corrected,omitempty"`
+	Harm      *Harm        `json:"harm,omitempty"`
+	// SuccessWhenLost is of the trials that lost an item here, and SuccessWhenWhole of those that lost none.
+	// Unlike Harm, they do not show that the loss is the cause.
+	SuccessWhenLost  *Success     `json:"success_when_lost,omitempty"`
+	SuccessWhenWhole *Success     `json:"success_when_whole,omitempty"`
+	Gate             *Gate        `json:"gate"`
+	Guard            *GuardReport `json:"guard,omitempty"`
+	Corrected        *Corrected   `json:"corrected,omitempty"`
 
-	gated Loss // with all that may have gone unseen as undecided; zero if the report was read from JSON
+	measure measure
 }
 
 // An ItemReport is the result for one item on one edge.
@@ -150,8 +160,10 @@ type ItemReport struct {
 	DecidedBy        map[string]int `json:"decided_by"`
 	UndecidedReasons map[string]int `json:"undecided_reasons,omitempty"`
 	Detection        *Detection     `json:"detection"`
+	Harm             *Harm          `json:"harm,omitempty"`
 
-	item contract.Item // with its rules, so that a comparison can tell a changed contract
+	measure measure
+	item    contract.Item // with its rules, so that a comparison can tell a changed contract
 }
 
 // A CaseReport is the loss on one edge in one case.
@@ -188,6 +200,8 @@ type Detection struct {
 	NoticedAfter map[int]int    `json:"noticed_after,omitempty"`
 	// Travelled counts invented values by how many more handoffs they crossed.
 	Travelled map[int]int `json:"travelled,omitempty"`
+
+	measure measure
 }
 
 // A Gate is an edge's thresholds and whether it met them.

@@ -28,7 +28,7 @@ func Rescore(ctx context.Context, dirs []string, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := o.summary(ctx, p)
+	s, err := o.fold(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +79,8 @@ func (o Options) planAgain(m Manifest) (*plan.Plan, error) {
 	own.Baseline = "" // its folder may be gone, and the run must still open
 	o.Settings = own.Rejudged(o.Settings)
 	o.Shard, o.Shards, o.Items = 0, 0, nil
-	if own.StopEarly && (!own.SameGate(o.Settings) || !slices.Equal(own.Edges, o.Edges)) {
-		return nil, usagef("%s stopped early, so its gate holds only for its own edges, threshold and confidence; "+
+	if own.StopEarly && (!own.SameGate(o.Settings) || !slices.Equal(own.Edges, o.Edges) || !slices.Equal(own.Variants, o.Variants)) {
+		return nil, usagef("%s stopped early, so its gate holds only for its own edges, variants, threshold and confidence; "+
 			"drop the flag, or start a new run", m.Dir)
 	}
 	if o.Trial != 0 && o.StopEarly {
@@ -91,7 +91,7 @@ func (o Options) planAgain(m Manifest) (*plan.Plan, error) {
 		return nil, err
 	}
 	p.OtherConfig = !ownConfig
-	if ownConfig {
+	if err = p.ChooseVariants(own.Variants); err == nil && ownConfig {
 		err = plan.Usage(m.CheckJudge(p.Config.Judge))
 	}
 	return p, err

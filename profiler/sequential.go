@@ -46,7 +46,7 @@ func newSequential(p *plan.Plan) *sequential {
 	alpha := (1 - p.Confidence) / 2
 	for _, e := range s.edges {
 		if e.threshold > 0 {
-			e.pass, e.fail = stats.Boundary(e.threshold, alpha, p.Trials), stats.Boundary(1-e.threshold, alpha/float64(len(s.edges)), p.Trials)
+			e.pass, e.fail = stats.Boundary(e.threshold, alpha, p.Trials), stats.Boundary(1-e.threshold, alpha/float64(len(s.edges)*len(p.Forms())), p.Trials)
 		}
 	}
 	return s

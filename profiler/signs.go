@@ -16,6 +16,7 @@ import (
 type signs struct {
 	edges         map[string]int
 	unread        map[string]int
+	unedited      map[string]int // why a variant's change was not made
 	fromLog       bool
 	tools         map[string]int // that were offered, or stopped at
 	unseenAuthors map[string]int // by edge
@@ -53,6 +54,11 @@ func (s *signs) add(scored *Scored) {
 	t := scored.Trial
 	s.traffic += oneIf(len(t.Calls)+len(t.Handoffs)+len(t.Outputs) > 0)
 	s.sameness.add(t)
+	for _, call := range t.Calls {
+		if call.Unedited != "" {
+			countReason(&s.unedited, call.Unedited)
+		}
+	}
 	for _, h := range scored.Handoffs {
 		increment(&s.edges, h.String())
 		if h.UnseenAuthor {
@@ -140,7 +146,7 @@ func opening(text string) string {
 	return string(runes)
 }
 
-func sortedKeys(counts map[string]int) []string { return slices.Sorted(maps.Keys(counts)) }
+func sortedKeys[V any](counts map[string]V) []string { return slices.Sorted(maps.Keys(counts)) }
 
 // commonest returns the key with the highest count, and the first by name among equals.
 func commonest(counts map[string]int) string {

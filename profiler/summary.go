@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/labels"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/run"
@@ -16,7 +17,7 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// A summary folds scored trials into a report, and keeps counts, not trials.
+// A summary folds one variant's scored trials into a report, and keeps counts, not trials.
 // The order of trials matters only to a gate that stops early.
 type summary struct {
 	plan     *plan.Plan
@@ -24,10 +25,15 @@ type summary struct {
 	options  Options
 	baseline *Report
 
-	report     Report
-	edges      map[traces.Edge]*edgeTally
-	gaps       map[traces.Edge]gaps // by declared edge
-	signs      signs
+	report  Report
+	edges   map[traces.Edge]*edgeTally
+	gaps    map[traces.Edge]gaps // by declared edge
+	signs   signs
+	success tally
+	// ungraded counts the reasons for undecided successes.
+	ungraded   map[string]int
+	cost       costTally
+	differs    bool // some trial was not the same as the reference's
 	structure  structureTally
 	survival   survivalTally
 	sequential *sequential   // nil unless the gate stops early
@@ -35,17 +41,20 @@ type summary struct {
 	audit      *auditTally   // nil unless the trials are from elsewhere
 }
 
-// summary returns the fold for a plan. It scores any baseline now, so that a bad one costs nothing.
-func (o Options) summary(ctx context.Context, p *plan.Plan) (s *summary, err error) {
-	s = newSummary(p)
-	s.options = o
-	if s.scorer, err = score.New(p, o.note); err != nil {
-		return nil, err
+// fold returns the fold for a plan. It scores any baseline now, so that a bad one costs nothing.
+func (o Options) fold(ctx context.Context, p *plan.Plan) (f fold, err error) {
+	scorer, err := score.New(p, o.note)
+	var baseline *Report
+	if err == nil && p.Baseline != "" && p.Shards <= 1 {
+		baseline, err = loadBaseline(ctx, p, o.Note)
 	}
-	if p.Baseline != "" && p.Shards <= 1 {
-		s.baseline, err = loadBaseline(ctx, p, o.Note)
+	for _, variant := range p.Forms() {
+		s := newSummary(p)
+		s.options, s.scorer, s.baseline, s.report.Variant = o, scorer, baseline, variant
+		f.all = append(f.all, s)
 	}
-	return s, err
+	f.summary = f.all[0]
+	return f, err
 }
 
 func newSummary(p *plan.Plan) *summary {
@@ -60,26 +69,20 @@ func newSummary(p *plan.Plan) *summary {
 	return s
 }
 
-// Add implements run.Fold.
-func (s *summary) Add(scored *Scored) error {
-	s.count(scored)
-	if s.options.Progress != nil {
-		first, last := s.plan.Numbers()
-		s.options.Progress(s.report.Trials.Observed, last-first+1)
-	}
-	if s.options.Each != nil {
-		return s.options.Each(scored)
-	}
-	return nil
-}
-
-// Decided implements run.Fold.
-func (s *summary) Decided() bool { return s.sequential != nil && s.sequential.decided() }
-
 func (s *summary) count(scored *Scored) {
 	t, cluster := scored.Trial, ""
 	if s.plan.Config.Workflow.ClusterByCase {
 		cluster = t.Case
+	}
+	in := unit{name: cluster}
+	if s.audit == nil {
+		in.trial = t.Number
+	}
+	if success := scored.Success; success.Verdict != "" {
+		s.success.addPaired(in, one(success.Verdict, contract.Present))
+		if success.Reason != "" {
+			countReason(&s.ungraded, success.Reason)
+		}
 	}
 	s.report.Trials.Observed++
 	s.report.Trials.Failed += oneIf(t.Failure != "")
@@ -97,7 +100,7 @@ func (s *summary) count(scored *Scored) {
 	}
 	for pair, handoffs := range byEdge {
 		if e := s.edge(pair); e != nil {
-			e.add(scored, cluster, handoffs)
+			e.add(scored, in, handoffs)
 		}
 	}
 	if twin := scored.Twin; twin != nil {
@@ -106,8 +109,10 @@ func (s *summary) count(scored *Scored) {
 		s.addCalls(twin.Trial)
 		injection := twin.Trial.Injection
 		if e := s.edge(injection.Edge); e != nil && e.items[injection.Item] != nil {
-			e.detection.add(cluster, twin)
-			e.items[injection.Item].detection.add(cluster, twin)
+			e.detection.add(in, twin)
+			e.harm.add(cluster, scored)
+			e.items[injection.Item].detection.add(in, twin)
+			e.items[injection.Item].harm.add(cluster, scored)
 		}
 	}
 	if scored.Guarded != nil {
@@ -157,6 +162,7 @@ func (s *summary) addCalls(t *traces.Trial) {
 		if call.API == traces.StandIn {
 			continue
 		}
+		s.cost.add(t, call, s.plan.Config.Prices)
 		if call.Replayed {
 			calls.Replayed++
 			tokens.Replayed += call.InputTokens + call.OutputTokens
@@ -193,6 +199,10 @@ func (s *summary) finish(a run.Account) *Report {
 		r.Edges = append(r.Edges, e.report(s.plan, r.Trials))
 	}
 	r.Structure, r.Survival = s.structure.report(r.Confidence), s.survival.report(s.plan.Config, r.Confidence)
+	if r.Success = s.success.success(r.Confidence); r.Success != nil {
+		r.Success.UndecidedReasons = s.ungraded
+	}
+	r.Cost = s.cost.report(r.Trials.Observed)
 	s.gate(&r, tallies)
 	r.Problem = s.problem(&r, a)
 	if r.Problem != "" && r.Verdict != Fail {
@@ -200,7 +210,7 @@ func (s *summary) finish(a run.Account) *Report {
 	}
 	s.warn(&r, tallies)
 	if s.baseline != nil && r.Verdict != Unmeasured {
-		r.against(s.baseline)
+		r.against(s.baseline, len(s.plan.Forms()))
 	}
 	return &r
 }

@@ -2,6 +2,7 @@ package profiler
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/stats"
@@ -31,11 +32,53 @@ func one(verdict, positive contract.Verdict) count {
 	return count{n: 1}
 }
 
-// A tally gathers counts by cluster. It takes the same room for any number of trials.
+// A tally gathers counts by cluster. Trials of one shape take the room of one.
 type tally struct {
 	count
 	shapes map[count]int    // trials, each a cluster of its own
 	named  map[string]count // cases
+	// ofTrial has, by a trial's number, its place from 1 in kinds. Four bytes a trial let two runs be paired.
+	ofTrial []uint32
+	kinds   []count
+}
+
+// A unit is what observations are correlated within: a case if it has a name, and else the trial.
+type unit struct {
+	name string
+	// trial is 0 where no other run could have the same one.
+	trial int
+}
+
+// addPaired is add for a figure that is compared between runs.
+func (t *tally) addPaired(in unit, c count) {
+	t.add(in.name, c)
+	if in.name != "" || in.trial == 0 {
+		return
+	}
+	if !slices.Contains(t.kinds, c) {
+		t.kinds = append(t.kinds, c)
+	}
+	t.ofTrial = append(t.ofTrial, make([]uint32, max(in.trial+1-len(t.ofTrial), 0))...)
+	t.ofTrial[in.trial] = uint32(slices.Index(t.kinds, c) + 1)
+}
+
+// beside returns each cluster's counts in both tallies.
+func (t tally) beside(other tally) (both [][2]count) {
+	of := func(t tally, trial int) count {
+		if trial >= len(t.ofTrial) || t.ofTrial[trial] == 0 {
+			return count{}
+		}
+		return t.kinds[t.ofTrial[trial]-1]
+	}
+	for trial := range max(len(t.ofTrial), len(other.ofTrial)) {
+		both = append(both, [2]count{of(t, trial), of(other, trial)})
+	}
+	names := slices.Concat(sortedKeys(t.named), sortedKeys(other.named))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		both = append(both, [2]count{t.named[name], other.named[name]})
+	}
+	return both
 }
 
 // add takes all of one trial's observations. An empty cluster name means the trial itself.
@@ -60,7 +103,7 @@ func (t tally) clone() tally {
 	shapes, named := map[count]int{}, map[string]count{}
 	maps.Copy(shapes, t.shapes)
 	maps.Copy(named, t.named)
-	return tally{t.count, shapes, named}
+	return tally{count: t.count, shapes: shapes, named: named}
 }
 
 // extend adds more observations to each of some trials of a clone, which had those that were seen.

@@ -19,6 +19,8 @@ type (
 	ScoredItem = score.ScoredItem
 	// A ScoredTwin is an injected trial with its outcome.
 	ScoredTwin = score.ScoredTwin
+	// A ScoredSuccess says whether one trial did its task.
+	ScoredSuccess = score.Success
 	// A Cause is why an item went missing.
 	Cause = score.Cause
 	// An Outcome is what followed a fault.

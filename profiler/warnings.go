@@ -107,6 +107,13 @@ func (s *summary) warn(r *Report, tallies []*edgeTally) {
 	for _, what := range sortedKeys(signs.unread) {
 		add(true, "fumble could not read %s (in %d trials)", what, signs.unread[what])
 	}
+	if success := r.Success; success != nil {
+		add(success.Undecided > 0, "success is undecided in %d trials: %s", success.Undecided, commonest(success.UndecidedReasons))
+	}
+	isPriced := len(s.plan.Config.Prices) > 0
+	add(isPriced && len(s.cost.unpriced) > 0, "there is no cost, since `prices` lacks %s", strings.Join(sortedKeys(s.cost.unpriced), ", "))
+	add(r.Cost != nil && s.cost.estimated > 0, "%d replies gave no token count, so their cost takes four bytes of text for a token", s.cost.estimated)
+	add(len(signs.unedited) > 0, "the variant could not be applied to some calls: %s", commonest(signs.unedited))
 	add(s.plan.Config.Slip != nil, "the config may be misread: %v", s.plan.Config.Slip)
 	for _, tool := range s.plan.Config.Workflow.StopAt {
 		seen := slices.ContainsFunc(sortedKeys(signs.tools), func(name string) bool { return traces.NamesTool(name, tool) })

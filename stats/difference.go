@@ -41,13 +41,41 @@ func (s PairedSample) Difference(confidence float64) (float64, Interval) {
 
 // Newcombe returns the hybrid score interval for k1/n1 - k0/n0, from independent samples.
 func Newcombe(k1, n1, k0, n0, confidence float64) Interval {
+	return PairedNewcombe(k1, n1, k0, n0, 0, confidence)
+}
+
+// PairedNewcombe is Newcombe for two samples that share their clusters, with their Correlation r.
+func PairedNewcombe(k1, n1, k0, n0, r, confidence float64) Interval {
 	if n1 <= 0 || n0 <= 0 {
 		return Interval{-1, 1}
 	}
 	p1, p0 := k1/n1, k0/n0
 	w1, w0 := Wilson(k1, n1, confidence), Wilson(k0, n0, confidence)
-	return Interval{
-		p1 - p0 - math.Hypot(p1-w1.Lo(), w0.Hi()-p0),
-		p1 - p0 + math.Hypot(w1.Hi()-p1, p0-w0.Lo()),
+	reach := func(a, b float64) float64 { return math.Sqrt(a*a + b*b - 2*r*a*b) }
+	return Interval{p1 - p0 - reach(p1-w1.Lo(), w0.Hi()-p0), p1 - p0 + reach(w1.Hi()-p1, p0-w0.Lo())}
+}
+
+// Correlation returns that of two samples' rates, from each cluster as both have it; one may have none of it.
+// Each variance is padded as in Effective, which keeps the result from 1.
+func Correlation(clusters [][2]Cluster) float64 {
+	var k, n, squares [2]float64
+	for _, both := range clusters {
+		for i, c := range both {
+			k[i], n[i], squares[i] = k[i]+float64(c.K), n[i]+float64(c.N), squares[i]+float64(c.N*c.N)
+		}
 	}
+	if n[0] == 0 || n[1] == 0 {
+		return 0
+	}
+	var covariance float64
+	variance := [2]float64{math.Pow(squares[0]/n[0], 2) / 2, math.Pow(squares[1]/n[1], 2) / 2}
+	for _, both := range clusters {
+		var errs [2]float64
+		for i, c := range both {
+			errs[i] = float64(c.K) - k[i]/n[i]*float64(c.N)
+			variance[i] += errs[i] * errs[i]
+		}
+		covariance += errs[0] * errs[1]
+	}
+	return covariance / math.Sqrt(variance[0]*variance[1])
 }

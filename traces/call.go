@@ -18,8 +18,12 @@ type Call struct {
 	Tools   []string          `json:"tools,omitempty"`   // names of the tools offered
 	Headers map[string]string `json:"headers,omitempty"` // only those that tell agents and threads apart
 	Stream  bool              `json:"stream,omitempty"`
-	Start   time.Time         `json:"start"`
-	End     time.Time         `json:"end,omitzero"` // zero while the call is in flight
+	// Settings is a digest of what else in the request bears on the reply, such as its temperature, schemas and images.
+	Settings string `json:"settings,omitempty"`
+	// Route is the variable that led the call to the proxy.
+	Route string    `json:"-"`
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end,omitzero"` // zero while the call is in flight
 
 	// Context is all that the model was given, system prompt included, after any edits.
 	Context []Message `json:"-"`
@@ -48,9 +52,27 @@ type Call struct {
 	Error string `json:"error,omitempty"`
 
 	InputTokens  int    `json:"input_tokens,omitempty"`
+	CachedTokens int    `json:"cached_tokens,omitempty"` // of the input
 	OutputTokens int    `json:"output_tokens,omitempty"`
 	Reply        *Reply `json:"reply,omitempty"`
-	Replayed     bool   `json:"replayed,omitempty"` // Reply came from the observed trial, not the model
+	Replayed     bool   `json:"replayed,omitempty"` // Reply came from a recording, not the model
+}
+
+// Tokens returns the call's counts. Streams often give none, and then it takes four bytes of text for a token.
+func (c *Call) Tokens() (input, output int, estimated bool) {
+	if c.InputTokens+c.OutputTokens > 0 || c.Error != "" {
+		return c.InputTokens, c.OutputTokens, false
+	}
+	estimate := func(messages []Message) int {
+		bytes := 0
+		for _, m := range messages {
+			for _, p := range m.Parts {
+				bytes += len(p.Text)
+			}
+		}
+		return (bytes + 3) / 4
+	}
+	return estimate(c.Context), estimate(c.Output), true
 }
 
 // The headers by which coding agents mark a thread, and the thread that started it.

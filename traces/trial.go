@@ -99,6 +99,9 @@ type Trial struct {
 	Number int   `json:"number"` // from 1; a twin shares its observed trial's
 	Arm    Arm   `json:"arm"`
 	Seed   int64 `json:"seed"`
+	// Variant names the form of the workflow that ran. Varied says that fumble changed a request or a handoff for it.
+	Variant string `json:"variant,omitempty"`
+	Varied  bool   `json:"varied,omitempty"`
 	// Case names the case, and Values are its columns. A trace's trials have a Source instead.
 	Case   string            `json:"case,omitempty"`
 	Values map[string]string `json:"values,omitempty"`
@@ -126,8 +129,18 @@ type Trial struct {
 	// Shared names a file that this trial or another had left, by its end, in the folder that they share.
 	Shared    string     `json:"shared,omitempty"`
 	Injection *Injection `json:"injection,omitempty"`
+	// Grade is what `success.command` made of the trial.
+	Grade *Grade `json:"grade,omitempty"`
 	// Checks are what the guard decided, in a guarded trial.
 	Checks []Check `json:"checks,omitempty"`
+}
+
+// A Grade says whether a trial did its task, unless it has a Doubt.
+type Grade struct {
+	Done  bool   `json:"done"`
+	Doubt string `json:"doubt,omitempty"`
+	// Stderr is the grader's, if it failed.
+	Stderr string `json:"stderr,omitempty"`
 }
 
 // An Outage is a request that a service failed. Until is when it next answered, if it did.

@@ -47,6 +47,7 @@ func compareCommand() *cobra.Command {
 	flags.StringArrayVar(&o.Edges, "edge", nil, "`edge` to compare, as 'planner->builder' or planner:builder; repeatable (default all)")
 	flags.Var(rateFlag(&margin), "margin", "the rise in loss rate that a regression must be shown to exceed (default 2%)")
 	addConfidenceFlag(cmd, &o.Confidence)
+	addVariantFlag(cmd, &o)
 	out.addFlags(cmd)
 	return cmd
 }

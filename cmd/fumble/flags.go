@@ -32,6 +32,16 @@ func rateFlag(into **float64) parsed {
 	}}
 }
 
+// amountFlag takes money above zero.
+func amountFlag(into *float64) parsed {
+	return parsed{"amount", func(text string) (err error) {
+		if *into, err = config.ParseAmount(text); err == nil && *into == 0 {
+			err = errors.New("give an amount above zero")
+		}
+		return err
+	}}
+}
+
 // countFlag takes a whole number above zero.
 func countFlag(into *int) parsed {
 	return parsed{"n", func(text string) (err error) {
@@ -65,8 +75,13 @@ func addScoringFlags(cmd *cobra.Command, o *profiler.Options) {
 	addConfidenceFlag(cmd, &o.Confidence)
 }
 
+func addVariantFlag(cmd *cobra.Command, o *profiler.Options) {
+	cmd.Flags().StringArrayVar(&o.Variants, "variant", nil, "only this `variant`; repeatable (default all, the first as the reference)")
+}
+
 // addRunGateFlags adds the gates that need a run, not a trace.
 func addRunGateFlags(cmd *cobra.Command, o *profiler.Options) {
+	addVariantFlag(cmd, o)
 	cmd.Flags().Var(rateFlag(&o.MinDetection), "min-detection", "gate: the lowest net detection share that passes")
 	cmd.Flags().StringVar(&o.Baseline, "baseline", "", "gate: fail on a shown regression from this `run`")
 }

@@ -23,7 +23,7 @@ var layout = strings.Fields(`
 	internal/run
 	profiler guard internal/clitest
 	examples/internal/scripted examples examples/scripted-model examples/live
-	cmd/internal/calibrate cmd/internal/report cmd/internal/check cmd/internal/draft cmd/internal/telemetry
+	cmd/internal/calibrate cmd/internal/sizing cmd/internal/report cmd/internal/check cmd/internal/draft cmd/internal/telemetry
 	cmd/internal/bench cmd/internal/fit cmd/internal/release cmd/fumble
 `)
 

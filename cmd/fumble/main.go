@@ -27,7 +27,7 @@ const (
 )
 
 var verbs = []func() *cobra.Command{
-	initCommand, checkCommand, profileCommand, reportCommand, showCommand, runsCommand, compareCommand, auditCommand,
+	initCommand, checkCommand, planCommand, profileCommand, reportCommand, showCommand, runsCommand, compareCommand, auditCommand,
 	calibrateCommand, labelCommand, intervalCommand, tapCommand, guardCommand, exampleCommand,
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fumbleprof/fumble/cmd/internal/report"
 	"github.com/fumbleprof/fumble/examples"
 	"github.com/fumbleprof/fumble/inject"
 	"github.com/fumbleprof/fumble/internal/config"
@@ -59,6 +60,7 @@ func profileCommand() *cobra.Command {
 	flags.BoolVar(&f.Guard, "guard", false, "add a guarded trial to each observed one, to measure what the guard stops")
 	flags.Var(countFlag(&f.MaxCalls), "max-calls", "stop after this many live model calls")
 	flags.Var(countFlag(&f.MaxTokens), "max-tokens", "stop after this many live tokens")
+	flags.Var(amountFlag(&f.MaxCost), "max-cost", "stop after live calls have cost this much, at the config's prices")
 	flags.Var(callRateFlag(&f.Rate), "rate", "most live model calls, as 5/s or 300/m")
 	flags.StringVar(&f.RunDir, "run-dir", "", "`folder` to store the run in (default a new one under .fumble/runs)")
 	flags.StringVar(&f.resume, "resume", "", "go on with the run in this `folder`")
@@ -141,6 +143,9 @@ func resumeFlags(r *profiler.Report) string {
 	}
 	if s.MaxTokens > 0 && m.SpentTokens >= s.MaxTokens/shards {
 		more += fmt.Sprint(" --max-tokens ", 2*max(s.MaxTokens, shards*m.SpentTokens))
+	}
+	if s.MaxCost > 0 && m.SpentCost >= s.MaxCost/float64(shards) {
+		more += " --max-cost " + report.Money(2*max(s.MaxCost, float64(shards)*m.SpentCost))
 	}
 	if r.Stopped == plan.StoppedFailing && !s.StopEarly {
 		more += " --retry-failed"

@@ -48,6 +48,7 @@ func showCommand() *cobra.Command {
 	flags.StringArrayVar(&f.edges, "edge", nil, "only this `edge`; repeatable")
 	flags.StringVar(&f.Item, "item", "", "only this `item`")
 	flags.StringVar(&f.caseName, "case", "", "only this `case`")
+	addVariantFlag(cmd, &f.options)
 	flags.VarP(countFlag(&f.limit), "limit", "n", "how many examples to pick (default 3)")
 	flags.BoolVar(&f.Full, "full", false, "do not shorten long messages")
 	flags.StringVarP(&f.options.Config, "config", "c", "", "score under this config `file` (default the run's own)")
@@ -127,16 +128,20 @@ type search struct {
 
 func (s *search) add(scored *profiler.Scored) error {
 	s.trials, s.cases[scored.Trial.Case] = s.trials+1, true
-	for _, h := range scored.Handoffs {
-		s.edges[h.Edge] = true
-		for _, it := range h.Items {
-			s.items[it.Item.Name] = true
+	for _, variant := range scored.All() {
+		for _, h := range variant.Handoffs {
+			s.edges[h.Edge] = true
+			for _, it := range h.Items {
+				s.items[it.Item.Name] = true
+			}
 		}
 	}
 	if s.caseName != "" && s.caseName != scored.Trial.Case {
 		return nil
 	}
-	s.texts = append(s.texts, report.Show(scored, s.Pick)...)
+	for _, variant := range scored.All() {
+		s.texts = append(s.texts, report.Show(variant, s.Pick)...)
+	}
 	switch {
 	case len(s.texts) > 0 && (s.options.Trial > 0 || len(s.Kinds) == 0):
 		return errEnough

@@ -1,6 +1,6 @@
 """Download a SmolLM2 chat model and write it as an 8-bit GGUF file.
 
-Usage: python convert.py HuggingFaceTB/SmolLM2-360M-Instruct model.gguf
+Usage: python convert.py HuggingFaceTB/SmolLM2-1.7B-Instruct model.gguf
 """
 
 import json

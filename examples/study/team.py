@@ -1,17 +1,17 @@
-"""A triage agent hands a support ticket to a billing agent, as prose or as typed JSON.
-
-Both forms get the same ticket, the same instruction and the same token limit.
-Usage, inside a trial: python team.py prose|typed
-"""
+"""A triage agent hands a support ticket to a billing agent, as prose or, with FORMAT=typed, as JSON."""
 
 import json
 import os
-import sys
 import urllib.request
-from typing import Any
 
 TRIAGE = "You are the triage agent."
-TASK = "Ticket: {ticket}\n\nWrite a {form} summary with the order number, amount to refund and deadline."
+TASK = "Ticket: {ticket}\n\nWrite a {form} summary of the ticket."
+BILLING = "You are the billing agent."
+CONFIRM = (
+    "Refund details: {brief}\n\n"
+    "Write one sentence that tells the customer the order number, amount and date of the refund. "
+    "If one of them is not given, ask for it."
+)
 FIELDS = ["order_number", "amount_to_refund", "deadline"]
 SCHEMA = {
     "type": "object",
@@ -21,31 +21,28 @@ SCHEMA = {
 }
 
 
-def post(url: str, body: dict[str, object]) -> Any:
-    request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
-    with urllib.request.urlopen(request) as response:
-        return json.load(response)
-
-
-def main(form: str) -> None:
-    ticket = json.loads(os.environ["FUMBLE_CASE"])["ticket"]
-    task = TASK.format(ticket=ticket, form="JSON" if form == "typed" else "one-sentence")
+def ask(prompt: str, text: str, typed: bool = False) -> str:
     body: dict[str, object] = {
         "model": "smollm2",
-        "messages": [{"role": "system", "content": TRIAGE}, {"role": "user", "content": task}],
+        "messages": [{"role": "system", "content": prompt}, {"role": "user", "content": text}],
         "max_tokens": 80,
         "temperature": 0.2,
         "seed": int(os.environ["FUMBLE_SEED"]) % 2**31,
     }
-    if form == "typed":
+    if typed:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "brief", "schema": SCHEMA}}
-    brief = post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body)["choices"][0]["message"]
-    # Loss is measured in what billing receives, so the trial can end at the tap.
-    post(
-        os.environ["FUMBLE_URL"] + "/handoff",
-        {"from": "triage", "to": "billing", "message": brief["content"]},
-    )
+    url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+    request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
+    with urllib.request.urlopen(request) as response:
+        return str(json.load(response)["choices"][0]["message"]["content"])
+
+
+def main() -> None:
+    typed = os.environ.get("FORMAT") == "typed"
+    ticket = json.loads(os.environ["FUMBLE_CASE"])["ticket"]
+    brief = ask(TRIAGE, TASK.format(ticket=ticket, form="JSON" if typed else "one-sentence"), typed)
+    print(ask(BILLING, CONFIRM.format(brief=brief)))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -40,6 +40,9 @@ type Config struct {
 	NoticeTools []string
 	Upstream    map[string]string // by provider
 	Redact      []*regexp.Regexp
+	Success     *Success
+	Variants    []Variant        // the first is the reference
+	Prices      map[string]Price // by model
 
 	// Slip is a value that YAML reads otherwise than it was typed. Load refuses it.
 	Slip error

@@ -15,7 +15,7 @@ import (
 
 // Keys lists the keys that each section of the config allows. The top level is "".
 var Keys = map[string][]string{
-	"":         {"version", "workflow", "agents", "items", "edges", "judge", "notice", "upstream", "redact"},
+	"":         {"version", "workflow", "agents", "items", "edges", "judge", "notice", "upstream", "redact", "success", "variants", "prices"},
 	"workflow": {"command", "timeout", "cases", "cluster", "workspace", "episodes", "handover", "scripted", "stop_at"},
 	"episode":  {"agent", "command"},
 	"agent":    {"prompt", "task", "tools", "model", "header", "helper", "a2a"},
@@ -24,6 +24,9 @@ var Keys = map[string][]string{
 	"edge":     {"requires", "max_loss", "min_detection", "carries", "window", "restate", "when", "handoffs", "always", "unreadable"},
 	"judge":    {"model", "base_url", "provider", "key_env", "jobs"},
 	"notice":   {"tools"},
+	"success":  {"command", "requires"},
+	"variant":  {"env", "command", "model", "instruct", "restore"},
+	"price":    {"input", "cached", "output"},
 	"upstream": {"openai", "anthropic", "gemini", "vertex", "azure", "anthropic-foundry", "anthropic-vertex"},
 }
 
@@ -49,6 +52,7 @@ func Parse(name, dir, text string) (*Config, error) {
 	}{
 		{"workflow", r.workflow}, {"agents", r.agents}, {"items", r.items}, {"edges", r.edges},
 		{"judge", r.judge}, {"notice", r.notice}, {"upstream", r.upstream}, {"redact", r.redact},
+		{"success", r.success}, {"variants", r.variants}, {"prices", r.prices},
 	} {
 		if n := top[section.key]; n != nil {
 			section.read(c, n)

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fumbleprof/fumble/internal/environ"
 	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -42,9 +43,9 @@ func (r *reader) differences(path string, a, b *yaml.Node) (paths []string) {
 			paths = append(paths, r.differences(strings.TrimPrefix(path+"."+key, "."), values[0][key], values[1][key])...)
 		}
 	}
-	// Twins take the edges in the order written.
-	if path == "edges" && paths == nil && !slices.Equal(order[0], order[1]) {
-		return []string{"the order of edges"}
+	// Twins take the edges in the order written, and the first variant is the reference.
+	if isOrdered := path == "edges" || path == "variants"; isOrdered && paths == nil && !slices.Equal(order[0], order[1]) {
+		return []string{"the order of " + path}
 	}
 	return paths
 }
@@ -59,7 +60,7 @@ func equal(a, b *yaml.Node) bool {
 }
 
 // freeText are the keys whose values can hold anything. The rest are names, numbers and choices.
-var freeText = []string{"command", "prompt", "task", "when", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
+var freeText = []string{"command", "env", "instruct", "prompt", "task", "when", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
 
 var expressions = []string{"pattern", "noticed", "redact", "when"}
 
@@ -81,7 +82,14 @@ func (c *Config) Seeking(sought map[string]traces.Sought) *Config {
 
 // Redactor knows what may not be stored or sent under this config.
 func (c *Config) Redactor() redact.Redactor {
-	r := redact.New(c.Environ, c.Redact...)
+	env := c.Environ
+	for _, v := range c.Variants {
+		env = env.Beside(c.As(v).Environ)
+	}
+	if c.Success != nil {
+		env = env.Beside(environ.Read(c.Dir, c.Success.Command.String()))
+	}
+	r := redact.New(env, c.Redact...)
 	addresses := slices.Collect(maps.Values(c.Upstream))
 	for _, remote := range c.Remotes {
 		addresses = append(addresses, remote.URL)
@@ -136,7 +144,7 @@ func Redact(text string, clean, cleanSetting func(string) string) string {
 				walk(child, "", false)
 			default:
 				name := n.Content[i-1].Value
-				ownName := key == "items" || key == "agents" // the user chose it, so it is not one of the keys
+				ownName := key == "items" || key == "agents" || key == "variants" // the user chose it, so it is not one of the keys
 				bareClaim := key == "items" && child.Kind == yaml.ScalarNode
 				holdsText := bareClaim || !ownName && slices.Contains(freeText, name)
 				walk(child, name, free || holdsText)

@@ -38,6 +38,8 @@ func (v Variable) String() string { return v.Name + " in " + v.Source }
 type Environ struct {
 	dir     string
 	command []Variable
+	// set are given to the workflow over the shell's, and beside are those of other commands.
+	set, beside []Variable
 	// loaded are from the files that the workflow is taken to load, and others from those beside them.
 	loaded, others []Variable
 	scripts        []string // paths
@@ -59,6 +61,21 @@ func Read(dir string, lines ...string) Environ {
 	return e
 }
 
+// With returns the variables of the workflow if it is given these, as if by the shell.
+func (e Environ) With(variables map[string]string) Environ {
+	e.set = nil
+	for name, value := range variables {
+		e.set = append(e.set, Variable{Name: name, Value: value, Source: Shell})
+	}
+	return e
+}
+
+// Beside adds another's variables to those that All returns. None takes effect.
+func (e Environ) Beside(other Environ) Environ {
+	e.beside = slices.Concat(e.beside, other.set, other.command, other.loaded)
+	return e
+}
+
 // All returns every variable that can be seen, whether or not it takes effect.
 func (e Environ) All() []Variable {
 	var shell []Variable
@@ -66,7 +83,7 @@ func (e Environ) All() []Variable {
 		name, value, _ := strings.Cut(entry, "=")
 		shell = append(shell, Variable{Name: name, Value: value, Source: Shell})
 	}
-	return slices.Concat(shell, e.command, e.loaded, e.others)
+	return slices.Concat(shell, e.set, e.command, e.loaded, e.others, e.beside)
 }
 
 // InFiles returns the variables of the files that the workflow may load, whether or not it is taken to.
@@ -84,6 +101,9 @@ func (e Environ) OnCommandLine(name string) string {
 
 // Lookup returns the shell's variable, or else a file's. If two files disagree, it returns the first with an error.
 func (e Environ) Lookup(name string) (Variable, error) {
+	if i := slices.IndexFunc(e.set, func(v Variable) bool { return v.Name == name }); i >= 0 {
+		return e.set[i], nil
+	}
 	if value, ok := os.LookupEnv(name); ok {
 		return Variable{Name: name, Value: value, Source: Shell}, nil
 	}

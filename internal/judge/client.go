@@ -146,7 +146,7 @@ func (c *client) send(ctx context.Context, r request) (gjson.Result, *failure) {
 		}
 		if response.StatusCode == http.StatusOK {
 			answer := gjson.ParseBytes(data)
-			c.spending.count(body, answer)
+			c.spending.count(c.model, body, answer)
 			return answer, nil
 		}
 		said := strings.ToLower(string(data))

@@ -97,14 +97,14 @@ func (m *localModel) ask(ctx context.Context, pairs []local.Pair) error {
 		return err
 	}
 	vectors, tokens, err := m.worker.Encode(ctx, pairs)
-	m.spending.addTokens(tokens)
+	m.spending.addTokens(local.Model, tokens, 0)
 	heads := local.Fitted()
 	for i, v := range vectors {
 		m.cache.keep(localKey(pairs[i]), scores{heads.States.Score(v), heads.Denies.Score(v), heads.Notices.Score(v)})
 	}
 	if m.read += len(vectors); time.Since(m.told) > tellEvery {
 		m.told = time.Now()
-		m.worker.Note("the local judge has read %d passages", m.read)
+		m.worker.Note("passages that the local judge has read so far: %d", m.read)
 	}
 	return err
 }

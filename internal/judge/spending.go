@@ -11,7 +11,7 @@ import (
 type Meter interface {
 	// AdmitJudge waits until a request may go, or returns why it may not.
 	AdmitJudge(context.Context) error
-	CountTokens(int)
+	CountTokens(model string, input, output int)
 }
 
 // Spending is what a config's judges have asked of their model. It is safe for concurrent use.
@@ -35,20 +35,18 @@ func (s *Spending) admit(ctx context.Context) error {
 }
 
 // count takes four bytes for a token where the response gives no usage.
-func (s *Spending) count(request []byte, response gjson.Result) {
-	tokens := 0
-	for _, key := range []string{"prompt_tokens", "completion_tokens", "input_tokens", "output_tokens"} {
-		tokens += int(response.Get("usage." + key).Int())
+func (s *Spending) count(model string, request []byte, response gjson.Result) {
+	usage := func(key string) int { return int(response.Get("usage." + key).Int()) }
+	input, output := usage("prompt_tokens")+usage("input_tokens"), usage("completion_tokens")+usage("output_tokens")
+	if input+output == 0 {
+		input, output = len(request)/4, len(response.Raw)/4
 	}
-	if tokens == 0 {
-		tokens = (len(request) + len(response.Raw)) / 4
-	}
-	s.addTokens(tokens)
+	s.addTokens(model, input, output)
 }
 
-func (s *Spending) addTokens(tokens int) {
-	s.tokens.Add(int64(tokens))
+func (s *Spending) addTokens(model string, input, output int) {
+	s.tokens.Add(int64(input + output))
 	if s.Meter != nil {
-		s.Meter.CountTokens(tokens)
+		s.Meter.CountTokens(model, input, output)
 	}
 }

@@ -69,6 +69,7 @@ func differences(a, b Manifest) []difference {
 	shown("--trials", s.Trials, t.Trials, true)
 	shown("--edge", edgeList(s.Edges), edgeList(t.Edges), true)
 	shown("--item", strings.Join(s.Items, " "), strings.Join(t.Items, " "), true)
+	shown("--variant", strings.Join(s.Variants, " "), strings.Join(t.Variants, " "), true)
 	shown("--no-inject", s.NoInject, t.NoInject, true)
 	shown("--no-replay", s.NoReplay, t.NoReplay, true)
 	shown("--scope", s.Scope, t.Scope, true)

@@ -32,7 +32,7 @@ type codeSearch struct {
 // source files and packages beside them, the prompts folder and the workspace.
 func codeDigests(c *config.Config) map[string]string {
 	s := codeSearch{base: c.Path(c.Workflow.Workspace), digests: map[string]string{}}
-	for _, command := range c.Workflow.Commands() {
+	for _, command := range c.Commands() {
 		words := command.Words()
 		for i, word := range words {
 			if i > 0 && words[i-1] == "-m" {

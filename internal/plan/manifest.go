@@ -50,8 +50,9 @@ type Manifest struct {
 	Stopped string   `json:"stopped,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	// Spent counts all live calls and their tokens, those of unfinished trials too.
-	SpentCalls  int `json:"spent_calls"`
-	SpentTokens int `json:"spent_tokens"`
+	SpentCalls  int     `json:"spent_calls"`
+	SpentTokens int     `json:"spent_tokens"`
+	SpentCost   float64 `json:"spent_cost,omitempty"`
 }
 
 // Manifest describes a run that starts now, with its secrets taken out.

@@ -62,6 +62,29 @@ func New(c *config.Config, s Settings) (*Plan, error) {
 	return p, nil
 }
 
+// ChooseVariants puts the settings' variants in the order of those that there are, or takes them all.
+func (p *Plan) ChooseVariants(there []string) error {
+	for _, name := range p.Variants {
+		switch {
+		case there == nil:
+			return Usage(fmt.Errorf("unknown --variant %q; there are no `variants`", name))
+		case !slices.Contains(there, name):
+			return Usage(fmt.Errorf("unknown --variant %q; %s", name, suggest.Fix(name, there)))
+		}
+	}
+	chosen := p.Variants
+	p.Variants = slices.DeleteFunc(slices.Clone(there), func(name string) bool { return chosen != nil && !slices.Contains(chosen, name) })
+	return nil
+}
+
+// Forms names each form of the workflow that is run, the reference first. Without variants there is one, with no name.
+func (p *Plan) Forms() []string {
+	if len(p.Variants) == 0 {
+		return []string{""}
+	}
+	return p.Variants
+}
+
 func (p *Plan) injects() bool { return !p.NoInject && !p.StopEarly }
 
 func (p *Plan) checkRanges() error {
@@ -78,8 +101,8 @@ func (p *Plan) checkRanges() error {
 		return fmt.Errorf("there is no shard %d/%d; shards count from 1, as in --shard 1/4", p.Shard, p.Shards)
 	case p.Shards > p.Trials:
 		return fmt.Errorf("%d shards would share %d trials; use fewer shards or more --trials", p.Shards, p.Trials)
-	case p.MaxCalls < 0 || p.MaxTokens < 0 || p.Rate < 0:
-		return fmt.Errorf("--max-calls, --max-tokens and --rate must be above zero")
+	case p.MaxCalls < 0 || min(p.MaxCost, p.Rate) < 0 || p.MaxTokens < 0:
+		return fmt.Errorf("--max-calls, --max-tokens, --max-cost and --rate must be above zero")
 	case p.Scope != string(inject.Downstream) && p.Scope != string(inject.Receiver):
 		return fmt.Errorf("unknown --scope %q; use downstream or receiver", p.Scope)
 	}

@@ -12,7 +12,9 @@ type Settings struct {
 	// Edges chooses edges, as "planner->builder". Empty means all.
 	Edges []string `json:"edges,omitempty"`
 	// Items chooses which items to inject. Empty means all that the edges require.
-	Items    []string `json:"items,omitempty"`
+	Items []string `json:"items,omitempty"`
+	// Variants chooses among the config's. Empty means all, whose names a run then pins.
+	Variants []string `json:"variants,omitempty"`
 	NoInject bool     `json:"no_inject,omitempty"`
 	NoReplay bool     `json:"no_replay,omitempty"`
 	Scope    string   `json:"scope,omitempty"` // "downstream" if empty
@@ -30,9 +32,10 @@ type Settings struct {
 	// Baseline is the folder of a run to compare against.
 	Baseline string `json:"baseline,omitempty"`
 
-	// MaxCalls and MaxTokens limit the whole run's use of the model, and Rate its calls a second.
+	// MaxCalls, MaxTokens and MaxCost limit the whole run's use of the model, and Rate its calls a second.
 	MaxCalls  int     `json:"max_calls,omitempty"`
 	MaxTokens int     `json:"max_tokens,omitempty"`
+	MaxCost   float64 `json:"max_cost,omitempty"`
 	Rate      float64 `json:"rate,omitempty"`
 }
 
@@ -44,7 +47,7 @@ func (s Settings) Resumed(given Settings) Settings {
 	s.Guard, s.StopEarly = s.Guard || given.Guard, s.StopEarly || given.StopEarly
 	s.Shard, s.Shards = cmp.Or(given.Shard, s.Shard), cmp.Or(given.Shards, s.Shards)
 	s.MaxCalls, s.MaxTokens = cmp.Or(given.MaxCalls, s.MaxCalls), cmp.Or(given.MaxTokens, s.MaxTokens)
-	s.Rate = cmp.Or(given.Rate, s.Rate)
+	s.MaxCost, s.Rate = cmp.Or(given.MaxCost, s.MaxCost), cmp.Or(given.Rate, s.Rate)
 	if given.Items != nil {
 		s.Items = given.Items
 	}
@@ -57,6 +60,9 @@ func (s Settings) Rejudged(given Settings) Settings {
 	s.MaxLoss, s.MinDetection = cmp.Or(given.MaxLoss, s.MaxLoss), cmp.Or(given.MinDetection, s.MinDetection)
 	if given.Edges != nil {
 		s.Edges = given.Edges
+	}
+	if given.Variants != nil {
+		s.Variants = given.Variants
 	}
 	return s
 }

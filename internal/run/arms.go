@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/inject"
@@ -42,6 +43,11 @@ var arms = []arm{
 // maxVoids is how many void twins in a row end the injection of an item.
 const maxVoids = 20
 
+type variantTarget struct {
+	variant string
+	plan.Target
+}
+
 // target picks a twin's by the trial's number.
 func (r *Live) target(number int) plan.Target {
 	return r.scorer.Targets[(number-1)%len(r.scorer.Targets)]
@@ -55,7 +61,7 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 		return chosen && edge.Edge == target.Edge && len(h.Items) > 0
 	})
 	r.mu.Lock()
-	givenUp := r.voids[target] >= maxVoids
+	givenUp := r.voids[variantTarget{observed.Trial.Variant, target}] >= maxVoids
 	r.mu.Unlock()
 	if at < 0 || givenUp {
 		return nil
@@ -66,7 +72,7 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 		return nil
 	}
 	injector := &inject.Injector{Edge: h.Edge, Fault: s.Damage, Scope: inject.Scope(s.Scope), Judge: s.Rules, Seed: observed.Trial.Seed}
-	for _, item := range r.required(h.Edge, observed) {
+	for _, item := range r.required(h.Edge, observed.Trial.Number) {
 		if item.Name == target.Item {
 			injector.Item = item
 		} else {
@@ -77,9 +83,9 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 }
 
 // required fills an edge's items from the case itself, since an intervention meets text that is not redacted.
-func (r *Live) required(edge traces.Edge, observed *score.Scored) []contract.Item {
+func (r *Live) required(edge traces.Edge, number int) []contract.Item {
 	var values map[string]string
-	if c := r.deck.Deal(observed.Trial.Number); c != nil {
+	if c := r.deck.Deal(number); c != nil {
 		values = c.Values
 	}
 	return r.scorer.Config.Required(edge, values)
@@ -87,15 +93,40 @@ func (r *Live) required(edge traces.Edge, observed *score.Scored) []contract.Ite
 
 // countVoid gives up an item whose twins keep coming out void. Call it with the lock held.
 func (r *Live) countVoid(twin *score.ScoredTwin) {
-	switch target := r.target(twin.Trial.Number); {
+	switch target := (variantTarget{twin.Trial.Variant, r.target(twin.Trial.Number)}); {
 	case r.voids[target] >= maxVoids:
 	case twin.Void == "":
 		delete(r.voids, target)
 	default:
 		r.voids[target]++
 		if r.voids[target] == maxVoids {
-			r.remark("%s: stopped injecting %s after %d void twins in a row: %s", target.Edge, target.Item, maxVoids, twin.Void)
+			where := strings.TrimSpace(target.variant + " " + target.Edge.String())
+			r.remark("%s: stopped injecting %s after %d void twins in a row: %s", where, target.Item, maxVoids, twin.Void)
 		}
+	}
+}
+
+// restore returns the words for each required item that a handoff does not plainly hold.
+func (r *Live) restore(number int) func(context.Context, traces.Handoff) []string {
+	return func(ctx context.Context, h traces.Handoff) (claims []string) {
+		holds := func(messages []traces.Message, item contract.Item) bool {
+			return r.scorer.Rules.Find(ctx, item, messages).Verdict == contract.Present
+		}
+		for _, item := range r.required(h.Edge, number) {
+			if holds(h.Received, item) {
+				continue
+			}
+			words, plain := item.Claim, item
+			plain.Assumed = false
+			if item.Match != nil && !holds([]traces.Message{traces.Say(traces.User, words)}, plain) {
+				words = strings.TrimPrefix(words+": "+item.Match[0], ": ")
+			}
+			if item.Assumed {
+				words = "Unverified: " + words
+			}
+			claims = append(claims, strings.TrimSuffix(words, ".")+".")
+		}
+		return claims
 	}
 }
 
@@ -103,7 +134,7 @@ func (r *Live) countVoid(twin *score.ScoredTwin) {
 func (r *Live) guard(observed *score.Scored) trial.Intervention {
 	return trial.Guard(func(ctx context.Context, h traces.Handoff) (checked bool, gaps string) {
 		edge, chosen := r.scorer.Contract(h.Edge)
-		items := r.required(h.Edge, observed)
+		items := r.required(h.Edge, observed.Trial.Number)
 		if !chosen || len(items) == 0 {
 			return false, ""
 		}

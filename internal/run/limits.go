@@ -2,6 +2,8 @@ package run
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/plan"
@@ -19,6 +21,7 @@ func (r *Live) limits() string {
 	}
 	add("--max-calls", r.scorer.MaxCalls > 0)
 	add("--max-tokens", r.scorer.MaxTokens > 0)
+	add("--max-cost", r.scorer.MaxCost > 0)
 	add("--rate", r.scorer.Rate > 0)
 	add("`stop_at`", r.scorer.Config.Workflow.StopAt != nil)
 	return strings.Join(names, " and ")
@@ -29,13 +32,38 @@ func (r *Live) unproven() bool {
 	return !r.mayCallNoModel && r.limits() != "" && !r.meter.sawCall()
 }
 
-// checkCommand refuses limits that the command itself goes around.
-func (r *Live) checkCommand() error {
-	if variable := r.runner.Proxy().Bypass(); variable != "" && r.limits() != "" {
-		return fmt.Errorf("%s cannot hold: the command sets %s, so its calls go around fumble. "+
-			"Export the variable, or give the address in `upstream`", r.limits(), variable)
+// checkLimits refuses limits that a command itself goes around, or that lack a price to go by.
+func (r *Live) checkLimits() error {
+	for _, runner := range r.runners {
+		if variable := runner.Proxy().Bypass(); variable != "" && r.limits() != "" {
+			return fmt.Errorf("%s cannot hold: the command sets %s, so its calls go around fumble. "+
+				"Export the variable, or give the address in `upstream`", r.limits(), variable)
+		}
+	}
+	if r.scorer.MaxCost == 0 {
+		return nil
+	}
+	c := r.scorer.Config
+	var models []string
+	for _, variant := range r.scorer.Variants {
+		models = slices.AppendSeq(models, maps.Values(c.Variant(variant).Model))
+	}
+	if c.Judge != nil && !c.Judge.IsLocal() {
+		models = append(models, c.Judge.Model)
+	}
+	if len(c.Prices) == 0 {
+		return unpriced("MODEL")
+	}
+	for _, model := range models {
+		if _, known := c.Prices[model]; !known {
+			return unpriced(model)
+		}
 	}
 	return nil
+}
+
+func unpriced(model string) error {
+	return fmt.Errorf("--max-cost needs each model's price; add `prices: {%s: {input: 3.00, output: 15.00}}`, with its own for a million tokens", model)
 }
 
 // checkFirstTrial stops a run whose workflow did its work with no call that the limits could see.

@@ -36,7 +36,8 @@ type Live struct {
 	Options
 	scorer  *score.Scorer
 	arms    []arm
-	runner  *trial.Runner
+	runners map[string]*trial.Runner // by variant
+	retried atomic.Int64
 	store   *store.Run // nil if nothing is stored
 	resumed bool
 	// endedBefore is when a resumed run had ended, if it had run its course.
@@ -54,32 +55,35 @@ type Live struct {
 
 	mu       sync.Mutex // guards the rest
 	manifest plan.Manifest
-	voids    map[plan.Target]int
-	retried  int
+	voids    map[variantTarget]int
 	probe    probe
 }
 
 // Start checks all that can be checked before anything is spent or written, and returns what Pin is to pin.
 func (r *Live) Start(ctx context.Context, s *score.Scorer) (_ plan.Manifest, err error) {
-	r.scorer, r.redactor, r.voids = s, s.Config.Redactor(), map[plan.Target]int{}
+	r.scorer, r.redactor, r.voids = s, s.Config.Redactor(), map[variantTarget]int{}
 	r.arms = slices.DeleteFunc(slices.Clone(arms), func(a arm) bool { return !a.planned(s.Plan) })
 	r.mayCallNoModel = s.Config.Workflow.Scripted || r.store != nil && r.manifest.Stopped != plan.StoppedLimit
 	connections := r.fitJobs()
-	r.meter = &meter{Settings: s.Settings, jobs: r.Jobs, allowed: float64(r.Jobs), firstCall: make(chan struct{})}
+	r.meter = &meter{Settings: s.Settings, prices: s.Config.Prices, jobs: r.Jobs, allowed: float64(r.Jobs), firstCall: make(chan struct{})}
 	if s.Judges.Spending != nil {
 		s.Judges.Spending.Meter = r.meter
 	}
 	if r.Upstream == nil {
 		r.Upstream = s.Config.Upstream
 	}
-	r.runner, err = trial.Start(s.Config, trial.Options{
-		Options:  proxy.Options{Upstream: r.Upstream, Meter: r.meter, Connections: connections},
-		Workflow: r.Workflow, Note: r.Note,
-	})
-	if err != nil {
-		return plan.Manifest{}, err
+	r.runners = map[string]*trial.Runner{}
+	for _, variant := range s.Forms() {
+		runner, err := trial.Start(s.Config, s.Config.Variant(variant), r.reference(), trial.Options{
+			Options:  proxy.Options{Upstream: r.Upstream, Meter: r.meter, Connections: connections},
+			Workflow: r.Workflow, SideBySide: r.Jobs > 1, Note: r.Note,
+		})
+		if err != nil {
+			return plan.Manifest{}, err
+		}
+		r.runners[variant] = runner
 	}
-	if err := r.checkCommand(); err != nil {
+	if err := r.checkLimits(); err != nil {
 		return plan.Manifest{}, err
 	}
 	r.deck.Seed = s.Seed
@@ -95,13 +99,15 @@ func (r *Live) Start(ctx context.Context, s *score.Scorer) (_ plan.Manifest, err
 	return s.Manifest(r.deck.Cases), err
 }
 
+func (r *Live) reference() *trial.Runner { return r.runners[r.scorer.Forms()[0]] }
+
 // Close releases the judges, the proxy and the run's folder.
 func (r *Live) Close() {
 	if r.scorer != nil {
 		r.scorer.Judges.Close()
 	}
-	if r.runner != nil {
-		r.runner.Close()
+	for _, runner := range r.runners {
+		runner.Close()
 	}
 	if r.store != nil {
 		_ = r.store.Close() // each trial was written as it ended
@@ -183,9 +189,14 @@ func (r *Live) upstreams() []proxy.Upstream {
 	if r.scorer.Config.Workflow.BuiltIn {
 		return nil
 	}
-	all := r.runner.Proxy().Upstreams()
-	for i := range all {
-		all[i].Address = r.redactor.Credentials(all[i].Address)
+	var all []proxy.Upstream
+	for _, variant := range r.scorer.Forms() {
+		for _, upstream := range r.runners[variant].Proxy().Upstreams() {
+			upstream.Address = r.redactor.Credentials(upstream.Address)
+			if !slices.Contains(all, upstream) {
+				all = append(all, upstream)
+			}
+		}
 	}
 	return all
 }
@@ -201,7 +212,11 @@ func (r *Live) Announce() {
 	if r.scorer.StopEarly {
 		parts = append(parts, "or fewer once the gate is decided")
 	}
-	r.Note("%s: at most %d runs of the workflow, %d at a time", strings.Join(parts, ", "), trials*len(r.arms), min(r.Jobs, trials))
+	forms := len(r.scorer.Forms())
+	if forms > 1 {
+		parts = append(parts, fmt.Sprintf("in each of %d variants", forms))
+	}
+	r.Note("%s: at most %d runs of the workflow, %d at a time", strings.Join(parts, ", "), trials*len(r.arms)*forms, min(r.Jobs, trials))
 	for _, upstream := range r.upstreams() {
 		r.Note("%s", upstream)
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/store"
 	"github.com/fumbleprof/fumble/traces"
@@ -17,15 +18,18 @@ import (
 // A meter holds a run to its limits on model use, and to as many trials at once as the upstream will take.
 type meter struct {
 	plan.Settings
-	store *store.Run // nil if nothing is stored
+	prices map[string]config.Price
+	store  *store.Run // nil if nothing is stored
 	// firstCall is closed by the run's first live call.
 	firstCall chan struct{}
 
 	mu            sync.Mutex
 	jobs          int
 	calls, tokens int
-	judged        int // those of this session's calls that a judge made
-	uncounted     int // replies that gave no token count
+	cost          float64
+	unpriced      error // set by a call whose cost is not known
+	judged        int   // those of this session's calls that a judge made
+	uncounted     int   // replies that gave no token count
 	models        []string
 	next          time.Time // when --rate allows another call
 	allowed       float64   // trials at once, after backing off
@@ -39,10 +43,10 @@ func (m *meter) Admit(ctx context.Context) error { return m.admit(ctx, false) }
 func (m *meter) AdmitJudge(ctx context.Context) error { return m.admit(ctx, true) }
 
 // CountTokens implements judge.Meter.
-func (m *meter) CountTokens(tokens int) {
+func (m *meter) CountTokens(model string, input, output int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.tokens += tokens
+	m.tokens, m.cost = m.tokens+input+output, m.cost+m.prices[model].Of(input, 0, output)
 	m.saveLocked()
 }
 
@@ -73,7 +77,7 @@ func (m *meter) admit(ctx context.Context, byJudge bool) error {
 }
 
 // CountsTokens implements proxy.Meter.
-func (m *meter) CountsTokens() bool { return m.MaxTokens > 0 }
+func (m *meter) CountsTokens() bool { return m.MaxTokens > 0 || m.MaxCost > 0 }
 
 // rate is this shard's share of --rate.
 func (m *meter) rate() float64 { return m.Rate / float64(max(m.Shards, 1)) }
@@ -94,7 +98,7 @@ func (m *meter) gap() time.Duration { return time.Duration(float64(time.Second) 
 
 func (m *meter) saveLocked() {
 	if m.store != nil {
-		_ = m.store.NoteSpent(store.Spent{Calls: m.calls, Tokens: m.tokens}) // a full disk stops the run at its next trial
+		_ = m.store.NoteSpent(store.Spent{Calls: m.calls, Tokens: m.tokens, Cost: m.cost}) // a full disk stops the run at its next trial
 	}
 }
 
@@ -102,6 +106,7 @@ func (m *meter) saveLocked() {
 func (m *meter) restore(folder *store.Run, atLastEnd store.Spent) {
 	spent := folder.Spent()
 	m.store, m.calls, m.tokens = folder, max(spent.Calls, atLastEnd.Calls), max(spent.Tokens, atLastEnd.Tokens)
+	m.cost = max(spent.Cost, atLastEnd.Cost)
 	if m.Rate > 0 && m.calls > 0 {
 		m.next = time.Now().Add(m.gap()) // the last call may have been a moment ago
 	}
@@ -111,9 +116,9 @@ func (m *meter) restore(folder *store.Run, atLastEnd store.Spent) {
 func (m *meter) settle(into *plan.Manifest) (estimated bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	into.SpentCalls, into.SpentTokens = m.calls, m.tokens
+	into.SpentCalls, into.SpentTokens, into.SpentCost = m.calls, m.tokens, m.cost
 	into.Models = slices.Compact(slices.Sorted(slices.Values(append(into.Models, m.models...))))
-	return m.MaxTokens > 0 && m.uncounted > 0
+	return m.CountsTokens() && m.uncounted > 0
 }
 
 // recall notes the models of a stored trial, which a killed run did not get to write down.
@@ -135,30 +140,23 @@ func (m *meter) sawLocked(model string) {
 func (m *meter) Done(call *traces.Call) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.tokens += call.InputTokens + call.OutputTokens
+	input, output, estimated := call.Tokens() // a limit that never bites would be no limit
+	if estimated {
+		m.uncounted++
+	}
+	price, known := m.prices[call.Model]
+	if !known && m.MaxCost > 0 {
+		m.unpriced = unpriced(call.Model)
+	}
+	m.tokens, m.cost = m.tokens+input+output, m.cost+price.Of(input, call.CachedTokens, output)
 	m.sawLocked(call.Model)
 	switch {
 	case call.Reply.Status == http.StatusTooManyRequests && call.Start.After(m.backedOff):
 		m.allowed, m.backedOff = max(m.allowed/2, 1), time.Now()
 	case call.Error == "":
 		m.allowed = min(m.allowed+1/(4*m.allowed), float64(m.jobs))
-		if call.InputTokens+call.OutputTokens == 0 {
-			// Streams often omit usage, and a limit that never bites would be no limit.
-			m.uncounted++
-			m.tokens += estimateTokens(call)
-		}
 	}
 	m.saveLocked()
-}
-
-func estimateTokens(call *traces.Call) int {
-	bytes := 0
-	for _, m := range slices.Concat(call.Context, call.Output) {
-		for _, p := range m.Parts {
-			bytes += len(p.Text)
-		}
-	}
-	return (bytes + 3) / 4
 }
 
 // spent returns an error once a limit has been reached.
@@ -169,18 +167,20 @@ func (m *meter) spent() error {
 }
 
 func (m *meter) spentLocked() error {
-	return cmp.Or(m.reached("--max-calls", m.calls, m.MaxCalls), m.reached("--max-tokens", m.tokens, m.MaxTokens))
+	shards := max(m.Shards, 1)
+	return cmp.Or(m.unpriced, reached("--max-calls", m.calls, m.MaxCalls, shards),
+		reached("--max-tokens", m.tokens, m.MaxTokens, shards), reached("--max-cost", m.cost, m.MaxCost, float64(shards)))
 }
 
 // reached holds a shard to its share of a limit, so that the shards together keep to it.
-func (m *meter) reached(flag string, spent, limit int) error {
-	switch shards := max(m.Shards, 1); {
+func reached[T int | float64](flag string, spent, limit, shards T) error {
+	switch {
 	case limit == 0 || spent < limit/shards:
 		return nil
 	case shards > 1:
-		return fmt.Errorf("the shard reached its share, %d, of %s %d", limit/shards, flag, limit)
+		return fmt.Errorf("the shard reached its share, %v, of %s %v", limit/shards, flag, limit)
 	}
-	return fmt.Errorf("the run reached %s %d", flag, limit)
+	return fmt.Errorf("the run reached %s %v", flag, limit)
 }
 
 func (m *meter) sawCall() bool {

@@ -49,7 +49,7 @@ func (r *Live) Pin(now plan.Manifest) (err error) {
 		r.endedBefore = m.Ended
 	}
 	m.Settings, m.Ended, m.Stopped = now.Settings, time.Time{}, ""
-	r.meter.restore(r.store, store.Spent{Calls: m.SpentCalls, Tokens: m.SpentTokens})
+	r.meter.restore(r.store, store.Spent{Calls: m.SpentCalls, Tokens: m.SpentTokens, Cost: m.SpentCost})
 	r.resumed = true
 	return r.store.WriteManifest(m)
 }
@@ -71,14 +71,14 @@ func (r *Live) finish(planned, done int) (Account, error) {
 	for _, name := range m.RecheckCode(r.scorer.Config) {
 		r.remark("%s changed during the run; if it is part of the workflow, the trials are of two versions", name)
 	}
-	for _, doubt := range r.runner.Doubts() {
+	for _, doubt := range r.reference().Doubts() {
 		r.remark("%s", doubt)
 	}
 	if r.limits() != "" && r.mayCallNoModel && !r.meter.sawCall() {
 		r.remark("no model call passed through fumble, so %s held nothing back", r.limits())
 	}
 	if estimated := r.meter.settle(m); estimated {
-		r.remark("some replies gave no token count, so --max-tokens took four bytes of text for a token")
+		r.remark("some replies gave no token count, so the limit took four bytes of text for a token")
 	}
 	if done == planned && (m.Stopped == plan.StoppedDecided || m.Stopped == plan.StoppedFailing) {
 		m.Stopped = ""
@@ -88,7 +88,7 @@ func (r *Live) finish(planned, done int) (Account, error) {
 		m.Ended = r.endedBefore
 		r.Note("nothing was run: %s had ended at %s UTC. For a new result, start a run in a new folder", r.RunDir, m.Ended.Format(time.DateTime))
 	}
-	a := Account{Runs: []plan.Manifest{*m}, Planned: planned, Done: done, Retried: r.retried, Stopped: m.Stopped, Warnings: slices.Clone(m.Notes)}
+	a := Account{Runs: []plan.Manifest{*m}, Planned: planned, Done: done, Retried: int(r.retried.Load()), Stopped: m.Stopped, Warnings: slices.Clone(m.Notes)}
 	a.Runs[0].Dir, a.Runs[0].Upstreams, a.GaveUp = r.RunDir, r.upstreams(), m.Stopped == plan.StoppedFailing
 	if m.Stopped == plan.StoppedLimit {
 		a.Limit = r.meter.spent()

@@ -17,46 +17,83 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// A playing is one trial on its way through the arms.
+// A playing is one variant of one trial on its way through the arms.
 type playing struct {
-	number int
-	card   *score.Card
+	number  int
+	variant string
+	// reference is the first variant's, and nil in that one.
+	reference *playing
+	card      *score.Card
 	// records holds each arm as it is stored and scored, and raw those that were run just now, as they happened.
 	records, raw map[traces.Arm]*traces.Trial
 	retried      bool
 }
 
-// play loads or runs each arm of a trial, and scores it.
+// play loads or runs a trial in each variant, one after another, and scores it.
 func (r *Live) play(ctx context.Context, number int) (_ *score.Scored, err error) {
-	p := playing{number: number, records: map[traces.Arm]*traces.Trial{}, raw: map[traces.Arm]*traces.Trial{}}
 	scoring, cancel := outlast(ctx, grace)
 	defer cancel()
+	var stored []*traces.Trial
 	if r.store != nil && r.store.Has(number) {
-		stored, err := r.store.Load(number)
-		if err != nil {
+		if stored, err = r.store.Load(number); err != nil {
 			return nil, err
 		}
-		for _, t := range stored {
-			p.records[t.Arm] = t
-		}
-		p.retried = r.store.Retried[number]
 	}
-	for _, a := range r.arms {
-		if err == nil && r.wants(a, &p) && !r.halted(ctx) {
-			err = r.performPatiently(ctx, a, &p)
+	var reference *playing
+	retried := stored != nil && r.store.Retried[number]
+	for _, variant := range r.scorer.Forms() {
+		p := &playing{number: number, variant: variant, reference: reference}
+		p.load(stored)
+		for _, a := range r.arms {
+			if err == nil && r.wants(a, p) && !r.halted(ctx) {
+				err = r.performPatiently(ctx, a, p)
+			}
+			if !p.score(scoring, r.scorer, a) {
+				break
+			}
 		}
-		switch t := p.records[a.name]; {
-		case t == nil && p.card == nil:
+		switch {
+		case p.card == nil && reference == nil:
 			return nil, err
 		case p.card == nil:
-			p.card = r.scorer.Score(scoring, t)
-		case t != nil:
-			p.card.Add(t)
+			continue
+		case reference == nil:
+			reference = p
+		default:
+			reference.card.Variants = append(reference.card.Variants, p.card.Scored)
+		}
+		retried = retried || p.retried
+		r.learn(p)
+	}
+	if retried {
+		r.retried.Add(1)
+	}
+	return reference.card.Scored, err
+}
+
+func (p *playing) load(stored []*traces.Trial) {
+	p.records, p.raw = map[traces.Arm]*traces.Trial{}, map[traces.Arm]*traces.Trial{}
+	for _, t := range stored {
+		if t.Variant == p.variant {
+			p.records[t.Arm] = t
 		}
 	}
-	r.learn(&p)
-	return p.card.Scored, err
 }
+
+// score adds an arm to the card, and reports whether there is one: with no observed trial there is not.
+func (p *playing) score(ctx context.Context, s *score.Scorer, a arm) bool {
+	switch t := p.records[a.name]; {
+	case t == nil:
+	case p.card == nil:
+		p.card = s.Score(ctx, t)
+	default:
+		p.card.Add(t)
+	}
+	return p.card != nil
+}
+
+// latest returns an arm as it happened if it was run just now, and else as it is stored.
+func (p *playing) latest(arm traces.Arm) *traces.Trial { return cmp.Or(p.raw[arm], p.records[arm]) }
 
 // wants reports whether an arm is still to run. A twin that failed after its fault has its outcome, which is not rolled again.
 func (r *Live) wants(a arm, p *playing) bool {
@@ -130,9 +167,15 @@ func (r *Live) performPatiently(ctx context.Context, a arm, p *playing) error {
 // perform runs one arm and stores it. A limit or an interrupt halts the run, and is no error.
 func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 	spec := trial.Spec{Number: p.number, Arm: a.name, Seed: r.scorer.TrialSeed(p.number), Case: r.deck.Deal(p.number)}
+	spec.Replay = !r.scorer.NoReplay
+	if p.reference != nil {
+		spec.Shares = p.reference.latest(a.name)
+	}
+	if r.scorer.Config.Variant(p.variant).Restore != nil {
+		spec.Restore = r.restore(p.number)
+	}
 	if a.repeats != "" {
-		spec.Repeats, spec.Replay = cmp.Or(p.raw[a.repeats], p.records[a.repeats]), !r.scorer.NoReplay
-		spec.RepeatsStored = p.raw[a.repeats] == nil
+		spec.Repeats, spec.RepeatsStored = p.latest(a.repeats), p.raw[a.repeats] == nil
 		spec.Intervention = a.prepare(r, p.card.Scored)
 		if spec.Intervention == nil {
 			return nil
@@ -146,7 +189,7 @@ func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 		return nil
 	}
 	r.ranAny.Store(true)
-	raw, credentials, err := r.runner.Run(ctx, spec)
+	raw, credentials, err := r.runners[p.variant].Run(ctx, spec)
 	switch {
 	case errors.Is(err, trial.ErrRefused):
 		r.halt(plan.StoppedLimit)
@@ -187,13 +230,10 @@ func (r *Live) learn(p *playing) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if p.retried {
-		r.retried++
-	}
 	if p.card.Twin != nil {
 		r.countVoid(p.card.Twin)
 	}
-	if r.probe.hopeless(observed, stored) {
+	if p.reference == nil && r.probe.hopeless(observed, stored) {
 		r.manifest.Stopped = cmp.Or(r.manifest.Stopped, plan.StoppedFailing)
 	}
 }

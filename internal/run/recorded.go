@@ -46,7 +46,7 @@ func (all Shards) Rescore(ctx context.Context, s *score.Scorer, only, width int,
 	})
 }
 
-// A load returns the arms of one trial, the observed one first.
+// A load returns the arms of one trial, each observed one before those that repeat it.
 type load func() ([]*traces.Trial, error)
 
 func scoreRecords(ctx context.Context, s *score.Scorer, width int, fold Fold, trials iter.Seq[load]) error {
@@ -58,11 +58,7 @@ func scoreRecords(ctx context.Context, s *score.Scorer, width int, fold Fold, tr
 				if err != nil {
 					return nil, err
 				}
-				card := s.Score(ctx, arms[0])
-				for _, t := range arms[1:] {
-					card.Add(t)
-				}
-				return card.Scored, nil
+				return s.ScoreAll(ctx, arms), nil
 			}
 			if ctx.Err() != nil || !yield(job{do: do}) {
 				return

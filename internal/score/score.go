@@ -44,9 +44,34 @@ func (s *Scorer) Score(ctx context.Context, observed *traces.Trial) *Card {
 		scored.Handoffs = append(scored.Handoffs, r.scoreHandoff(c))
 	}
 	scored.Structure, scored.Survival, scored.Gaps = r.structure(), r.survival(), r.gaps()
+	scored.Success = r.success()
 	scored.Looped = scored.Structure.Loop == contract.Present
 	scored.UnclearOwnership = scored.Structure.Untaken || scored.Structure.TwoOwners
 	return &Card{scored, r}
+}
+
+// ScoreAll scores the arms of one trial, in each of the plan's variants. It returns nil if the reference has not run it.
+func (s *Scorer) ScoreAll(ctx context.Context, arms []*traces.Trial) (reference *Scored) {
+	for i, variant := range s.Forms() {
+		var card *Card
+		for _, t := range arms {
+			switch {
+			case t.Variant != variant:
+			case t.Arm == traces.Observed:
+				card = s.Score(ctx, t)
+			case card != nil:
+				card.Add(t)
+			}
+		}
+		switch {
+		case card == nil:
+		case i == 0:
+			reference = card.Scored
+		case reference != nil:
+			reference.Variants = append(reference.Variants, card.Scored)
+		}
+	}
+	return reference
 }
 
 // Add scores an arm that repeats the observed trial.
@@ -55,6 +80,7 @@ func (c *Card) Add(t *traces.Trial) {
 	switch {
 	case t.Injection != nil:
 		c.Twin = r.scoreTwin(c.observed)
+		c.Twin.Success = r.success()
 	case t.Arm == traces.Guarded:
 		c.Guarded, c.Guarding = t, append(c.observed.unguarded(), r.guarded()...)
 	}

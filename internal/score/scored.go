@@ -16,6 +16,10 @@ type Scored struct {
 	Gaps []Gap
 	// Looped and UnclearOwnership say that the trial counts toward those shares of Structure.
 	Looped, UnclearOwnership bool
+	// Success is empty if the config has none.
+	Success Success
+	// Variants has the same trial of each other variant that ran it, if this is the reference's.
+	Variants []*Scored
 	// Twin is nil if no injected trial was run.
 	Twin *ScoredTwin
 	// Guarded is nil if no guarded trial was run.
@@ -26,6 +30,21 @@ type Scored struct {
 	Structure Structure
 	// Survival has a verdict for each item at each hop of a chain of episodes.
 	Survival map[Arrival]contract.Verdict
+}
+
+// All returns the trial in each of its variants, this one first.
+func (s *Scored) All() []*Scored { return append([]*Scored{s}, s.Variants...) }
+
+// Hurt reports whether the trial did its task, and its twin did not.
+func (s *Scored) Hurt() bool {
+	return s.Twin != nil && s.Twin.Void == "" && s.Success.Verdict == contract.Present && s.Twin.Success.Verdict == contract.Missing
+}
+
+// Success says whether a trial did its task: Present for yes, and Missing for no.
+type Success struct {
+	Verdict contract.Verdict
+	// Reason explains Undecided.
+	Reason string
 }
 
 // Structure is what went wrong with control itself in one trial.
@@ -142,4 +161,5 @@ type ScoredTwin struct {
 	Travelled int
 	// Control says whether the observed trial raised the same alarm, with the item present.
 	Control contract.Verdict
+	Success Success
 }

@@ -42,9 +42,10 @@ type Run struct {
 
 // An extent is where one arm of a trial is in the file.
 type extent struct {
-	arm    traces.Arm
-	offset int64
-	length int
+	variant string
+	arm     traces.Arm
+	offset  int64
+	length  int
 }
 
 func (r *Run) open(mode int) (err error) {
@@ -83,7 +84,7 @@ func splitKeepingEnds(data []byte, atEOF bool) (int, []byte, error) {
 	return 0, nil, nil
 }
 
-// note indexes the line at r.size. A later record replaces an earlier one of its arm,
+// note indexes the line at r.size. A later record replaces an earlier one of its variant and arm,
 // and an observed trial also voids the arms that repeated its predecessor.
 func (r *Run) note(line []byte) bool {
 	text := bytes.TrimLeft(line, "\ufeff \t\r\n")
@@ -95,14 +96,14 @@ func (r *Run) note(line []byte) bool {
 	if number < 1 || arm == "" || !json.Valid(text) {
 		return false
 	}
-	arms := r.index[number]
-	if i := slices.IndexFunc(arms, func(e extent) bool { return e.arm == arm }); i >= 0 {
-		r.Retried[number], arms = true, slices.Delete(arms, i, i+1)
-	}
-	if arm == traces.Observed {
-		arms = nil
-	}
-	r.index[number] = append(arms, extent{arm, r.size + int64(len(line)-len(text)), len(text)})
+	variant := gjson.GetBytes(text, "variant").String()
+	r.index[number] = slices.DeleteFunc(r.index[number], func(e extent) bool {
+		if e.variant == variant && e.arm == arm {
+			r.Retried[number] = true
+		}
+		return e.variant == variant && (e.arm == arm || arm == traces.Observed)
+	})
+	r.index[number] = append(r.index[number], extent{variant, arm, r.size + int64(len(line)-len(text)), len(text)})
 	return true
 }
 
@@ -127,11 +128,10 @@ func (r *Run) Numbers() []int {
 
 // Has reports whether an observed trial was there when the run was opened.
 func (r *Run) Has(number int) bool {
-	arms := r.index[number]
-	return len(arms) > 0 && arms[0].arm == traces.Observed
+	return slices.ContainsFunc(r.index[number], func(e extent) bool { return e.arm == traces.Observed })
 }
 
-// Load returns the arms of a trial that the run has, the observed one first.
+// Load returns the arms of a trial that the run has, of every variant.
 func (r *Run) Load(number int) (arms []*traces.Trial, err error) {
 	for _, at := range r.index[number] {
 		line := make([]byte, at.length)

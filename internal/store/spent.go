@@ -12,8 +12,9 @@ const spentFile = "spent.json"
 // Spent is a run's use of the model. It is kept apart from the trials, and
 // written at each call, so that it includes the trials that a kill cut short.
 type Spent struct {
-	Calls  int `json:"calls"`
-	Tokens int `json:"tokens"`
+	Calls  int     `json:"calls"`
+	Tokens int     `json:"tokens"`
+	Cost   float64 `json:"cost"`
 }
 
 // Spent returns what was last noted.
@@ -33,6 +34,7 @@ func (r *Run) NoteSpent(spent Spent) (err error) {
 			return err
 		}
 	}
-	_, err = r.spent.WriteAt(fmt.Appendf(nil, `{"calls": %15d, "tokens": %15d}`+"\n", spent.Calls, spent.Tokens), 0)
+	const layout = `{"calls": %15d, "tokens": %15d, "cost": %20.8f}` + "\n"
+	_, err = r.spent.WriteAt(fmt.Appendf(nil, layout, spent.Calls, spent.Tokens, spent.Cost), 0)
 	return err
 }

@@ -26,12 +26,8 @@ func (l command) launch(ctx context.Context, w *watcher, env []string) error {
 	if err != nil {
 		return err
 	}
-	defer at.remove()
-	w.prefix.mirror = at.mirror
-	c := l.config.Workflow.Command
-	if m := at.mirror; m != nil {
-		c, env = config.Command{Shell: m.Moved(c.Shell), Args: moved(m, c.Args)}, append(l.movedVariables(m), moved(m, env)...)
-	}
+	w.enter(at)
+	c, env := l.within(at, l.config.Workflow.Command, env)
 	w.trial.Stdout, err = at.run(ctx, c, env, w.trial)
 	if l.own != nil && w.Repeats == nil {
 		w.trial.Shared = l.own.watch().Left()
@@ -48,17 +44,26 @@ func (l command) placeFor(spec Spec) (place, error) {
 
 // run runs a command here, notes on the trial if it failed, and returns its stdout.
 func (at place) run(ctx context.Context, c config.Command, env []string, t *traces.Trial) (string, error) {
-	result, err := proc.Run(ctx, c, at.dir, append(env, "FUMBLE_WORKDIR="+at.workdir))
+	result, err := proc.Run(ctx, c, at.dir, append(env, "FUMBLE_WORKDIR="+at.workdir), nil)
 	if result.Failure != "" {
 		t.Failure, t.Stderr = result.Failure, result.Stderr
 	}
 	return result.Stdout, err
 }
 
+// within returns a command and its variables with their paths leading into the place's copy, if it is one.
+func (p places) within(at place, c config.Command, env []string) (config.Command, []string) {
+	m := at.mirror
+	if m == nil {
+		return c, env
+	}
+	return config.Command{Shell: m.Moved(c.Shell), Args: moved(m, c.Args)}, append(p.movedVariables(m), moved(m, env)...)
+}
+
 // movedVariables returns those that lead into the user's folder, as they lead into the copy. They outrank a .env.
-func (l command) movedVariables(m *proc.Mirror) (env []string) {
-	for _, v := range l.config.Environ.All() {
-		if value := m.Moved(v.Value); value != v.Value && v.Name != "PWD" && v.Value == l.config.Environ.Get(v.Name) {
+func (p places) movedVariables(m *proc.Mirror) (env []string) {
+	for _, v := range p.config.Environ.All() {
+		if value := m.Moved(v.Value); value != v.Value && v.Name != "PWD" && v.Value == p.config.Environ.Get(v.Name) {
 			env = append(env, v.Name+"="+value)
 		}
 	}
@@ -76,6 +81,8 @@ func moved(m *proc.Mirror, texts []string) (all []string) {
 	return all
 }
 
+const whereToPut = "install it, put it on PATH, or give its path from the config's folder"
+
 func checkCommands(c *config.Config) error {
 	dir := c.Dir
 	if workspace := c.Workflow.Workspace; workspace != "" {
@@ -84,13 +91,17 @@ func checkCommands(c *config.Config) error {
 			return fmt.Errorf("%s: the workspace %s is not a folder; its path starts from the config's folder", c.Name, workspace)
 		}
 	}
+	if c.Success != nil && !c.Success.Command.Empty() {
+		if program := missingProgram(c.Success.Command, dir); program != "" {
+			return fmt.Errorf("%s: success.command: cannot find or run %q; %s", c.Name, program, whereToPut)
+		}
+	}
 	for _, command := range c.Workflow.Commands() {
 		if command.Empty() {
 			return fmt.Errorf("%s: there is nothing to run; add `workflow: {command: python team.py}`", c.Name)
 		}
 		if program := missingProgram(command, dir); program != "" {
-			return fmt.Errorf("%s: workflow.command: cannot find or run %q; "+
-				"install it, put it on PATH, or give its path from the config's folder", c.Name, program)
+			return fmt.Errorf("%s: workflow.command: cannot find or run %q; %s", c.Name, program, whereToPut)
 		}
 	}
 	return nil

@@ -54,7 +54,7 @@ func (l episodes) episode(ctx context.Context, w *watcher, index int, env []stri
 	if err != nil {
 		return file, err
 	}
-	defer at.remove()
+	w.enter(at)
 	episode, path := l.config.Workflow.Episodes[index], filepath.Join(at.dir, l.config.Workflow.Handover)
 	err = os.MkdirAll(filepath.Dir(path), 0o700)
 	if l.config.Workflow.Workspace == "" {
@@ -128,7 +128,7 @@ func (file *handover) cross(w *watcher, edge traces.Edge) (passed bool) {
 	h.Received = h.Sent
 	received, changed, refusal := w.cross(h)
 	if changed {
-		file.data = []byte(received[0].Text())
+		file.exists, file.data = true, []byte(received[0].Text())
 	}
 	return refusal == nil
 }

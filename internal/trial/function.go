@@ -21,7 +21,7 @@ func (l function) launch(ctx context.Context, w *watcher, env []string) error {
 	if err != nil {
 		return err
 	}
-	defer at.remove()
+	w.enter(at)
 	own := map[string]string{"FUMBLE_WORKDIR": at.workdir, "PWD": at.dir}
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")

@@ -63,6 +63,9 @@ func (p places) newPlace(fresh bool) (place, error) {
 }
 
 func (at place) remove() {
+	if at.scratch == "" {
+		return
+	}
 	proc.RemoveScratch(at.scratch)
 	if at.mirror != nil {
 		proc.RemoveScratch(at.mirror.Root)

@@ -12,11 +12,13 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// A prefix serves a twin its observed trial's responses, so that the two differ by
-// the fault alone and the calls before the edge cost nothing.
+// A prefix serves a trial the responses of another, so that the two differ by
+// the fault or the variant alone, and the calls before that cost nothing.
 type prefix struct {
 	recorded []*traces.Call
-	quiet    map[string]quiet
+	// sameSettings is for another variant's trial, which may differ in a request's schema or temperature and nothing else.
+	sameSettings bool
+	quiet        map[string]quiet
 	// mirror is the copy that the twin runs in, if any. Paths in requests and replies differ by its root.
 	mirror *proc.Mirror
 }
@@ -28,7 +30,8 @@ func (p *prefix) take(call *traces.Call) *traces.Reply {
 	}
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, p.sameButForNoise} {
 		for i, r := range p.recorded {
-			if usable(r) && sameRequest(r, call, same) {
+			isAlike := !p.sameSettings || r.Settings == call.Settings
+			if usable(r) && isAlike && sameRequest(r, call, same) {
 				p.recorded = slices.Delete(p.recorded, i, i+1)
 				return p.replyFor(r, call)
 			}

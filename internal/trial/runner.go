@@ -3,9 +3,11 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,12 +20,16 @@ import (
 // ErrRefused is returned for a trial that a limit on model calls cut short.
 var ErrRefused = errors.New("a model call was refused")
 
-// A Runner runs trials of one workflow. It is safe for concurrent use.
+// A Runner runs trials of one variant of a workflow. It is safe for concurrent use.
 type Runner struct {
-	config   *config.Config
-	launcher launcher
-	own      *folder
-	proxy    *proxy.Server
+	variant config.Variant
+	// reference runs the first variant, and may be this one.
+	reference  *Runner
+	sideBySide bool
+	config     *config.Config
+	launcher   launcher
+	own        *folder
+	proxy      *proxy.Server
 }
 
 // A Spec says which trial to run.
@@ -38,6 +44,10 @@ type Spec struct {
 	Intervention Intervention
 	Repeats      *traces.Trial
 	Replay       bool
+	// Shares is the reference's run of the same arm, whose replies a variant is served until a request differs.
+	Shares *traces.Trial
+	// Restore returns the claims that a handoff on one of the variant's edges lacks.
+	Restore func(context.Context, traces.Handoff) []string
 	// RepeatsStored says that the observed trial was run by an earlier process.
 	RepeatsStored bool
 }
@@ -47,13 +57,17 @@ type Options struct {
 	proxy.Options
 	// Workflow runs in place of the config's command.
 	Workflow Func
-	Note     func(format string, args ...any)
+	// SideBySide says that trials may overlap.
+	SideBySide bool
+	Note       func(format string, args ...any)
 }
 
-// Start returns a runner for the config's workflow.
-func Start(c *config.Config, o Options) (_ *Runner, err error) {
-	r := &Runner{config: c}
-	if c.Workflow.Workspace == "" && !c.Workflow.BuiltIn {
+// Start returns a runner for a variant of the config's workflow. The reference is nil for the first.
+func Start(c *config.Config, v config.Variant, reference *Runner, o Options) (_ *Runner, err error) {
+	c = c.As(v)
+	r := &Runner{config: c, variant: v, sideBySide: o.SideBySide}
+	r.reference = cmp.Or(reference, r)
+	if r.own = r.reference.own; reference == nil && c.Workflow.Workspace == "" && !c.Workflow.BuiltIn {
 		r.own = newFolder(c.Dir, o.Note)
 	}
 	if r.launcher, err = startLauncher(c, o.Workflow, r.own); err != nil {
@@ -93,10 +107,11 @@ func (r *Runner) Close() {
 func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, error) {
 	limited, end := context.WithTimeout(ctx, r.config.Workflow.Timeout)
 	defer end()
-	w := newWatcher(limited, r.config, spec, r.proxy, end)
+	w := r.newWatcher(limited, spec, end)
+	defer func() { w.place.remove() }()
 	remotes, err := w.mountRemotes(r.config)
 	if err == nil {
-		err = r.launcher.launch(limited, w, append(r.environment(w.session, spec), remotes...))
+		err = r.launcher.launch(limited, w, slices.Concat(r.environment(spec), r.addresses(w.session), remotes))
 	}
 	t := w.trial
 	if errors.Is(limited.Err(), context.DeadlineExceeded) && t.Failure != "" {
@@ -125,22 +140,33 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 	if spec.Intervention != nil {
 		spec.Intervention.record(t)
 	}
-	return t, recording.Secrets, nil
+	if s := r.config.Success; s != nil && !s.Command.Empty() && spec.Arm != traces.Guarded {
+		t.Grade, err = r.grade(ctx, w, r.environment(spec))
+	}
+	return t, recording.Secrets, cmp.Or(context.Cause(ctx), err)
 }
 
-// environment is the same for a trial and its twin, but for the random path.
-func (r *Runner) environment(session *proxy.Session, spec Spec) []string {
+// environment is the same for a trial and its twin.
+func (r *Runner) environment(spec Spec) (env []string) {
+	for name, value := range r.variant.Env {
+		env = append(env, name+"="+value)
+	}
 	values := "{}"
 	if spec.Case != nil {
 		values = string(spec.Case.JSON)
 	}
-	env := append(session.Env(),
-		"FUMBLE_URL="+session.URL(), "FUMBLE_TRIAL="+strconv.Itoa(spec.Number),
-		"FUMBLE_SEED="+strconv.FormatInt(spec.Seed, 10), "FUMBLE_CASE="+values)
+	env = append(env, "FUMBLE_TRIAL="+strconv.Itoa(spec.Number), "FUMBLE_SEED="+strconv.FormatInt(spec.Seed, 10),
+		"FUMBLE_CASE="+values, "FUMBLE_VARIANT="+r.variant.Name)
+	return append(env, spec.Env...)
+}
+
+// addresses lead the workflow's calls and taps to the session.
+func (r *Runner) addresses(session *proxy.Session) []string {
+	env := append(session.Env(), "FUMBLE_URL="+session.URL())
 	// Some clients send even loopback requests to a proxy that the environment names.
 	if direct := r.config.Environ.NoProxy(); direct != "*" {
 		direct = strings.TrimPrefix(direct+",127.0.0.1", ",")
 		env = append(env, "NO_PROXY="+direct, "no_proxy="+direct)
 	}
-	return append(env, spec.Env...)
+	return env
 }

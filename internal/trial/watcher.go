@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -20,57 +21,112 @@ type watcher struct {
 	trial   *traces.Trial
 	session *proxy.Session
 	remotes []mount
+	// place is where the trial runs now. It is kept until the trial has been graded.
+	place place
 
-	// These serve an intervention.
-	config  *config.Config
-	tracker flow.Tracker
-	direct  map[traces.Edge]bool
-	crossed map[traces.Edge]bool
-	prefix  prefix
+	// These serve a variant or an intervention.
+	runner   *Runner
+	config   *config.Config
+	restored restorations
+	// own has the replies of the trial that this one repeats, and shared those of the reference.
+	own, shared prefix
+	tracker     flow.Tracker
+	direct      map[traces.Edge]bool
+	crossed     map[traces.Edge]bool
 	// retracted has, for each compaction still to come on an edge, whether it was none in the observed trial.
 	retracted map[traces.Edge][]bool
 }
 
-func newWatcher(ctx context.Context, c *config.Config, spec Spec, server *proxy.Server, end func()) *watcher {
-	w := &watcher{Spec: spec, ctx: ctx, config: c, crossed: map[traces.Edge]bool{}}
-	w.trial = &traces.Trial{Number: spec.Number, Arm: spec.Arm, Seed: spec.Seed, Start: time.Now().UTC()}
+func (r *Runner) newWatcher(ctx context.Context, spec Spec, end func()) *watcher {
+	w := &watcher{Spec: spec, ctx: ctx, runner: r, config: r.config, crossed: map[traces.Edge]bool{}}
+	w.trial = &traces.Trial{Number: spec.Number, Arm: spec.Arm, Variant: r.variant.Name, Seed: spec.Seed, Start: time.Now().UTC()}
 	if spec.Case != nil {
 		w.trial.Case, w.trial.Values = spec.Case.Name, spec.Case.Values
 	}
-	if spec.Intervention == nil {
-		w.session = server.Open(nil, w, end) // with no hook, calls go out before they are parsed
+	v := r.variant
+	if isPlain := spec.Intervention == nil && spec.Shares == nil && len(v.Model)+len(v.Instruct)+len(v.Restore) == 0; isPlain {
+		w.session = r.proxy.Open(nil, w, end) // with no hook, calls go out before they are parsed
 		return w
 	}
-	w.tracker, w.direct = flow.Tracker{Team: c.Team()}, flow.SeenDirectly(spec.Repeats)
-	w.retracted = map[traces.Edge][]bool{}
+	w.tracker, w.retracted = flow.Tracker{Team: r.config.Team()}, map[traces.Edge][]bool{}
+	if like := cmp.Or(spec.Repeats, spec.Shares); like != nil {
+		w.direct = flow.SeenDirectly(like)
+	}
 	for _, edge := range w.tracker.Declared {
-		if edge.From == edge.To && edge.From != "*" {
-			w.retracted[edge] = flow.Read(spec.Repeats, c.Team()).Retracted(edge)
+		if edge.From == edge.To && edge.From != "*" && spec.Repeats != nil {
+			w.retracted[edge] = flow.Read(spec.Repeats, w.tracker.Team).Retracted(edge)
 		}
 	}
-	if spec.Replay {
-		w.prefix.recorded = slices.Clone(spec.Repeats.Calls)
+	if spec.Replay && spec.Repeats != nil {
+		w.own.recorded = slices.Clone(spec.Repeats.Calls)
 	}
-	w.session = server.Open(w.intervene, w, end)
+	if spec.Replay && spec.Shares != nil {
+		w.shared = prefix{recorded: slices.Clone(spec.Shares.Calls), sameSettings: true}
+	}
+	w.session = r.proxy.Open(w, w, end)
 	return w
 }
 
-// intervene replays for as long as it can, so that the intervention meets the same handoffs that were observed.
-func (w *watcher) intervene(_ context.Context, call *traces.Call) proxy.Action {
+// enter moves the trial on to a place, and removes the one before.
+func (w *watcher) enter(at place) {
+	w.place.remove()
+	w.place, w.own.mirror, w.shared.mirror = at, at.mirror, at.mirror
+}
+
+// Vary implements proxy.Hook. It names the agent on the call, since the config may know it by what is changed.
+func (w *watcher) Vary(call *traces.Call) (model, instruction string) {
+	agents, v := w.config.Agents.Matching(call), w.runner.variant
+	if len(agents) != 1 {
+		return "", ""
+	}
+	model, instruction = v.Model[agents[0].Name], v.Instruct[agents[0].Name]
+	if model == call.Model {
+		model = ""
+	}
+	if model+instruction != "" {
+		call.Agent, w.trial.Varied = agents[0].Name, true
+	}
+	return model, instruction
+}
+
+// Intervene implements proxy.Hook. A twin's fault meets the call with the variant's claims restored.
+func (w *watcher) Intervene(call *traces.Call) (action proxy.Action) {
 	var opened []opening
 	for _, c := range w.tracker.Add(call) {
 		if !w.direct[c.Edge] {
 			opened = append(opened, opening{c, w.isUnderContract(c)})
 		}
 	}
-	action := proxy.Action{Edits: w.Intervention.call(w.ctx, call, w.tracker.Visit(call), opened)}
+	visit, sent := w.tracker.Visit(call), call.Context
+	action.Edits = w.restoreCall(call, visit, opened)
+	if w.Intervention == nil {
+		return action
+	}
+	if action.Edits != nil {
+		call.Context = traces.Apply(sent, action.Edits)
+	}
+	action.Edits = compose(sent, action.Edits, w.Intervention.call(w.ctx, call, visit, opened))
+	call.Context = sent
 	if err := w.Intervention.refusal(); err != nil {
 		action.Refusal = err.Error()
 	}
-	if !w.Intervention.diverged() {
-		action.Reply = w.prefix.take(call)
-	}
 	return action
+}
+
+// Replay implements proxy.Hook. A twin is served its own trial's replies until its fault, so that the fault meets
+// the handoff that was observed. A variant is served the reference's until a request differs, and none after.
+func (w *watcher) Replay(call *traces.Call) *traces.Reply {
+	var own, shared *traces.Reply
+	if w.Intervention != nil && !w.Intervention.diverged() {
+		own = w.own.take(call)
+	}
+	if r := w.runner; r.proxy.Target(call.Route) == r.reference.proxy.Target(call.Route) {
+		shared = w.shared.take(call)
+	}
+	if shared == nil {
+		w.shared.recorded = nil
+	}
+	return cmp.Or(own, shared)
 }
 
 // isUnderContract applies an edge's `when` and `handoffs: first` to each of its crossings in turn.
@@ -92,10 +148,14 @@ func (w *watcher) isUnderContract(c *flow.Crossing) bool {
 func (w *watcher) cross(h traces.Handoff) (received []traces.Message, changed bool, refusal error) {
 	w.session.Do(func(now time.Time) {
 		h.At = now
+		isDue := w.Intervention != nil || w.Restore != nil
+		underContract := isDue && w.isUnderContract(&flow.Crossing{Handoff: h})
+		if underContract {
+			h.Received, changed = w.restoreDirect(h)
+		}
 		if w.Intervention != nil {
-			c := &flow.Crossing{Handoff: h}
-			edits := w.Intervention.cross(w.ctx, opening{c, w.isUnderContract(c)})
-			h.Received, changed, refusal = traces.Apply(h.Received, edits), len(edits) > 0, w.Intervention.refusal()
+			edits := w.Intervention.cross(w.ctx, opening{&flow.Crossing{Handoff: h}, underContract})
+			h.Received, changed, refusal = traces.Apply(h.Received, edits), changed || len(edits) > 0, w.Intervention.refusal()
 		}
 		w.trial.Handoffs = append(w.trial.Handoffs, h)
 	})
@@ -110,7 +170,7 @@ func (w *watcher) Cross(_ context.Context, h traces.Handoff) ([]traces.Message, 
 
 // MayAlter implements a2a.Observer.
 func (w *watcher) MayAlter(edge traces.Edge) bool {
-	return w.Intervention != nil && w.Intervention.mayAlter(edge)
+	return w.restores(edge) || w.Intervention != nil && w.Intervention.mayAlter(edge)
 }
 
 // Say records an output.

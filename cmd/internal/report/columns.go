@@ -10,6 +10,26 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
+func edgeRows(r *profiler.Report) (rows []row) {
+	for _, v := range r.ByVariant() {
+		for _, e := range v.Edges {
+			rows = append(rows, edgeRow(v, e))
+		}
+	}
+	return rows
+}
+
+func itemRows(r *profiler.Report) (rows []row) {
+	for _, v := range r.ByVariant() {
+		for _, e := range v.Edges {
+			for _, it := range e.Items {
+				rows = append(rows, itemRow(v, e, it))
+			}
+		}
+	}
+	return rows
+}
+
 func edgeRow(report *profiler.Report, e profiler.EdgeReport) (r row) {
 	r.text("edge", e.Edge)
 	r.text("from", e.From)
@@ -43,6 +63,7 @@ func edgeRow(report *profiler.Report, e profiler.EdgeReport) (r row) {
 	r.rate("min_detection", gate.MinDetection)
 	r.about(report)
 	r.count("unaccounted", e.Unaccounted)
+	r.harm(e.Harm)
 	return r
 }
 
@@ -54,7 +75,20 @@ func itemRow(report *profiler.Report, e profiler.EdgeReport, it profiler.ItemRep
 	r.only(it.Handoffs > 0, func() { r.loss("missing", itemLoss(it), it.Late, it.NotCarried, it.Causes) })
 	r.detection(it.Detection)
 	r.about(report)
+	r.harm(it.Harm)
 	return r
+}
+
+func (r *row) harm(h *profiler.Harm) {
+	r.only(h != nil, func() {
+		h := cmp.Or(h, &profiler.Harm{})
+		r.count("harm_pairs", h.Pairs)
+		r.count("hurt", h.Hurt)
+		r.count("helped", h.Helped)
+		r.count("hurt_unnoticed", h.Unnoticed)
+		r.rate("harm", h.Difference)
+		r.interval("harm", h.Interval)
+	})
 }
 
 func (r *row) loss(lost string, l profiler.Loss, late, notCarried int, counts map[profiler.Cause]int) {
@@ -101,6 +135,7 @@ func (r *row) about(report *profiler.Report) {
 	r.rate("confidence", &report.Confidence)
 	r.text("cluster", report.Cluster)
 	r.flag("scripted", report.Scripted)
+	r.late("variant", Cell(report.Variant))
 }
 
 func (r *row) aboutTrial(t *traces.Trial) {
@@ -116,9 +151,11 @@ func handoffRow(t *traces.Trial, number int, h profiler.ScoredHandoff) (r row) {
 	r.text("via", string(h.Via))
 	r.text("verdict", string(h.Verdict))
 	verdicts, counts := map[contract.Verdict]int{}, map[profiler.Cause]int{}
-	r.verdicts = map[string]contract.Verdict{}
 	for _, it := range h.Items {
-		r.verdicts[it.Item.Name] = it.Verdict
+		name := Line(it.Item.Name)
+		r.late("item_"+name, string(it.Verdict))
+		r.late("cause_of_"+name, string(it.Cause))
+		r.late("noticed_"+name, answer(it.Noticed))
 		verdicts[it.Verdict]++
 		counts[it.Cause]++
 	}
@@ -132,9 +169,46 @@ func handoffRow(t *traces.Trial, number int, h profiler.ScoredHandoff) (r row) {
 }
 
 func trialRow(s *profiler.Scored) (r row) {
-	r.aboutTrial(s.Trial)
-	r.only(s.Trial.Source == "", func() { r.put("seed", strconv.FormatInt(s.Trial.Seed, 10)) })
-	r.text("failure", s.Trial.Failure)
+	r.aboutRun(s.Trial)
+	r.handoffs(s)
+	r.twin(s.Twin)
+	r.text("success", successWords[s.Success.Verdict])
+	r.text("twin_success", successWords[cmp.Or(s.Twin, &profiler.ScoredTwin{}).Success.Verdict])
+	return r
+}
+
+var successWords = map[contract.Verdict]string{contract.Present: "yes", contract.Missing: "no", contract.Undecided: "undecided"}
+
+// armRows has a row for each time that the workflow ran.
+func armRows(s *profiler.Scored) (rows []row) {
+	add := func(t *traces.Trial, twin *profiler.ScoredTwin, success profiler.ScoredSuccess) {
+		var r row
+		r.aboutRun(t)
+		r.text("arm", string(t.Arm))
+		r.text("success", successWords[success.Verdict])
+		r.only(t == s.Trial, func() { r.handoffs(s) })
+		r.twin(twin)
+		r.guarding(s, t)
+		r.calls(t)
+		rows = append(rows, r)
+	}
+	add(s.Trial, nil, s.Success)
+	if s.Twin != nil {
+		add(s.Twin.Trial, s.Twin, s.Twin.Success)
+	}
+	if s.Guarded != nil {
+		add(s.Guarded, nil, profiler.ScoredSuccess{})
+	}
+	return rows
+}
+
+func (r *row) aboutRun(t *traces.Trial) {
+	r.aboutTrial(t)
+	r.only(t.Source == "", func() { r.put("seed", strconv.FormatInt(t.Seed, 10)) })
+	r.text("failure", t.Failure)
+}
+
+func (r *row) handoffs(s *profiler.Scored) {
 	verdicts, handoffs := map[contract.Verdict]int{}, 0
 	for _, h := range s.Handoffs {
 		if h.Chosen {
@@ -149,8 +223,11 @@ func trialRow(s *profiler.Scored) (r row) {
 	})
 	r.flag("loop", s.Looped)
 	r.flag("unclear_ownership", s.UnclearOwnership)
-	r.only(s.Twin != nil, func() {
-		twin := cmp.Or(s.Twin, &profiler.ScoredTwin{Trial: &traces.Trial{Injection: &traces.Injection{}}})
+}
+
+func (r *row) twin(twin *profiler.ScoredTwin) {
+	r.only(twin != nil, func() {
+		twin := cmp.Or(twin, &profiler.ScoredTwin{Trial: &traces.Trial{Injection: &traces.Injection{}}})
 		r.text("fault", twin.Trial.Injection.Fault)
 		r.text("injected_edge", twin.Trial.Injection.Edge.String())
 		r.text("injected_item", twin.Trial.Injection.Item)
@@ -162,7 +239,41 @@ func trialRow(s *profiler.Scored) (r row) {
 		controlled := twin.Void == "" && twin.Control != contract.Undecided
 		r.only(controlled, func() { r.flag("false_alarm", twin.Control == contract.Present) })
 	})
-	return r
+}
+
+// guarding counts an arm's handoffs by the guard's measure, which takes the contract and the claim together.
+func (r *row) guarding(s *profiler.Scored, t *traces.Trial) {
+	var checked, lossy, caught, whole, wronglyStopped, silent int
+	for _, g := range s.Guarding {
+		if g.Guarded == (t == s.Guarded) {
+			isLossy, isWhole := g.Truth == contract.Missing, g.Truth == contract.Present
+			checked, silent = checked+1, silent+oneIf(g.Silent == contract.Present)
+			lossy, caught = lossy+oneIf(isLossy), caught+oneIf(isLossy && g.Stopped)
+			whole, wronglyStopped = whole+oneIf(isWhole), wronglyStopped+oneIf(isWhole && g.Stopped)
+		}
+	}
+	r.only(s.Guarded != nil && t.Injection == nil, func() {
+		r.count("guard_handoffs", checked)
+		r.count("guard_lossy", lossy)
+		r.count("guard_caught", caught)
+		r.count("guard_whole", whole)
+		r.count("guard_wrongly_stopped", wronglyStopped)
+		r.count("guard_silent", silent)
+	})
+}
+
+func (r *row) calls(t *traces.Trial) {
+	var calls, replayed, input, output int
+	for _, call := range t.Calls {
+		if call.API != traces.StandIn {
+			calls, replayed = calls+1, replayed+oneIf(call.Replayed)
+			input, output = input+call.InputTokens, output+call.OutputTokens
+		}
+	}
+	r.count("calls", calls)
+	r.count("replayed_calls", replayed)
+	r.count("input_tokens", input)
+	r.count("output_tokens", output)
 }
 
 func writeComparisonCSV(w io.Writer, c *profiler.Comparison, o Options) error {
@@ -171,8 +282,11 @@ func writeComparisonCSV(w io.Writer, c *profiler.Comparison, o Options) error {
 		rows = append(rows, comparisonRow(c, e.Edge, "", "loss", e.Change, e.Verdict))
 		for _, it := range e.Items {
 			rows = append(rows, comparisonRow(c, e.Edge, it.Item, "loss", it.Loss, ""),
-				comparisonRow(c, e.Edge, it.Item, "detection", it.Detection, ""))
+				comparisonRow(c, e.Edge, it.Item, "detection", it.Detection, it.Detection.Verdict))
 		}
+	}
+	if c.Success != nil {
+		rows = append(rows, comparisonRow(c, "", "", "success", *c.Success, c.Success.Verdict))
 	}
 	return writeRows(w, o, comparisonRow(c, "", "", "", profiler.Change{}, ""), rows)
 }

@@ -6,7 +6,32 @@ import (
 	"github.com/fumbleprof/fumble/profiler"
 )
 
-const regression = "regression"
+const regression, improved = "regression", "improved"
+
+func changeVerdict(c profiler.Change) cell {
+	return cell{Text: c.Verdict, Tone: map[string]tone{regression: bad, improved: good, "inconclusive": doubt}[c.Verdict]}
+}
+
+// A namedChange is one that can fail a comparison.
+type namedChange struct {
+	name string
+	profiler.Change
+}
+
+func gatingChanges(c *profiler.Comparison) (all []namedChange) {
+	for _, e := range c.Edges {
+		all = append(all, namedChange{e.Edge, e.Change})
+		for _, it := range e.Items {
+			if it.Detection.BaseN+it.Detection.NewN > 0 {
+				all = append(all, namedChange{"the detection of " + it.Item + " on " + e.Edge, it.Detection})
+			}
+		}
+	}
+	if c.Success != nil {
+		all = append(all, namedChange{"success", *c.Success})
+	}
+	return all
+}
 
 func describeComparison(c *profiler.Comparison) document {
 	d := document{title: "fumble comparison", warnings: c.Warnings}
@@ -18,12 +43,18 @@ func describeComparison(c *profiler.Comparison) document {
 func (d *document) addComparison(c *profiler.Comparison) {
 	s := table("From "+c.Base+" to "+c.New, "edge", "base loss", "new loss", "change", "Newcombe", "verdict")
 	s.note("Changes are in points, with %s confidence over all the edges together. "+
-		"A regression is a rise whose whole interval is over %s.", level(c.Confidence), level(c.Margin))
-	tones := map[string]tone{regression: bad, "improved": good, "inconclusive": doubt}
+		"A regression is a change for the worse whose whole interval is beyond %s.", level(c.Confidence), level(c.Margin))
+	if c.Paired {
+		s.Notes[0] += " The runs are paired."
+	}
 	for _, e := range c.Edges {
 		s.row(words(e.Edge), cell{Text: rateRange(e.Base, nil), Under: fmt.Sprint("n=", e.BaseN)},
 			cell{Text: rateRange(e.New, nil), Under: fmt.Sprint("n=", e.NewN)},
-			words(points(e.Difference)), intervalCell(e.Interval), cell{Text: e.Verdict, Tone: tones[e.Verdict]})
+			words(points(e.Difference)), intervalCell(e.Interval), changeVerdict(e.Change))
+	}
+	if ch := c.Success; ch != nil {
+		s.add("success", words(fmt.Sprintf("%s to %s, a change of %s %s",
+			rateRange(ch.Base, nil), rateRange(ch.New, nil), points(ch.Difference), Interval(ch.Interval))), changeVerdict(*ch))
 	}
 	var differences []cell
 	for _, text := range c.Differences {
@@ -62,8 +93,8 @@ func points(difference *float64) string {
 
 func comparisonReason(c *profiler.Comparison) string {
 	edges := map[string][]string{}
-	for _, e := range c.Edges {
-		edges[e.Verdict] = append(edges[e.Verdict], e.Edge)
+	for _, ch := range gatingChanges(c) {
+		edges[ch.Verdict] = append(edges[ch.Verdict], ch.name)
 	}
 	switch {
 	case len(edges[regression]) > 0:

@@ -3,6 +3,8 @@ package report
 import (
 	"encoding/csv"
 	"io"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,16 +17,29 @@ import (
 )
 
 // Grains lists the values of --rows.
-var Grains = []string{"edges", "items", "handoffs", "trials"}
+var Grains = []string{"edges", "items", "handoffs", "trials", "arms"}
 
 // A row has each value beside its column's name, so that the two cannot drift apart.
 type row struct {
 	names, cells []string
 	trial        int
-	verdicts     map[string]contract.Verdict // of a handoff, by item
+	// later has the cells of the columns that come after those above, by name. Some are known only once all rows are in.
+	later map[string]string
 }
 
 func (r *row) put(name, cell string) { r.names, r.cells = append(r.names, name), append(r.cells, cell) }
+
+func (r *row) late(name, cell string) {
+	if r.later == nil {
+		r.later = map[string]string{}
+	}
+	r.later[name] = cell
+}
+
+// answer is true, false, or empty for anything else.
+func answer(v contract.Verdict) string {
+	return map[contract.Verdict]string{contract.Present: "true", contract.Missing: "false"}[v]
+}
 
 func (r *row) text(name, value string) { r.put(name, Cell(value)) }
 
@@ -59,64 +74,91 @@ func (r *row) only(measured bool, put func()) {
 }
 
 type csvRenderer struct {
-	options Options
-	rows    []row
+	options     Options
+	rows        []row
+	caseColumns map[string]bool
 }
 
-func newCSV(o Options) Renderer { return &csvRenderer{options: o} }
+func newCSV(o Options) Renderer { return &csvRenderer{options: o, caseColumns: map[string]bool{}} }
 
-func (c *csvRenderer) Add(s *profiler.Scored) {
-	add := func(r row) {
-		r.names, r.trial = nil, s.Trial.Number // the header has them
-		c.rows = append(c.rows, r)
+func (c *csvRenderer) Add(reference *profiler.Scored) {
+	for _, s := range reference.All() {
+		for _, r := range rowsOf(s, c.options.Rows) {
+			r.names, r.trial = nil, s.Trial.Number // the header has them
+			r.late("variant", Cell(s.Trial.Variant))
+			for column, value := range s.Trial.Values {
+				r.late(caseColumn+Line(column), Cell(value))
+				c.caseColumns[caseColumn+Line(column)] = true
+			}
+			c.rows = append(c.rows, r)
+		}
 	}
-	switch c.options.Rows {
+}
+
+const caseColumn = "case_"
+
+func rowsOf(s *profiler.Scored, grain string) (rows []row) {
+	switch grain {
 	case "trials":
-		add(trialRow(s))
+		return []row{trialRow(s)}
+	case "arms":
+		return armRows(s)
 	case "handoffs":
 		for i, h := range s.Handoffs {
 			if h.Chosen {
-				add(handoffRow(s.Trial, i+1, h))
+				rows = append(rows, handoffRow(s.Trial, i+1, h))
 			}
 		}
 	}
+	return rows
 }
 
 func (c *csvRenderer) Render(w io.Writer, r *profiler.Report) error {
 	var header row
+	blank := &profiler.Scored{Trial: &traces.Trial{}}
 	rows := slices.SortedStableFunc(slices.Values(c.rows), func(a, b row) int { return a.trial - b.trial })
+	later := []string{"run", "variant"}
 	switch c.options.Rows {
-	case "trials":
-		header = trialRow(&profiler.Scored{Trial: &traces.Trial{}})
+	case "trials", "arms":
+		header = rowsOf(blank, c.options.Rows)[0]
 	case "handoffs":
-		header = handoffRow(&traces.Trial{}, 0, profiler.ScoredHandoff{})
-		for _, item := range itemNames(r) {
-			header.put("item_"+Line(item), "")
-			for i := range rows {
-				rows[i].cells = append(rows[i].cells, string(rows[i].verdicts[item]))
-			}
-		}
+		header = handoffRow(blank.Trial, 0, profiler.ScoredHandoff{})
+		later = slices.Concat(itemColumns(r, "item_"), later, itemColumns(r, "cause_of_"), itemColumns(r, "noticed_"))
 	case "items":
-		header = itemRow(r, profiler.EdgeReport{}, profiler.ItemReport{})
-		for _, e := range r.Edges {
-			for _, it := range e.Items {
-				rows = append(rows, itemRow(r, e, it))
-			}
-		}
+		header, rows = itemRow(r, profiler.EdgeReport{}, profiler.ItemReport{}), itemRows(r)
 	default:
-		header = edgeRow(r, profiler.EdgeReport{})
-		for _, e := range r.Edges {
-			rows = append(rows, edgeRow(r, e))
+		header, rows = edgeRow(r, profiler.EdgeReport{}), edgeRows(r)
+	}
+	later = append(later, slices.Sorted(maps.Keys(c.caseColumns))...)
+	header.names = append(header.names, later...)
+	for i := range rows {
+		rows[i].late("run", Cell(runID(r)))
+		for _, name := range later {
+			rows[i].cells = append(rows[i].cells, rows[i].later[name])
 		}
 	}
 	return writeRows(w, c.options, header, rows)
 }
 
-func itemNames(r *profiler.Report) (names []string) {
-	for _, e := range r.Edges {
-		for _, it := range e.Items {
-			if !slices.Contains(names, it.Item) {
-				names = append(names, it.Item)
+// runID is the name of the run's folder, or of the one that holds its shards.
+func runID(r *profiler.Report) string {
+	if len(r.Runs) == 0 || r.Runs[0].Dir == "" {
+		return ""
+	}
+	dir, _ := filepath.Abs(r.Runs[0].Dir)
+	if r.Runs[0].Settings.Shards > 1 {
+		dir = filepath.Dir(dir)
+	}
+	return filepath.Base(dir)
+}
+
+func itemColumns(r *profiler.Report, prefix string) (names []string) {
+	for _, v := range r.ByVariant() {
+		for _, e := range v.Edges {
+			for _, it := range e.Items {
+				if name := prefix + Line(it.Item); !slices.Contains(names, name) {
+					names = append(names, name)
+				}
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 // An exhibit is the evidence on one handoff, one twin or one failure.
 type exhibit struct {
+	Variant string `json:"-"`
 	Trial   int    `json:"trial"`
 	Case    string `json:"case,omitempty"`
 	Title   string `json:"title"`
@@ -35,6 +36,7 @@ func entries(s *profiler.Scored) []entry {
 		all = append(all, entry{edge, chosen, filters, func() exhibit {
 			e := build()
 			e.Trial, e.Case = s.Trial.Number, cmp.Or(s.Trial.Case, s.Trial.Source)
+			e.Variant = s.Trial.Variant
 			return e
 		}})
 	}
@@ -44,6 +46,10 @@ func entries(s *profiler.Scored) []entry {
 	if s.Trial.Failure != "" {
 		add(traces.Edge{}, true, []Filter{{Kind: failed}}, func() exhibit { return failureExhibit(s.Trial) })
 	}
+	if verdict := s.Success.Verdict; verdict != "" {
+		kind := map[contract.Verdict]string{contract.Missing: taskFailed, contract.Undecided: ungraded}[verdict]
+		add(traces.Edge{}, kind != "", []Filter{{Kind: kind}}, func() exhibit { return taskExhibit(s.Trial, s.Success) })
+	}
 	if s.Looped {
 		add(traces.Edge{}, true, []Filter{{Kind: loop}}, func() exhibit { return courseExhibit(s, "loop") })
 	}
@@ -52,7 +58,7 @@ func entries(s *profiler.Scored) []entry {
 			func() exhibit { return courseExhibit(s, "unclear ownership") })
 	}
 	if s.Twin != nil {
-		add(s.Twin.Trial.Injection.Edge, true, twinFilters(s.Twin), func() exhibit { return twinExhibit(s) })
+		add(s.Twin.Trial.Injection.Edge, true, twinFilters(s), func() exhibit { return twinExhibit(s) })
 	}
 	if s.Guarded != nil {
 		for _, check := range s.Guarded.Checks {
@@ -167,6 +173,22 @@ func itemPane(title string, messages []traces.Message, items []profiler.ScoredIt
 func failureExhibit(t *traces.Trial) exhibit {
 	facts := []fact{say("failure", t.Failure)}
 	return exhibit{Title: "the workflow", Verdict: cell{Text: "failed", Tone: bad}, Facts: facts, Panes: streams(t)}
+}
+
+var taskCells = map[contract.Verdict]cell{
+	contract.Present:   {Text: "done", Tone: good},
+	contract.Missing:   {Text: "not done", Tone: bad},
+	contract.Undecided: {Text: "undecided", Tone: doubt},
+}
+
+func taskExhibit(t *traces.Trial, success profiler.ScoredSuccess) exhibit {
+	var facts section
+	facts.add("reason", words(success.Reason))
+	panes := streams(t)
+	if g := t.Grade; g != nil && g.Stderr != "" {
+		panes = append(panes, pane{Title: "the grader's stderr", Passages: []passage{whole("", g.Stderr, "")}})
+	}
+	return exhibit{Title: "the task", Verdict: taskCells[success.Verdict], Facts: facts.Facts, Panes: panes}
 }
 
 // courseExhibit lists a trial's handoffs, for a fault in how control passed.

@@ -70,7 +70,7 @@ const (
 )
 
 func figures(r *profiler.Report) []figure {
-	all := []figure{graph(r), forest(r), scatter(r)}
+	all := []figure{graph(r), forest(r), scatter(r), harmPlot(r), variantPlot(r)}
 	return slices.DeleteFunc(all, func(f figure) bool { return len(f.Marks) == 0 })
 }
 

@@ -32,6 +32,9 @@ const (
 	falseAlarm    = "false-alarm"
 	failed        = "failed"
 	guarded       = "guarded"
+	hurt          = "hurt"
+	taskFailed    = "task-failed"
+	ungraded      = "ungraded"
 	loop          = "loop"
 	unclearOwner  = "unclear-ownership"
 )
@@ -55,7 +58,7 @@ func Kinds() []string {
 	for _, outcome := range outcomes {
 		kinds = append(kinds, kindOf(outcome))
 	}
-	return append(kinds, void, falseAlarm, guarded, failed, loop, unclearOwner)
+	return append(kinds, void, falseAlarm, hurt, guarded, failed, taskFailed, ungraded, loop, unclearOwner)
 }
 
 // kindOf keeps an undecided twin apart from an undecided handoff.
@@ -108,12 +111,16 @@ func handoffFilters(h profiler.ScoredHandoff) []Filter {
 	return all
 }
 
-func twinFilters(twin *profiler.ScoredTwin) (all []Filter) {
+func twinFilters(s *profiler.Scored) (all []Filter) {
+	twin := s.Twin
 	kinds := []string{injected, kindOf(twin.Outcome)}
 	if twin.Void != "" {
 		kinds = []string{void}
 	} else if twin.Control == contract.Present {
 		kinds = append(kinds, falseAlarm)
+	}
+	if s.Hurt() {
+		kinds = append(kinds, hurt)
 	}
 	edge := twin.Trial.Injection.Edge.String()
 	for _, kind := range kinds {
@@ -142,6 +149,7 @@ func (f Filter) title() string {
 		ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed",
 		late: "Late arrivals", notCarried: "Items that the receiver held already",
 		injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins", falseAlarm: "False alarms",
+		hurt: "Twins that failed a task which their trial did", taskFailed: "Trials that failed their task", ungraded: "Trials whose success is undecided",
 		failed: "Failed trials", guarded: "Guarded handoffs",
 		loop: "Trials with a loop", unclearOwner: "Trials with unclear ownership",
 	}[f.Kind]

@@ -24,7 +24,7 @@ import (
 
 // Options are the choices that a format may take.
 type Options struct {
-	// Rows is the grain of CSV: "edges", "items", "handoffs" or "trials".
+	// Rows is the grain of CSV: "edges", "items", "handoffs", "trials" or "arms".
 	Rows string
 	// Color allows escape sequences.
 	Color bool

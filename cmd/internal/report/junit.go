@@ -73,16 +73,18 @@ func writeJUnit(w io.Writer, r *profiler.Report, o Options) error {
 			s.Time += float64(m.Ended.Sub(m.Started).Milliseconds()) / 1000
 		}
 	}
-	for _, e := range r.Edges {
-		switch g := e.Gate; {
-		case g != nil:
-			s.add("gate", e.Edge, g.Verdict, g.Reason+aside(thresholds(g)), edgeText(r, e))
-		case hasContract(e):
-			s.add("gate", e.Edge, "", "no gate: set max_loss or --max-loss", edgeText(r, e))
+	for _, v := range r.ByVariant() {
+		for _, e := range v.Edges {
+			switch g := e.Gate; {
+			case g != nil:
+				s.add("gate", within(v, e.Edge), g.Verdict, g.Reason+aside(thresholds(g)), edgeText(v, e))
+			case hasContract(e):
+				s.add("gate", within(v, e.Edge), "", "no gate: set max_loss or --max-loss", edgeText(v, e))
+			}
 		}
-	}
-	if r.Baseline != nil {
-		s.addComparison(r.Baseline)
+		if v.Baseline != nil {
+			s.addComparison(v, v.Baseline)
+		}
 	}
 	switch {
 	case r.Verdict == profiler.Unmeasured:
@@ -105,19 +107,19 @@ func edgeText(r *profiler.Report, e profiler.EdgeReport) string {
 
 func writeComparisonJUnit(w io.Writer, c *profiler.Comparison, _ Options) error {
 	var s junitSuite
-	s.addComparison(c)
+	s.addComparison(&profiler.Report{}, c)
 	return s.write(w, describeComparison(c), c.Verdict)
 }
 
-func (s *junitSuite) addComparison(c *profiler.Comparison) {
-	for _, e := range c.Edges {
+func (s *junitSuite) addComparison(of *profiler.Report, c *profiler.Comparison) {
+	for _, e := range gatingChanges(c) {
 		verdict := profiler.Pass
-		reason := fmt.Sprintf("%s: the loss rate went from %s to %s",
+		reason := fmt.Sprintf("%s: the rate went from %s to %s",
 			e.Verdict, rateRange(e.Base, nil), rateRange(e.New, nil))
 		switch {
 		case e.Verdict == string(profiler.Inconclusive):
 			verdict = profiler.Inconclusive
-		case e.Interval == nil && c.Verdict == profiler.Pass:
+		case e.Interval == nil && c.Verdict != profiler.Unmeasured:
 			verdict = ""
 		case e.Interval == nil:
 			verdict = profiler.Unmeasured
@@ -127,7 +129,7 @@ func (s *junitSuite) addComparison(c *profiler.Comparison) {
 		if e.Interval != nil {
 			reason += ", a change of " + points(e.Difference) + " points " + Interval(e.Interval)
 		}
-		s.add("baseline", e.Edge, verdict, reason, "")
+		s.add("baseline", within(of, e.name), verdict, reason, "")
 	}
 }
 

@@ -25,7 +25,7 @@ func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 		return []profiler.EdgeReport{{Edge: "a->b", Items: []profiler.ItemReport{{}}, Gate: &profiler.Gate{Verdict: v}}}
 	}
 	compared := func(v profiler.Verdict, edge string, interval *stats.Interval) profiler.Report {
-		return profiler.Report{Verdict: v, Baseline: &profiler.Comparison{Verdict: v, Edges: []profiler.EdgeChange{{Verdict: edge, Change: profiler.Change{Interval: interval}}}}}
+		return profiler.Report{Verdict: v, Baseline: &profiler.Comparison{Verdict: v, Edges: []profiler.EdgeChange{{Change: profiler.Change{Verdict: edge, Interval: interval}}}}}
 	}
 	for _, c := range []struct {
 		want   string

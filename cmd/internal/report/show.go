@@ -58,6 +58,9 @@ func (t *terminal) exhibit(e exhibit) {
 	if e.Case != "" {
 		name += aside("case " + e.Case)
 	}
+	if e.Variant != "" {
+		name += ", variant " + e.Variant
+	}
 	t.paragraph("", cell{Text: name + ", " + e.Title + ": ", Tone: strong}, e.Verdict)
 	t.facts("  ", e.Facts)
 	for _, p := range e.Panes {

@@ -20,6 +20,8 @@ func describe(r *profiler.Report, o Options, cases int) document {
 		d.add(caseSection(e, cases))
 		d.add(guardSection(e))
 	}
+	d.add(harmSection(r))
+	d.addVariants(r)
 	d.add(survivalSection(r.Survival))
 	d.add(structureSection(r.Structure))
 	if r.Baseline != nil {
@@ -27,18 +29,24 @@ func describe(r *profiler.Report, o Options, cases int) document {
 	}
 	d.add(gateSection(r))
 	d.conclude(r, o)
+	d.closing = slices.Concat(d.closing, mostHarmful(r), bestVariant(r))
 	return d
 }
 
-// Warnings returns a report's warnings, with those of its baseline.
+// Warnings returns a report's warnings, with those of its comparisons.
 func Warnings(r *profiler.Report) []string {
 	warnings := slices.Clone(r.Warnings)
-	if r.Baseline != nil {
-		for _, warning := range r.Baseline.Warnings {
-			if !slices.Contains(warnings, warning) {
-				warnings = append(warnings, warning)
+	add := func(prefix string, c *profiler.Comparison) {
+		for _, warning := range cmp.Or(c, &profiler.Comparison{}).Warnings {
+			if !slices.Contains(warnings, warning) && !slices.Contains(warnings, prefix+warning) {
+				warnings = append(warnings, prefix+warning)
 			}
 		}
+	}
+	add("", r.Baseline)
+	for _, v := range r.Variants {
+		add("variant "+v.Variant+": ", v.Baseline)
+		add("variant "+v.Variant+": ", v.Against)
 	}
 	return warnings
 }
@@ -53,11 +61,12 @@ func opening(r *profiler.Report) []string {
 	twins := counted(t.Injected, "injected") + aside(counted(t.FailedInjected, "failed"))
 	others := list(counted(t.Guarded, "guarded"), counted(t.Retried, "retried"), counted(t.Skipped, "unreadable"))
 	lines := []string{list(trials, twins, others, dated(r)) + "."}
-	if calls.Live+calls.Replayed > 0 {
-		usage := "Model calls: " + list(fmt.Sprint(calls.Live, " live"), counted(calls.Replayed, "replayed")) + "."
-		if r.Tokens.Live+r.Tokens.Replayed > 0 {
-			usage += " Tokens: " + list(fmt.Sprint(r.Tokens.Live, " live"), counted(r.Tokens.Replayed, "replayed")) + "."
-		}
+	if n := len(r.Variants); n > 1 {
+		lines = append(lines, fmt.Sprintf("Those are of %s, the first of %d variants, as are the figures that name no other.", r.Variant, n))
+	} else if n == 1 {
+		lines = append(lines, "The variant is "+r.Variant+".")
+	}
+	if usage := usageLine(r); usage != "" {
 		lines = append(lines, usage)
 	}
 	if j := r.Judge; j != nil {
@@ -73,7 +82,7 @@ func opening(r *profiler.Report) []string {
 		lines = append(lines, cmp.Or(map[string]string{
 			"interrupted": "The run was interrupted.",
 			"decided":     "The run stopped early, once its gate was decided.",
-			"limit":       "The run stopped at its limit on calls or tokens.",
+			"limit":       "The run stopped at its limit on calls, tokens or cost.",
 			"failing":     "The run stopped because its trials were failing.",
 		}[r.Stopped], "The run stopped: "+r.Stopped+"."))
 	}
@@ -81,6 +90,25 @@ func opening(r *profiler.Report) []string {
 		lines = append(lines, "The agents are scripted, so these figures say nothing about a real model.")
 	}
 	return lines
+}
+
+// usageLine is of the whole run, since all of it was paid for.
+func usageLine(r *profiler.Report) string {
+	spent := r.Spent()
+	if spent.Calls.Live+spent.Calls.Replayed == 0 {
+		return ""
+	}
+	usage := "Model calls: " + list(fmt.Sprint(spent.Calls.Live, " live"), counted(spent.Calls.Replayed, "replayed")) + "."
+	if spent.Tokens.Live+spent.Tokens.Replayed > 0 {
+		usage += " Tokens: " + list(fmt.Sprint(spent.Tokens.Live, " live"), counted(spent.Tokens.Replayed, "replayed")) + "."
+	}
+	if spent.Cost != nil {
+		usage += " Cost: " + Money(*spent.Cost) + "."
+	}
+	if len(r.Variants) > 1 {
+		return "All variants together. " + usage
+	}
+	return usage
 }
 
 // dated says when the run began, or when its first and last shards did.
@@ -204,15 +232,25 @@ const gatesTitle = "Gates"
 
 func gateSection(r *profiler.Report) section {
 	s := section{Title: gatesTitle}
-	for _, e := range r.Edges {
-		if g := e.Gate; g != nil {
-			s.Facts = append(s.Facts, verdictFact(g.Verdict, e.Edge+aside(thresholds(g))+": "+g.Reason))
+	for _, v := range r.ByVariant() {
+		for _, e := range v.Edges {
+			if g := e.Gate; g != nil {
+				s.Facts = append(s.Facts, verdictFact(g.Verdict, within(v, e.Edge)+aside(thresholds(g))+": "+g.Reason))
+			}
+		}
+		if v.Baseline != nil {
+			s.Facts = append(s.Facts, verdictFact(v.Baseline.Verdict, within(v, "baseline")+": "+comparisonReason(v.Baseline)))
 		}
 	}
-	if r.Baseline != nil {
-		s.Facts = append(s.Facts, verdictFact(r.Baseline.Verdict, "baseline: "+comparisonReason(r.Baseline)))
-	}
 	return s
+}
+
+// within puts the report's variant, if it has one, before a name.
+func within(r *profiler.Report, name string) string {
+	if r.Variant == "" {
+		return name
+	}
+	return r.Variant + ", " + name
 }
 
 func verdictFact(v profiler.Verdict, text string) fact {

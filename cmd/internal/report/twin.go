@@ -38,6 +38,7 @@ func twinExhibit(s *profiler.Scored) exhibit {
 	}
 	facts.add("in the words", words(twin.Evidence))
 	facts.add("reason", words(twin.Reason))
+	facts.add("the task", taskCells[twin.Success.Verdict], words(twin.Success.Reason))
 	facts.add("failure", words(twin.Trial.Failure))
 	if twin.Void == "" {
 		facts.add("control", cell{Text: map[contract.Verdict]string{

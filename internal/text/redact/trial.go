@@ -43,6 +43,9 @@ func (r Redactor) Trial(original *traces.Trial, hides Hides) *traces.Trial {
 	t.Stdout, t.Stderr, t.Failure = r.Text(t.Stdout), r.Text(t.Stderr), r.Text(t.Failure)
 	t.Case, t.Values, t.Source = r.Text(t.Case), r.Values(t.Values), r.Credentials(t.Source)
 	t.Shared = r.Text(t.Shared)
+	if g := t.Grade; g != nil {
+		t.Grade = &traces.Grade{Done: g.Done, Doubt: r.Text(g.Doubt), Stderr: r.Text(g.Stderr)}
+	}
 	return &t
 }
 

@@ -27,12 +27,16 @@ const (
 type Result struct{ Stdout, Stderr, Failure string }
 
 // Run runs a command until it exits or ctx ends, and then ends whatever it started. An error is no fault of the command's.
-func Run(ctx context.Context, command config.Command, dir string, env []string) (Result, error) {
+// Stdin may be nil.
+func Run(ctx context.Context, command config.Command, dir string, env []string, stdin *os.File) (Result, error) {
 	cmd := shell(command.Shell)
 	if command.Shell == "" {
 		cmd = exec.Command(command.Args[0], command.Args[1:]...)
 	}
 	cmd.Dir = dir
+	if stdin != nil {
+		cmd.Stdin = stdin
+	}
 	cmd.Env = append(cmd.Environ(), env...)
 	stdout, errOut := newCapture(maxStdout)
 	stderr, errErr := newCapture(maxStderr)

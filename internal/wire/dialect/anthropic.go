@@ -175,6 +175,7 @@ func anthropicCut(message gjson.Result) bool {
 
 // anthropicUsage counts cached input too, as the other APIs do. A stream's counts are running totals.
 func anthropicUsage(call *traces.Call, usage gjson.Result) {
+	call.CachedTokens = max(call.CachedTokens, int(usage.Get("cache_read_input_tokens").Int()))
 	// The top level leaves out a compaction, which is among the iterations.
 	for _, steps := range [][]gjson.Result{{usage}, usage.Get("iterations").Array()} {
 		var input, output int64

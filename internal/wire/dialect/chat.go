@@ -111,6 +111,7 @@ func chatFailed(choice gjson.Result) bool {
 func chatUsage(call *traces.Call, body gjson.Result) {
 	if usage := body.Get("usage"); usage.IsObject() {
 		call.InputTokens = int(usage.Get("prompt_tokens").Int())
+		call.CachedTokens = int(usage.Get("prompt_tokens_details.cached_tokens").Int())
 		call.OutputTokens = int(usage.Get("completion_tokens").Int())
 	}
 }

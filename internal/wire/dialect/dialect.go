@@ -40,6 +40,8 @@ type Dialect interface {
 	// Rewrite returns the request with the edits made. They refer to call.Context. Even
 	// with none it may change a request that refers to an earlier, rewritten one.
 	Rewrite(call *traces.Call, body []byte, edits []traces.Edit) ([]byte, error)
+	// Instruct returns the request with text at the end of its system prompt.
+	Instruct(body []byte, text string) ([]byte, error)
 }
 
 // A Keeper is a dialect whose server keeps history, which requests other than model calls can change.
@@ -111,7 +113,10 @@ func ReadRequest(d Dialect, call *traces.Call, path string, body []byte) error {
 	// A request that was rewritten is read into the same call again.
 	call.API, call.Incomplete, call.Opaque = d.Name(), "", false
 	call.Tools, call.Context = nil, nil
-	return d.Request(call, path, gjson.Parse(text))
+	parsed := gjson.Parse(text)
+	err := d.Request(call, path, parsed)
+	call.Settings = settingsOf(call, parsed)
+	return err
 }
 
 // Rewrite is d's, unless that would turn a request that the API accepts into one that it refuses.

@@ -64,6 +64,7 @@ func (g gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 func geminiUsage(call *traces.Call, usage gjson.Result) {
 	input := usage.Get("promptTokenCount").Int() + usage.Get("toolUsePromptTokenCount").Int()
 	output := usage.Get("candidatesTokenCount").Int() + usage.Get("thoughtsTokenCount").Int()
+	call.CachedTokens = cmp.Or(int(usage.Get("cachedContentTokenCount").Int()), call.CachedTokens)
 	call.InputTokens, call.OutputTokens = cmp.Or(int(input), call.InputTokens), cmp.Or(int(output), call.OutputTokens)
 }
 

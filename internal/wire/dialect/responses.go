@@ -160,6 +160,7 @@ func (r responses) Response(call *traces.Call, body gjson.Result) error {
 // finish reads a whole response. Some servers leave out of it the items that they streamed.
 func (r responses) finish(call *traces.Call, body gjson.Result, streamed []gjson.Result) error {
 	call.InputTokens = int(body.Get("usage.input_tokens").Int())
+	call.CachedTokens = int(body.Get("usage.input_tokens_details.cached_tokens").Int())
 	call.OutputTokens = int(body.Get("usage.output_tokens").Int())
 	id, status, output := body.Get("id").Str, body.Get("status").Str, body.Get("output")
 	if status == "queued" || status == "in_progress" {

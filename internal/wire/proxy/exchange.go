@@ -19,6 +19,8 @@ type exchange struct {
 	call      *traces.Call
 	forwarded []byte
 	action    Action
+	replay    *traces.Reply
+	model     string // that a hook chose
 	admitted  bool
 	rewritten bool
 	ended     sync.Once
@@ -28,8 +30,8 @@ type exchange struct {
 // a stream and at once calls again must be seen to do so in that order.
 const closeNoticed = 10 * time.Millisecond
 
-func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []byte) *exchange {
-	x := &exchange{session: s, dialect: d, call: &traces.Call{}, forwarded: body}
+func (s *Session) begin(r *http.Request, d dialect.Dialect, to route, path string, body []byte) *exchange {
+	x := &exchange{session: s, dialect: d, call: &traces.Call{Route: to.variable}, forwarded: body}
 	for _, name := range s.server.Headers {
 		if value := r.Header.Get(name); value != "" {
 			if x.call.Headers == nil {
@@ -49,6 +51,9 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 		if err == nil {
 			err = dialect.ReadRequest(d, x.call, path, plain)
 		}
+		if err == nil && s.hook != nil {
+			path, plain, err = x.vary(path, plain)
+		}
 		if err != nil {
 			s.unread(fmt.Sprintf("a request to %s: %v", path, err))
 			return
@@ -61,14 +66,38 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, path string, body []
 		x.call.Seq, x.call.Start = len(s.recording.Calls)+1, now
 		s.recording.Calls = append(s.recording.Calls, x.call)
 		if s.hook != nil {
-			x.action = s.hook(s.ctx, x.call)
+			x.action = s.hook.Intervene(x.call)
 			x.edit(path, plain)
+			x.replay = s.hook.Replay(x.call)
 		}
 	})
 	if s.hook != nil || behind {
 		s.catchUp()
 	}
 	return x
+}
+
+// vary returns the request with the hook's model and instruction, as if the client had sent that.
+func (x *exchange) vary(path string, plain []byte) (_ string, body []byte, err error) {
+	model, instruction := x.session.hook.Vary(x.call)
+	if model+instruction == "" {
+		return path, plain, nil
+	}
+	if body = plain; instruction != "" {
+		body, err = x.dialect.Instruct(body, instruction)
+	}
+	if err == nil && model != "" {
+		body, err = dialect.WithModel(body, model)
+	}
+	if err != nil {
+		x.call.Unedited = err.Error()
+		return path, plain, nil
+	}
+	if model != "" {
+		path = dialect.PathWithModel(path, model)
+	}
+	x.forwarded, x.rewritten, x.model = body, true, model
+	return path, body, dialect.ReadRequest(x.dialect, x.call, path, body)
 }
 
 // edit reads the rewritten request back, so that the record is what the model really got.
@@ -94,7 +123,7 @@ func (x *exchange) edit(path string, plain []byte) {
 // answer replies without the model, if the hook or the meter says so.
 func (x *exchange) answer(w http.ResponseWriter, r *http.Request) bool {
 	s, refusal := x.session, x.action.Refusal
-	if reply := x.action.Reply; reply != nil {
+	if reply := x.replay; reply != nil && refusal == "" {
 		x.end(*reply, "")
 		if x.withheld(r) {
 			Refuse(w, http.StatusBadRequest, errWithheld.Error())
@@ -131,7 +160,7 @@ func (x *exchange) fail(status int, why string) { x.end(traces.Reply{Status: sta
 func (x *exchange) end(reply traces.Reply, failure string) {
 	x.ended.Do(func() {
 		x.session.later(func(now time.Time) {
-			x.call.End, x.call.Reply, x.call.Replayed = now, &reply, x.action.Reply != nil
+			x.call.End, x.call.Reply, x.call.Replayed = now, &reply, x.replay != nil && failure == ""
 			x.call.Error = failure
 			if failure == "" {
 				dialect.ReadReply(x.dialect, x.call)

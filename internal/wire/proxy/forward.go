@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/text/redact"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -27,7 +28,8 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		s.abandon(w, err)
 		return
 	}
-	relay := s.relay(to.target, to.below(path))
+	below := to.below(path)
+	relay := s.relay(to.target, below)
 	path = strings.TrimPrefix(path, to.suffix)
 	d, keeper := s.dialects.For(r.Method, path), s.dialects.Keeper(path)
 	if d == nil && keeper == nil {
@@ -50,10 +52,13 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		s.abandon(w, cannotStop("a request for several replies, or for one in the background"))
 		return
 	}
-	x := s.begin(r, d, path, body)
+	x := s.begin(r, d, to, path, body)
 	defer func() { go s.catchUp() }()
 	if x.answer(w, r) {
 		return
+	}
+	if x.model != "" {
+		relay = s.relay(to.target, dialect.PathWithModel(below, x.model))
 	}
 	if x.rewritten {
 		r.Header.Del("Content-Encoding")

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
-	"context"
 	"fmt"
 	"io"
 	"net"
@@ -25,8 +24,14 @@ const (
 	reply    = `{"choices":[{"message":{"content":"hi"}}]}`
 )
 
+type editor func(*traces.Call) Action
+
+func (editor) Vary(*traces.Call) (_, _ string)      { return "", "" }
+func (e editor) Intervene(call *traces.Call) Action { return e(call) }
+func (editor) Replay(*traces.Call) *traces.Reply    { return nil }
+
 // open starts a session whose every provider is the handler.
-func open(t *testing.T, hook Hook, model http.HandlerFunc) *Session {
+func open(t *testing.T, edit editor, model http.HandlerFunc) *Session {
 	t.Helper()
 	upstream := httptest.NewServer(model)
 	t.Cleanup(upstream.Close)
@@ -39,6 +44,10 @@ func open(t *testing.T, hook Hook, model http.HandlerFunc) *Session {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Close)
+	var hook Hook
+	if edit != nil {
+		hook = edit
+	}
 	return server.Open(hook, http.NotFoundHandler(), func() {})
 }
 
@@ -179,7 +188,7 @@ func TestGzipIsReadAndRewritten(t *testing.T) {
 	zipper := gzip.NewWriter(&packed)
 	_, _ = io.WriteString(zipper, question)
 	zipper.Close()
-	s := open(t, func(_ context.Context, call *traces.Call) Action {
+	s := open(t, func(call *traces.Call) Action {
 		return Action{Edits: []traces.Edit{{Span: traces.Span{End: 4}}}[:call.Seq-1]}
 	}, echo)
 	for _, want := range []string{"gzip" + packed.String(), strings.Replace(question, "hello", "o", 1)} {
@@ -245,7 +254,7 @@ func TestOnlyARunningTrialReachesOnlyItsUpstream(t *testing.T) {
 func TestFailuresReachTheClientAndEveryRetryIsRewritten(t *testing.T) {
 	statuses := []int{http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusBadGateway, http.StatusOK}
 	var next atomic.Int32
-	s := open(t, func(context.Context, *traces.Call) Action {
+	s := open(t, func(*traces.Call) Action {
 		return Action{Edits: []traces.Edit{{Span: traces.Span{End: 4}}}}
 	}, func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); bytes.Contains(body, []byte("hello")) {

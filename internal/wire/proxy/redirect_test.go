@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"context"
 	"encoding/pem"
 	"io"
 	"net/http"
@@ -17,7 +16,7 @@ import (
 const editable = `{"messages":[{"role":"user","content":"aXb"}]}`
 
 func TestAnEditGoesThroughARedirect(t *testing.T) {
-	cut := func(context.Context, *traces.Call) Action {
+	cut := func(*traces.Call) Action {
 		return Action{Edits: []traces.Edit{{Span: traces.Span{Start: 1, End: 2}}}}
 	}
 	s := open(t, cut, func(w http.ResponseWriter, r *http.Request) {

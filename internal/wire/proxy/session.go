@@ -16,14 +16,19 @@ import (
 // maxBacklog bounds the memory that waits to be parsed. Past it, a request waits for the parser.
 const maxBacklog = 16 << 20
 
-// A Hook sees each model call before it is forwarded, one at a time.
-type Hook func(context.Context, *traces.Call) Action
+// A Hook sees each model call before it is forwarded, one at a time. Its methods are called in this order.
+type Hook interface {
+	// Vary returns the model to call in place of the request's, and what to add to its system prompt. Either may be "".
+	Vary(*traces.Call) (model, instruction string)
+	// Intervene sees the call as Vary left it.
+	Intervene(*traces.Call) Action
+	// Replay sees the call as it would go out, and returns what to serve in place of the model's reply, or nil.
+	Replay(*traces.Call) *traces.Reply
+}
 
 // An Action is what a hook wants done with a call. The zero value forwards it untouched.
 type Action struct {
 	Edits []traces.Edit
-	// Reply is served in place of the model's.
-	Reply *traces.Reply
 	// Refusal is sent as an error in place of forwarding the call.
 	Refusal string
 }

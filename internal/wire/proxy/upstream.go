@@ -71,6 +71,14 @@ func (s *Server) Unrouted() (calls []string) {
 	return calls
 }
 
+// Target returns where the calls go that a variable leads to the proxy, or "".
+func (s *Server) Target(variable string) string {
+	if i := slices.IndexFunc(s.routes, func(r route) bool { return r.variable == variable }); i >= 0 {
+		return s.routes[i].target.String()
+	}
+	return ""
+}
+
 // goesToVertex reports whether Google's client would take an address of ours for a gateway, and call it with no project or token.
 func goesToVertex(env environ.Environ) bool {
 	chosen, _ := strconv.ParseBool(env.Get("GOOGLE_GENAI_USE_VERTEXAI"))

@@ -1,4 +1,0 @@
-version: 1
-judge:
-  model: smollm2
-  jobs: 2
