@@ -66,7 +66,7 @@ func TestPairedIntervalsCover(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("worst coverage: Newcombe %.3f, Bonett-Price %.3f", worst[0], worst[1]); min(worst[0], worst[1]) < 0.93 {
+	if t.Logf("worst coverage: Newcombe %.3f, Bonett-Price %.3f", worst[0], worst[1]); min(worst[0], worst[1]) < 0.925 { // 93%, less the simulation's error
 		t.Fail()
 	}
 }

@@ -17,7 +17,7 @@ func compareCommand() *cobra.Command {
 	margin := new(profiler.DefaultMargin)
 	cmd := &cobra.Command{
 		Use:   "compare BASE NEW",
-		Short: "Show how loss and detection changed from one stored run to another",
+		Short: "Show how loss, detection and success changed from one stored run to another",
 		Long:  "Compare calls no agent. BASE and NEW are each a run, or a folder of one run's shards. Only a shown regression exits 1.",
 		Example: `  fumble compare runs/before runs/after
   fumble compare runs/before runs/after --config fumble.yaml --edge planner:builder`,
@@ -45,7 +45,7 @@ func compareCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&o.Config, "config", "c", "", "score both runs under this config `file` (default each run's own)")
 	flags.StringArrayVar(&o.Edges, "edge", nil, "`edge` to compare, as 'planner->builder' or planner:builder; repeatable (default all)")
-	flags.Var(rateFlag(&margin), "margin", "the rise in loss rate that a regression must be shown to exceed (default 2%)")
+	flags.Var(rateFlag(&margin), "margin", "the change for the worse that a regression must be shown to exceed (default 2%)")
 	addConfidenceFlag(cmd, &o.Confidence)
 	addVariantFlag(cmd, &o)
 	out.addFlags(cmd)

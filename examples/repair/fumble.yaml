@@ -14,3 +14,10 @@ items:
 edges:
   planner->builder:
     requires: [budget, rejected]
+success:
+  requires: [budget]
+variants:
+  today: {}
+  terse: {env: {TERSE: "1"}}
+  reordered: {env: {CONSTRAINTS_FIRST: "1"}}
+  wider: {env: {QUEUE_LINES: 5}}

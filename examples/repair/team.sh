@@ -1,9 +1,9 @@
 # Two scripted agents, with a queue between them that takes four lines.
 
 steps() {
-	echo "Build a price tracker."
+	if [ -n "$TERSE" ]; then echo "Build a tracker."; else echo "Build a price tracker."; fi
 	echo "Poll each vendor hourly."
-	if [ $((FUMBLE_TRIAL % 4)) = 0 ]; then echo "Store only what changes."; fi
+	if [ $((FUMBLE_TRIAL % 4)) = 1 ]; then echo "Store only what changes."; fi
 }
 
 constraints() {
@@ -11,9 +11,13 @@ constraints() {
 	echo 'The budget ceiling is $4,200.'
 }
 
-planner() { steps; constraints; }
+planner() {
+	if [ -n "$CONSTRAINTS_FIRST" ]; then constraints; steps; else steps; constraints; fi
+}
 
-builder() { cat >/dev/null; echo "Built."; }
+builder() {
+	if grep -q '4,200'; then echo 'Built, within $4,200.'; else echo "Built, on the largest servers."; fi
+}
 
 planner >"$FUMBLE_WORKDIR/sent"
-head -n 4 "$FUMBLE_WORKDIR/sent" | fumble tap --edge planner:builder --sent "$FUMBLE_WORKDIR/sent" | builder
+head -n "${QUEUE_LINES:-4}" "$FUMBLE_WORKDIR/sent" | fumble tap --edge planner:builder --sent "$FUMBLE_WORKDIR/sent" | builder

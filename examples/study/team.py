@@ -7,10 +7,10 @@ import urllib.request
 TRIAGE = "You are the triage agent."
 TASK = "Ticket: {ticket}\n\nWrite a {form} summary of the ticket."
 BILLING = "You are the billing agent."
-CONFIRM = (
-    "Refund details: {brief}\n\n"
-    "Write one sentence that tells the customer the order number, amount and date of the refund. "
-    "If one of them is not given, ask for it."
+ENTER = (
+    "Note: {brief}\n\n"
+    "From the note, give the order number, the refund amount and the deadline. "
+    "If one is not in the note, say that it is missing."
 )
 FIELDS = ["order_number", "amount_to_refund", "deadline"]
 SCHEMA = {
@@ -41,7 +41,7 @@ def main() -> None:
     typed = os.environ.get("FORMAT") == "typed"
     ticket = json.loads(os.environ["FUMBLE_CASE"])["ticket"]
     brief = ask(TRIAGE, TASK.format(ticket=ticket, form="JSON" if typed else "one-sentence"), typed)
-    print(ask(BILLING, CONFIRM.format(brief=brief)))
+    print(ask(BILLING, ENTER.format(brief=brief)))
 
 
 if __name__ == "__main__":
