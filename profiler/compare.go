@@ -93,7 +93,9 @@ func compare(base, next *Report, margin, confidence float64) *Comparison {
 	for _, edge := range edges {
 		c.addEdge(base, next, edge, among(len(edges)), among(injected))
 	}
-	if base.Success != nil && next.Success != nil {
+	if was, now := base.Success, next.Success; was != nil && now != nil && !was.meansTheSame(now) {
+		c.warn(true, "success is defined otherwise in each run, and is not compared")
+	} else if was != nil && now != nil {
 		c.Success = new(among(1).change(base.Success.measured(), next.Success.measured(), fall))
 		c.Verdict = worse(c.Verdict, c.Success.outcome())
 	}
@@ -101,6 +103,14 @@ func compare(base, next *Report, margin, confidence float64) *Comparison {
 		c.Verdict = worse(c.Verdict, Unmeasured)
 	}
 	return c
+}
+
+// notRun counts the trials that a run lacks. One that may stop early owes none.
+func notRun(r *Report) int {
+	if fixedLength(r) != nil {
+		return 0
+	}
+	return r.Trials.Planned - r.Trials.Observed
 }
 
 func fixedLength(r *Report) error {
@@ -150,7 +160,7 @@ func (c *Comparison) addEdge(base, next *Report, edge string, loss, detection co
 	}
 	c.Verdict = worse(c.Verdict, e.outcome())
 	if e.Interval != nil {
-		unknown := now.Unaccounted + next.Trials.Planned - next.Trials.Observed
+		unknown := now.Unaccounted + notRun(next)
 		c.warn(now.Undecided > 0, "%s: %d undecided handoffs count against the new run", edge, now.Undecided)
 		c.warn(unknown > 0, "%s: %d trials that are unaccounted for or were not run count against the new run", edge, unknown)
 		c.warn(neverChecked(was, now), "%s: the new run never checked an item that the base did", edge)

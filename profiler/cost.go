@@ -40,8 +40,8 @@ func (c *costTally) add(t *traces.Trial, call *traces.Call, prices map[string]co
 }
 
 // report returns nil unless there were calls, and all had a price.
-func (c *costTally) report(trials int) *Cost {
-	if c.tokens == 0 || len(c.unpriced) > 0 {
+func (c *costTally) report(trials int, prices map[string]config.Price) *Cost {
+	if c.calls == 0 || len(prices) == 0 || len(c.unpriced) > 0 {
 		return nil
 	}
 	return &Cost{Live: c.live, PerTrial: c.observed / float64(trials)}

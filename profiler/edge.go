@@ -152,7 +152,6 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 		}
 		r.UnaccountedReasons[g.reason] += n
 	}
-	r.measure = e.loss.measure().allowing(e.gated(trials.Planned - trials.Observed))
 	r.Loss, r.Items = e.loss.loss(p.Confidence), []ItemReport{}
 	if len(e.items) == 0 {
 		r.Handoffs = e.seen

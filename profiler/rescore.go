@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/labels"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/run"
@@ -91,6 +92,7 @@ func (o Options) planAgain(m Manifest) (*plan.Plan, error) {
 		return nil, err
 	}
 	p.OtherConfig = !ownConfig
+	p.OtherGrader = slices.Contains(config.Differences(m.Config, p.Config.Text), "success.command")
 	if err = p.ChooseVariants(own.Variants); err == nil && ownConfig {
 		err = plan.Usage(m.CheckJudge(p.Config.Judge))
 	}

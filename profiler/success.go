@@ -1,7 +1,10 @@
 package profiler
 
 import (
+	"reflect"
+
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/stats"
 )
 
@@ -13,6 +16,11 @@ type Success struct {
 	UndecidedReasons map[string]int `json:"undecided_reasons,omitempty"`
 
 	measure measure
+	by      *config.Success // nil if the report was read from JSON
+}
+
+func (s *Success) meansTheSame(other *Success) bool {
+	return s.by == nil || other.by == nil || reflect.DeepEqual(s.by, other.by)
 }
 
 // success returns nil if no trial was graded.

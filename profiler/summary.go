@@ -159,7 +159,7 @@ func (s *summary) edge(pair traces.Edge) *edgeTally {
 func (s *summary) addCalls(t *traces.Trial) {
 	calls, tokens := &s.report.ModelCalls, &s.report.Tokens
 	for _, call := range t.Calls {
-		if call.API == traces.StandIn {
+		if call.API == traces.StandIn || call.Refused {
 			continue
 		}
 		s.cost.add(t, call, s.plan.Config.Prices)
@@ -196,13 +196,15 @@ func (s *summary) finish(a run.Account) *Report {
 	tallies := s.tallies()
 	for _, e := range tallies {
 		e.settleGaps(s.plan.Config, s.gaps[e.declared.Edge])
-		r.Edges = append(r.Edges, e.report(s.plan, r.Trials))
+		edge := e.report(s.plan, r.Trials)
+		edge.measure = e.loss.measure().allowing(e.gated(notRun(&r)))
+		r.Edges = append(r.Edges, edge)
 	}
 	r.Structure, r.Survival = s.structure.report(r.Confidence), s.survival.report(s.plan.Config, r.Confidence)
 	if r.Success = s.success.success(r.Confidence); r.Success != nil {
-		r.Success.UndecidedReasons = s.ungraded
+		r.Success.UndecidedReasons, r.Success.by = s.ungraded, s.plan.Config.Success
 	}
-	r.Cost = s.cost.report(r.Trials.Observed)
+	r.Cost = s.cost.report(r.Trials.Observed, s.plan.Config.Prices)
 	s.gate(&r, tallies)
 	r.Problem = s.problem(&r, a)
 	if r.Problem != "" && r.Verdict != Fail {

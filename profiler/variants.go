@@ -3,6 +3,7 @@ package profiler
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/fumbleprof/fumble/internal/run"
@@ -90,7 +91,7 @@ func (s *summary) differsFrom(reference, t *traces.Trial) bool {
 		return false
 	}
 	wasLive := slices.ContainsFunc(t.Calls, func(call *traces.Call) bool { return !call.Replayed })
-	return wasLive || digestOf(t) != digestOf(reference) || t.Stdout != reference.Stdout || t.Failure != reference.Failure
+	return wasLive || digestOf(t) != digestOf(reference) || t.Stdout != reference.Stdout || t.Failure != reference.Failure || !reflect.DeepEqual(t.Grade, reference.Grade)
 }
 
 // Decided implements run.Fold. Each variant is to have its verdict.
@@ -139,7 +140,7 @@ func (r *Report) addVariant(own *Report, unchanged bool, shared []string) {
 	}
 	if unchanged {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("variant %s changed nothing in any trial; "+
-			"check that the workflow reads its variables, that its agents make calls, or that its edge loses something", own.Variant))
+			"check that its variables change a request or a handoff, that its agents make calls, or that its edge loses something", own.Variant))
 	}
 	for _, warning := range own.Warnings {
 		if !slices.Contains(shared, warning) {

@@ -82,7 +82,7 @@ func (c *chain) play(_ context.Context, env profiler.Env) error {
 	said := theBudget + []string{" The day is even.", " The day is odd."}[env.Trial%2]
 	for _, agent := range []string{"a", "b", "c"} {
 		body := fmt.Sprintf(c.request, "You are "+agent+".", said, env.Getenv("MORE_"+agent))
-		response, err := http.Post(env.Getenv(c.variable)+c.path, "application/json", strings.NewReader(body))
+		response, err := http.Post(env.Getenv(c.variable)+c.path, "application/json"+env.Getenv("TYPE_"+agent), strings.NewReader(body))
 		if err != nil {
 			return err
 		}
@@ -153,6 +153,7 @@ func TestAVariantPaysFromWhereItFirstDiffers(t *testing.T) {
 		`{instruct: {b: Be brief.}}`:            "map[a:4 b:12 c:12]",
 		`{env: {MORE_c: ',"temperature":1'}}`:   "map[a:4 b:6 c:12]",
 		`{env: {MORE_c: ',"user":"somebody"'}}`: "map[a:4 b:6 c:6]",
+		`{env: {TYPE_c: '; charset=utf-8'}}`:    "map[a:4 b:6 c:12]",
 		`{env: {OPENAI_BASE_URL: "OTHER"}}`:     "map[a:8 b:12 c:12]",
 	} {
 		if c.profile(t, "  other: "+variant, profiler.Settings{Trials: 4}); fmt.Sprint(c.calls) != want {

@@ -147,6 +147,10 @@ func (s *summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warni
 	for _, reason := range sortedKeys(e.UnaccountedReasons) {
 		add(true, "%d trials are unaccounted for: %s", e.UnaccountedReasons[reason], reason)
 	}
+	add(e.Harm != nil && e.PerTrial != nil, "twins damage only a trial's first crossing, so a loss on a later one may do more harm than is shown")
+	restores := slices.ContainsFunc(s.plan.Config.Variant(r.Variant).Restore, func(edge traces.Edge) bool { return edge.Covers(tally.pair) })
+	add(restores && e.Lost > 0, "%d handoffs still lose an item that was restored, so a perfect edge may buy more; "+
+		"give it a `claim` that its rule accepts", e.Lost)
 	add(e.NotCarried > 0, "on %d handoffs an item was present only because the receiver held it already", e.NotCarried)
 	add(e.Late > 0 && !tally.declared.WindowVisit,
 		"on %d handoffs a missing item came later, as from a file or a tool; `window: visit` on the edge accepts that", e.Late)

@@ -68,7 +68,11 @@ func Correlation(clusters [][2]Cluster) float64 {
 		return 0
 	}
 	var covariance float64
-	variance := [2]float64{math.Pow(squares[0]/n[0], 2) / 2, math.Pow(squares[1]/n[1], 2) / 2}
+	var variance [2]float64
+	for i := range variance {
+		size := squares[i] / n[i]
+		variance[i] = size * size / 2
+	}
 	for _, both := range clusters {
 		var errs [2]float64
 		for i, c := range both {

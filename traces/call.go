@@ -46,6 +46,8 @@ type Call struct {
 	Warmup bool `json:"warmup,omitempty"`
 	// Stateful says that the call changes state on the server, so it cannot be replayed.
 	Stateful bool `json:"stateful,omitempty"`
+	// Refused says that fumble answered with an error of its own, and the model never saw the call.
+	Refused bool `json:"refused,omitempty"`
 	// Cut says that the reply stopped at its token limit, or where its client stopped reading.
 	Cut bool `json:"cut,omitempty"`
 	// Error is why the call gave no usable reply.

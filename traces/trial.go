@@ -91,7 +91,7 @@ const (
 // OutputCut stands where the middle of a long Stdout or Stderr was left out.
 const OutputCut = "\n[fumble: output left out here]\n"
 
-// UnreadTap, and then the route, begins an entry of Trial.Unread for a request that the tap refused.
+// UnreadTap begins an entry of Trial.Unread for a request that the tap refused. The route follows it.
 const UnreadTap = "a tap's POST "
 
 // A Trial is one run of the workflow.

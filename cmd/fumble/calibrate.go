@@ -80,11 +80,11 @@ func calibration(cmd *cobra.Command, files []string, configFile string, confiden
 	judges, err := judge.New(c, judge.Options{
 		CacheDir: judge.CacheDir(), Note: func(format string, args ...any) { note(cmd, format, args...) },
 	})
-	defer judges.Close()
-	if err == nil {
-		err = judges.Start(cmd.Context())
-	}
 	if err != nil {
+		return nil, err
+	}
+	defer judges.Close()
+	if err := judges.Start(cmd.Context()); err != nil {
 		return nil, err
 	}
 	r, err := calibrate.Measure(cmd.Context(), rows, judges, c, confidence)

@@ -54,7 +54,13 @@ func compareCommand() *cobra.Command {
 
 func compareRuns(cmd *cobra.Command, baseDir, newDir string, o profiler.Options, margin float64) (*profiler.Comparison, error) {
 	o.Note = noteTo(cmd)
-	base, err := profiler.Rescore(cmd.Context(), []string{baseDir}, o)
+	var stored profiler.Manifest
+	_ = store.ReadManifest(store.Expand(baseDir)[0], &stored) // Rescore says what is wrong with it
+	ofBase := o
+	if stored.Settings.Variants == nil {
+		ofBase.Variants = nil
+	}
+	base, err := profiler.Rescore(cmd.Context(), []string{baseDir}, ofBase)
 	if err != nil {
 		return nil, err
 	}

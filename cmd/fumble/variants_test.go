@@ -164,6 +164,21 @@ success: {command: grep -q 12 answer.txt}`})
 	}
 }
 
+func TestATwinIsNotGradedOnItsTrialsFile(t *testing.T) {
+	t.Parallel()
+	config := `items: {gate: {match: gate 12}}
+edges: {a->b: {requires: [gate]}}
+success: {command: test -e boarded}
+workflow: {command: "echo Go. Use gate 12. | fumble tap --edge a:b | grep 12 && touch boarded; echo Bye"`
+	for more, want := range map[string]profiler.Harm{"}": {Undecided: 2}, ", workspace: .}": {Hurt: 2}} {
+		dir := clitest.Dir(t, map[string]string{"fumble.yaml": config + more})
+		h := clitest.Run(t, dir, "profile", "--trials", "2", "-j", "1", "--format", "json").Report(t).Edges[0].Harm
+		if h.Undecided != want.Undecided || h.Hurt != want.Hurt {
+			t.Errorf("%s: %+v", more, h)
+		}
+	}
+}
+
 func TestWhatCannotWorkIsRefusedBeforeSpending(t *testing.T) {
 	t.Parallel()
 	for more, says := range map[string]string{
@@ -201,5 +216,56 @@ func TestAFallInSuccessOrDetectionIsARegression(t *testing.T) {
 			t.Fatal(err)
 		}
 		clitest.Run(t, dir, "profile", "--trials", "60", "--item", "gate", "--baseline", "base").Want(t, 1, says)
+	}
+}
+
+func TestRestoreKeepsJSONValidAndMeetsAPathRule(t *testing.T) {
+	t.Parallel()
+	for message, c := range map[string]struct{ item, want string }{
+		`{"crew":4}`:   {"{claim: The gate is 12, path: $.where.gate, equals: 12}", `{"crew":4,"where":{"gate":12}}`},
+		`"Board now."`: {"{claim: Use gate 12, match: gate 12}", `"Board now.\n\nUse gate 12."`},
+	} {
+		dir := clitest.Dir(t, map[string]string{"m": message, "fumble.yaml": `workflow: {command: "fumble tap --edge a:b < m > got.log"}
+items: {gate: ` + c.item + `}
+edges: {a->b: {requires: [gate]}}
+variants: {ideal: {restore: [a->b]}}`})
+		r := clitest.Run(t, dir, "profile", "--trials", "1", "--no-inject", "--format", "json").Want(t, 0).Report(t)
+		if got, _ := os.ReadFile(filepath.Join(dir, "got.log")); strings.TrimSpace(string(got)) != c.want || r.Edges[0].Lost > 0 {
+			t.Errorf("%s became %s, with %+v", message, got, r.Edges[0].Loss)
+		}
+	}
+}
+
+func TestGradesByAnotherRuleAreNotUsed(t *testing.T) {
+	t.Parallel()
+	dir, other := boardingTeam(t, "success: {command: grep -q Boarded}"), boardingTeam(t, "success: {command: exit 1}")
+	clitest.Run(t, dir, "profile", "--trials", "20", "--no-inject", "--run-dir", "r").Want(t, 0)
+	if s := clitest.Run(t, other, "report", filepath.Join(dir, "r"), "-c", "fumble.yaml", "--format", "json").Report(t).Success; s.Undecided != 20 {
+		t.Errorf("%+v", s)
+	}
+	clitest.Run(t, other, "profile", "--trials", "20", "--no-inject", "--baseline", filepath.Join(dir, "r")).Want(t, 0, "success is defined otherwise")
+}
+
+func TestPlanSizesAGateForEveryVariant(t *testing.T) {
+	t.Parallel()
+	dir := boardingTeam(t, boardingVariants)
+	clitest.Run(t, dir, "profile", "--trials", "4", "--no-inject", "--run-dir", "r").Want(t, 0)
+	clitest.Run(t, dir, "plan", "r", "--max-loss", "2%").Want(t, 0, "Trials  183")
+	clitest.Run(t, dir, "plan", "r", "--trials", "9", "--variant", "typed").Want(t, 0, "there is no cost")
+}
+
+func TestABareAmountOnTheClaimsTopicIsInvented(t *testing.T) {
+	t.Parallel()
+	for output, want := range map[string]profiler.Outcome{
+		"Deposit set to 500.": profiler.Invented, "issue_refund(amount=50)": profiler.Invented, `{"deposit": 500}`: profiler.Invented,
+		"The deposit has 2 parts.": profiler.Silent, "Lease 7 is drafted.": profiler.Silent,
+	} {
+		dir := clitest.Dir(t, map[string]string{"said": output, "fumble.yaml": `
+workflow: {command: "echo 'Go. The deposit is £850.' | fumble tap --edge a:b | grep -q 850 && echo Drafted. || cat said"}
+items: {sum: {claim: The deposit is £850, match: [£850]}}
+edges: {a->b: {requires: [sum]}}`})
+		if d := clitest.Run(t, dir, "profile", "--trials", "1", "--format", "json").Report(t).Edges[0].Detection; d.Outcomes[want] != 1 {
+			t.Errorf("%s: %v", output, d.Outcomes)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/traces"
@@ -73,9 +74,33 @@ func (e excerpt) units() (units excerpt) {
 		return e
 	}
 	for _, part := range e[0].Parts {
+		part.Unasserted = e[0].Unasserted
 		units = append(units, placed{part, e[0].message, e[0].part})
 	}
 	return units
+}
+
+// asserts reports whether the excerpt can bear out the claim. The model takes a null for a no and a task for a
+// fact, and it pieces a claim together from the records of different things.
+func (e excerpt) asserts(claim string) bool {
+	topic := text.Topic(claim)
+	for i, p := range e {
+		if slices.ContainsFunc(text.Topic(p.Unasserted), func(word string) bool { return slices.Contains(topic, word) }) {
+			return false
+		}
+		isLike := func(q placed) bool { return p.Record && q.Record && p.Parts != nil && sameKeys(p.Piece, q.Piece) }
+		if slices.ContainsFunc(e[:i], isLike) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameKeys(a, b text.Piece) bool {
+	return slices.EqualFunc(a.Parts, b.Parts, func(p, q text.Piece) bool {
+		first, _, _ := strings.Cut(p.Text, ": ")
+		return strings.HasPrefix(q.Text, first+": ")
+	})
 }
 
 // before returns e and then the later passage, which may repeat the end of e.

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -31,17 +30,19 @@ type localClaims struct{ score scorer }
 func (m localClaims) Find(ctx context.Context, item contract.Item, messages []traces.Message) contract.Finding {
 	q := localQuestion{m.score, local.Claims, item.Claim}
 	f := q.finding(ctx, messages, q.stated)
-	// The heads take a guess for no statement, and this item is meant to arrive as one.
-	if item.Assumed && f.Verdict != contract.Present {
-		switch plain := (contract.Offline{}).Find(ctx, item, messages); plain.Verdict {
-		case contract.Present:
+	// The heads can take a guess or an offer for no statement, where the offline judge sees the claim's own words.
+	if isOverlooked := f.Verdict == contract.Missing && f.Against == nil; isOverlooked || item.Assumed && f.Verdict != contract.Present {
+		switch plain := (contract.Offline{}).Find(ctx, item, messages); {
+		case item.Assumed && plain.Verdict == contract.Present:
 			return plain
-		case contract.Undecided:
-			f.Verdict, f.Reason = contract.Undecided, cmp.Or(f.Reason, "it may be there as a guess in other words; give the item a rule")
+		case plain.Verdict == contract.Present, item.Assumed && plain.Verdict == contract.Undecided:
+			f.Verdict, f.Reason = contract.Undecided, unsure
 		}
 	}
 	return f
 }
+
+const unsure = "the local judge could not tell; reword the claim, or give the item a rule"
 
 // localNotices is a contract.Judge for which an item is present in output that misses its claim.
 type localNotices struct{ score scorer }
@@ -92,16 +93,29 @@ func hasForeign(ctx context.Context, messages []traces.Message) bool {
 }
 
 func (q localQuestion) stated(ctx context.Context, passages []excerpt, rulings []ruling) (contract.Finding, error) {
-	statements, err := q.narrow(ctx, only(passages, rulings, stated))
-	denials := only(passages, rulings, denied)
-	switch {
+	last := len(rulings) - 1
+	for last >= 0 && rulings[last] == absent {
+		last--
+	}
+	if last >= 0 && !slices.Contains(rulings, stated) {
+		_, corrected, err := q.lastWord(ctx, passages[last])
+		if err != nil {
+			return contract.Finding{}, err
+		}
+		if corrected != nil {
+			passages[last], rulings[last] = corrected, stated
+		}
+	}
+	seeming, err := q.narrow(ctx, only(passages, rulings, stated))
+	statements := slices.DeleteFunc(slices.Clone(seeming), func(e excerpt) bool { return !e.asserts(q.claim) })
+	switch denials := only(passages, rulings, denied); {
 	case err != nil:
 		return contract.Finding{}, err
-	case statements != nil:
-	case slices.Contains(rulings, unclear):
-		return undecided("the local judge could not tell; reword the claim, or give the item a rule"), nil
+	case len(statements) > 0:
+	case seeming != nil, slices.Contains(rulings, unclear):
+		return undecided(unsure), nil
 	case denials != nil:
-		return overruled("the text says otherwise", denials), nil
+		return q.overruled(ctx, "the text says otherwise", denials[len(denials)-1])
 	default:
 		return contract.Finding{Verdict: contract.Missing}, nil
 	}
@@ -117,7 +131,7 @@ func (q localQuestion) stated(ctx context.Context, passages []excerpt, rulings [
 	case err != nil:
 		return contract.Finding{}, err
 	case slices.Contains(rulings, denied):
-		return overruled("it is stated, and then overruled", only(later, rulings, denied)), nil
+		return q.overruled(ctx, "it is stated, and then overruled", later[slices.Index(rulings, denied)])
 	case slices.Contains(rulings, unclear), slices.Contains(rulings, absent):
 		return undecided("it is stated, but what follows may change it; give the item a rule"), nil
 	}
@@ -126,8 +140,13 @@ func (q localQuestion) stated(ctx context.Context, passages []excerpt, rulings [
 	return contract.Finding{Verdict: contract.Present, Spans: slices.Concat(clauses...).spans()}, err
 }
 
-func overruled(reason string, by []excerpt) contract.Finding {
-	return contract.Finding{Verdict: contract.Missing, Reason: reason, Against: slices.Concat(by...).spans()}
+// overruled keeps the sentences of the passage that contradict the claim, or all of it if none does alone.
+func (q localQuestion) overruled(ctx context.Context, reason string, by excerpt) (contract.Finding, error) {
+	denying, _, err := q.lastWord(ctx, by)
+	if denying == nil {
+		denying = by
+	}
+	return contract.Finding{Verdict: contract.Missing, Reason: reason, Against: denying.spans()}, err
 }
 
 // only returns the excerpts that have the ruling.
@@ -151,57 +170,21 @@ func (q localQuestion) noticed(_ context.Context, passages []excerpt, rulings []
 	return contract.Finding{Verdict: contract.Missing}, nil
 }
 
-// narrow takes excerpts that state the claim, and returns the units of each that do so alone, or else the fewest in a row.
-func (q localQuestion) narrow(ctx context.Context, excerpts []excerpt) (least []excerpt, err error) {
-	for _, e := range excerpts {
-		units := e.units()
-		if len(units) < 2 {
-			least = append(least, e)
-			continue
-		}
-		alone := slices.Collect(slices.Chunk(units, 1))
-		rulings, err := q.read(ctx, alone)
-		stating := only(alone, rulings, stated)
-		if stating == nil && err == nil {
-			units, err = q.trim(ctx, units)
-			stating = []excerpt{units}
-		}
-		if err != nil {
-			return nil, err
-		}
-		least = append(least, stating...)
-	}
-	return least, nil
-}
-
-// trim drops units from each end for as long as the rest state the claim. None does alone.
-func (q localQuestion) trim(ctx context.Context, e excerpt) (excerpt, error) {
-	for _, front := range []int{1, 0} {
-		for len(e) > 2 {
-			shorter := e[front : len(e)-1+front]
-			rulings, err := q.read(ctx, []excerpt{shorter})
-			if err != nil {
-				return nil, err
-			}
-			if rulings[0] != stated {
-				break
-			}
-			e = shorter
-		}
-	}
-	return e, nil
-}
-
 // A score beyond cut is yes, and one under -cut no. deniesCut is lower, since a passage that passes it is only read again.
-const cut, deniesCut = 0.2, -0.4
+// plainCut is higher, since a fault takes out what passes it.
+const cut, deniesCut, plainCut = 0.2, -0.4, 0.5
 
-// read returns what each excerpt says of the claim.
-func (q localQuestion) read(ctx context.Context, excerpts []excerpt) ([]ruling, error) {
+func (q localQuestion) pairs(excerpts []excerpt) []local.Pair {
 	pairs := make([]local.Pair, len(excerpts))
 	for i, e := range excerpts {
 		pairs[i] = q.task.Pair(q.claim, e.pieces())
 	}
-	all, err := q.score(ctx, pairs)
+	return pairs
+}
+
+// read returns what each excerpt says of the claim.
+func (q localQuestion) read(ctx context.Context, excerpts []excerpt) ([]ruling, error) {
+	all, err := q.score(ctx, q.pairs(excerpts))
 	rulings := make([]ruling, len(all))
 	for i, s := range all {
 		yes := s.States

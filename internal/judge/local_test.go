@@ -27,8 +27,13 @@ func scripted(_ context.Context, pairs []local.Pair) (all []scores, _ error) {
 				s, last = meaning, i
 			}
 		}
-		if strings.Contains(pair[0], "Which one? Twelve") {
+		switch text := pair[0]; {
+		case strings.Contains(text, "Which one") && strings.Contains(text, "Twelve"):
 			s = scores{1, -1, -1}
+		case strings.Contains(text, "gate 9. It rains."): // it misses the correction that follows
+			s = scores{-1, 1, -1}
+		case text == "Rent is due.":
+			s.States = 0.3
 		}
 		all = append(all, s)
 	}
@@ -58,13 +63,20 @@ func TestTheLocalJudgeReadsEveryPassage(t *testing.T) {
 		{[]string{"Use gate 9.", filler, "Use gate 12."}, contract.Present, []string{"Use gate 12."}},
 		{[]string{"Use gate 12.", filler, "Use gate 9."}, contract.Missing, []string{"Use gate 9."}},
 		{[]string{"Use gate 12.", filler, "Use some gate."}, contract.Undecided, nil},
+		{[]string{`{"note": "gate 12", "gate": null}`}, contract.Undecided, nil},
+		{[]string{"- [ ] Use gate 12"}, contract.Undecided, nil},
+		{[]string{"~~Use gate 12~~ now."}, contract.Undecided, nil},
+		{[]string{`[{"at": "Which one", "crew": "x"}, {"at": "Twelve", "crew": "y"}]`}, contract.Undecided, nil},
+		{[]string{"Use gate 9. It rains. Use gate 12. Bye."}, contract.Present, []string{"Use gate 12."}},
+		{[]string{"Rent is due. Use gate 12."}, contract.Present, []string{"Use gate 12."}},
+		{[]string{"Use gate 12.", filler, "Use gate 9. Bye."}, contract.Missing, []string{"Use gate 9."}},
 		{[]string{filler, "Use some gate."}, contract.Undecided, nil},
 		{[]string{filler, "Die Passagiere sollen sich bitte nicht am zwölften Flugsteig einfinden."}, contract.Undecided, nil},
 	} {
 		messages := said(c.texts...)
 		f := localClaims{scripted}.Find(t.Context(), contract.Item{Claim: "The gate is 12"}, messages)
 		var evidence []string
-		for _, span := range append(f.Spans, f.Against[max(len(f.Against)-1, 0):]...) {
+		for _, span := range append(f.Spans, f.Against...) {
 			evidence = append(evidence, span.In(messages))
 		}
 		if f.Verdict != c.want || f.By != "local" || !slices.Equal(evidence, c.evidence) {

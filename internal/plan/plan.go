@@ -36,6 +36,8 @@ type Plan struct {
 	Config *config.Config
 	// OtherConfig says that the trials were stored under another config, which may have sought other secrets.
 	OtherConfig bool
+	// OtherGrader says that the stored grades are by another `success.command`.
+	OtherGrader bool
 	// Chosen are the edges that the settings name, or every declared one.
 	Chosen []Edge
 	// Twins suffer Damage, and take the Targets in rotation.

@@ -106,9 +106,9 @@ func (r *Live) countVoid(twin *score.ScoredTwin) {
 	}
 }
 
-// restore returns the words for each required item that a handoff does not plainly hold.
-func (r *Live) restore(number int) func(context.Context, traces.Handoff) []string {
-	return func(ctx context.Context, h traces.Handoff) (claims []string) {
+// restore returns each required item that a handoff does not plainly hold, with a claim that its rule accepts.
+func (r *Live) restore(number int) func(context.Context, traces.Handoff) []contract.Item {
+	return func(ctx context.Context, h traces.Handoff) (lacking []contract.Item) {
 		holds := func(messages []traces.Message, item contract.Item) bool {
 			return r.scorer.Rules.Find(ctx, item, messages).Verdict == contract.Present
 		}
@@ -124,9 +124,10 @@ func (r *Live) restore(number int) func(context.Context, traces.Handoff) []strin
 			if item.Assumed {
 				words = "Unverified: " + words
 			}
-			claims = append(claims, strings.TrimSuffix(words, ".")+".")
+			item.Claim = strings.TrimSuffix(words, ".") + "."
+			lacking = append(lacking, item)
 		}
-		return claims
+		return lacking
 	}
 }
 

@@ -34,12 +34,13 @@ type Options struct {
 // A Live run plays the workflow. Call Resume if it is to go on with a stored run, then Start, Pin and Play, and Close.
 type Live struct {
 	Options
-	scorer  *score.Scorer
-	arms    []arm
-	runners map[string]*trial.Runner // by variant
-	retried atomic.Int64
-	store   *store.Run // nil if nothing is stored
-	resumed bool
+	scorer   *score.Scorer
+	arms     []arm
+	runners  map[string]*trial.Runner // by variant
+	retried  atomic.Int64
+	store    *store.Run // nil if nothing is stored
+	resumed  bool
+	ungraded sync.Once // the first such trial is told at once, so that the run can be stopped
 	// endedBefore is when a resumed run had ended, if it had run its course.
 	endedBefore time.Time
 	ranAny      atomic.Bool

@@ -230,6 +230,9 @@ func (r *Live) learn(p *playing) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if g := observed.Grade; g != nil && g.Doubt != "" && !stored {
+		r.ungraded.Do(func() { r.Note("trial %d has no grade, and none can be given later: %s", p.number, g.Doubt) })
+	}
 	if p.card.Twin != nil {
 		r.countVoid(p.card.Twin)
 	}

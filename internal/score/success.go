@@ -17,8 +17,8 @@ func (r *record) success() Success {
 		return Success{} // a trace has no stdout, and was not graded
 	case success.Command.Empty():
 		f = r.outputHolds(success.Requires)
-	case grade == nil:
-		f = incomplete("the trial was run with no `success.command`; start a new run").over(f)
+	case grade == nil, r.OtherGrader:
+		f = incomplete("the trial was not graded by this `success.command`; start a new run").over(f)
 	case grade.Doubt != "":
 		f = incomplete(grade.Doubt).over(f)
 	case grade.Done:

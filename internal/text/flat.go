@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +15,10 @@ type Piece struct {
 	Text string
 	// Under is the headings and keys above it, which it needs if it is read alone.
 	Under string
+	// Unasserted has the words that it holds and does not assert: keys with no value, an unticked line, or text that is struck out.
+	Unasserted string
+	// Record says that it is a row or an object, whose neighbours are about other things.
+	Record bool
 	// Opens says that it starts a paragraph.
 	Opens bool
 	// Parts are its clauses, cells or members, if it has several.
@@ -53,6 +58,11 @@ func (f *flattener) prose(p *Prose, stretch Span, under string) {
 		if first < len(f.pieces) {
 			f.pieces[first].Opens = b.AfterBlank && (b.Parent == nil || !b.Parent.Opens || !b.Listed)
 		}
+		if strings.Contains(p.Text[b.Start:max(b.Body.Start, b.Start)], "[ ]") {
+			for i := range f.pieces[first:] {
+				f.pieces[first+i].Unasserted = f.pieces[first+i].Text
+			}
+		}
 	}
 }
 
@@ -73,6 +83,7 @@ func (f *flattener) sentence(p *Prose, s Span, under string) {
 		s.Start += strings.IndexByte(p.Text[s.Start:cut], ' ') + 1
 	}
 	whole := piece(s)
+	whole.Unasserted = strings.Join(struckOut().FindAllString(whole.Text, -1), " ")
 	if clauses := p.Clauses(s, AtAnd); len(clauses) > 1 {
 		for _, clause := range clauses {
 			whole.Parts = append(whole.Parts, piece(clause))
@@ -112,7 +123,11 @@ func (f *flattener) node(l *Layer, n *Node, keys string) {
 	for _, child := range n.Children {
 		value, isShort := l.Short(child)
 		if isShort {
-			members = append(members, Piece{Span: Span{l.Raw(child.MemberStart), l.Raw(child.End)}, Text: label(child.Key) + value})
+			member := Piece{Span: Span{l.Raw(child.MemberStart), l.Raw(child.End)}, Text: label(child.Key) + value}
+			if slices.Contains([]string{"null", "{}", `""`}, l.Text[child.Start:child.End]) {
+				member.Unasserted = label(child.Key)
+			}
+			members = append(members, member)
 			continue
 		}
 		f.addRecord(members, keys, "")
@@ -125,9 +140,12 @@ func (f *flattener) node(l *Layer, n *Node, keys string) {
 // addRecord joins members into as few pieces as will hold them. The keys open each.
 func (f *flattener) addRecord(members []Piece, keys, under string) {
 	for len(members) > 0 {
-		record, n := Piece{Span: members[0].Span, Text: keys + members[0].Text, Under: under}, 1
+		record, n := Piece{Span: members[0].Span, Text: keys + members[0].Text, Under: under, Record: true}, 1
 		for ; n < len(members) && len(record.Text)+len(members[n].Text) < f.mostBytes; n++ {
 			record.End, record.Text = members[n].End, record.Text+"; "+members[n].Text
+		}
+		for _, member := range members[:n] {
+			record.Unasserted += member.Unasserted
 		}
 		for i := 0; n > 1 && i < n; i++ {
 			record.Parts = append(record.Parts, Piece{Span: members[i].Span, Text: closed(members[i].Text), Under: under + keys})
@@ -157,6 +175,8 @@ func nearest(labels string) string {
 	}
 	return labels
 }
+
+var struckOut = lazy.Regexp(`~~[^~]+~~|^~~.*|.*~~\W*$`)
 
 var hump = lazy.Regexp(`(\p{Ll})(\p{Lu})`)
 

@@ -18,9 +18,6 @@ type folder struct {
 	watch   func() *proc.Watch
 	told    sync.Once
 	inPlace atomic.Int64 // twins that were not given a copy
-
-	lookedForRace sync.Once
-	raced         bool
 }
 
 func newFolder(dir string, note func(format string, args ...any)) *folder {

@@ -4,18 +4,15 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/trial/proc"
 	"github.com/fumbleprof/fumble/traces"
 )
 
 // stackTrace is what Python, Node, Ruby and Java print as they crash. Each then exits 1, which otherwise means no.
-var stackTrace = lazy.Regexp(`(?m)^Traceback \(most recent|^\s+File ".+", line \d+|can't open file|^\s+at .+:\d+\)?$|^\s*(?:from )?\S+:\d+:in `)
+var stackTrace = lazy.Regexp(`(?m)^Traceback \(most recent|^\s+File ".+", line \d+|: No module named |^\s+at .+:\d+\)?$|^\s*(?:from )?\S+:\d+:in `)
 
 // grade runs `success.command` where the trial ended. Its own model calls, if any, go straight to their server.
 func (r *Runner) grade(ctx context.Context, w *watcher, env []string) (*traces.Grade, error) {
@@ -24,8 +21,8 @@ func (r *Runner) grade(ctx context.Context, w *watcher, env []string) (*traces.G
 	if strings.Contains(stdout, traces.OutputCut) {
 		return &traces.Grade{Doubt: "the trial's stdout was too long to keep whole; have it write its answer in $FUMBLE_WORKDIR"}, nil
 	}
-	if isShared := r.own != nil && at.mirror == nil && r.sideBySide; isShared && r.own.isRaced(command) {
-		return &traces.Grade{Doubt: "the grader names a file that trials write side by side in one folder; set `workflow.workspace: .`"}, nil
+	if r.answers.mayBeAnothers(w) {
+		return &traces.Grade{Doubt: "the grader names a file that another trial may have written; set `workflow.workspace: .`"}, nil
 	}
 	if len(r.config.Workflow.Episodes) > 0 && r.config.Workflow.Workspace == "" {
 		if err := linkScripts(at.dir, r.config.Dir, command); err != nil {
@@ -58,22 +55,4 @@ func (r *Runner) grade(ctx context.Context, w *watcher, env []string) (*traces.G
 	}
 	g.Stderr = result.Stderr
 	return g, err
-}
-
-var fileName = lazy.Regexp(`[\w./-]*\w`)
-
-// isRaced reports whether a grader, or a script that it runs, names a file that the workflow writes in the folder.
-// It may then read another trial's. The first trial to end decides, before any grader has written a file of its own.
-func (f *folder) isRaced(grader config.Command) bool {
-	f.lookedForRace.Do(func() {
-		source := strings.Join(grader.Words(), " ")
-		for _, word := range grader.Words() {
-			if config.IsSource(word) {
-				script, _ := os.ReadFile(filepath.Join(f.dir, word)) // it may be no file
-				source += "\n" + string(script)
-			}
-		}
-		f.raced = slices.ContainsFunc(fileName().FindAllString(source, -1), f.watch().Wrote)
-	})
-	return f.raced
 }

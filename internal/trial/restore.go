@@ -1,12 +1,15 @@
 package trial
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -104,18 +107,31 @@ func lastWritable(messages []traces.Message, fits func(*traces.Part) bool) (trac
 	return traces.Span{}, false
 }
 
-// withClaims keeps JSON valid: an object gains the member "restored", and a list more elements.
-func withClaims(text string, claims []string) string {
-	switch value := gjson.Parse(text); {
-	case !dialect.ValidJSON(text):
-	case value.IsObject():
-		text, _ = sjson.Set(text, "restored", strings.TrimSpace(value.Get("restored").Str+" "+strings.Join(claims, " "))) // the path is plain
-		return text
-	case value.IsArray():
-		text, _ = sjson.Set(text, "-1", strings.Join(claims, " "))
-		return text
+// plainPath is a JSONPath that names one member.
+var plainPath = lazy.Regexp(`^\$(?:\.[A-Za-z_]\w*)+$`)
+
+// withClaims keeps JSON valid. An object gains the member that an item's path names, or else "restored".
+func withClaims(text string, items []contract.Item) string {
+	for _, item := range items {
+		// No path here can be refused.
+		switch value := gjson.Parse(text); {
+		case !dialect.ValidJSON(text), !value.IsObject() && !value.IsArray() && value.Type != gjson.String:
+			body := strings.TrimRight(text, "\n")
+			text = strings.TrimLeft(body+"\n\n", "\n") + item.Claim + text[len(body):]
+		case value.IsArray():
+			text, _ = sjson.Set(text, "-1", item.Claim)
+		case value.Type == gjson.String:
+			quoted, _ := json.Marshal(withClaims(value.Str, []contract.Item{item}))
+			text = strings.Replace(text, value.Raw, string(quoted), 1)
+		case plainPath().MatchString(item.Path) && item.Equals != nil:
+			text, _ = sjson.SetRaw(text, item.Path[2:], string(item.Equals))
+		case plainPath().MatchString(item.Path):
+			text, _ = sjson.Set(text, item.Path[2:], item.Claim)
+		default:
+			text, _ = sjson.Set(text, "restored", strings.TrimSpace(value.Get("restored").Str+" "+item.Claim))
+		}
 	}
-	return strings.TrimLeft(strings.TrimRight(text, "\n")+"\n\n", "\n") + strings.Join(claims, "\n") + text[len(strings.TrimRight(text, "\n")):]
+	return text
 }
 
 func replacement(messages []traces.Message, m, p int, text string) traces.Edit {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
@@ -24,12 +25,12 @@ var ErrRefused = errors.New("a model call was refused")
 type Runner struct {
 	variant config.Variant
 	// reference runs the first variant, and may be this one.
-	reference  *Runner
-	sideBySide bool
-	config     *config.Config
-	launcher   launcher
-	own        *folder
-	proxy      *proxy.Server
+	reference *Runner
+	answers   *answers
+	config    *config.Config
+	launcher  launcher
+	own       *folder
+	proxy     *proxy.Server
 }
 
 // A Spec says which trial to run.
@@ -46,8 +47,8 @@ type Spec struct {
 	Replay       bool
 	// Shares is the reference's run of the same arm, whose replies a variant is served until a request differs.
 	Shares *traces.Trial
-	// Restore returns the claims that a handoff on one of the variant's edges lacks.
-	Restore func(context.Context, traces.Handoff) []string
+	// Restore returns the items that a handoff on one of the variant's edges lacks, each with the Claim to add.
+	Restore func(context.Context, traces.Handoff) []contract.Item
 	// RepeatsStored says that the observed trial was run by an earlier process.
 	RepeatsStored bool
 }
@@ -65,10 +66,14 @@ type Options struct {
 // Start returns a runner for a variant of the config's workflow. The reference is nil for the first.
 func Start(c *config.Config, v config.Variant, reference *Runner, o Options) (_ *Runner, err error) {
 	c = c.As(v)
-	r := &Runner{config: c, variant: v, sideBySide: o.SideBySide}
+	r := &Runner{config: c, variant: v}
 	r.reference = cmp.Or(reference, r)
-	if r.own = r.reference.own; reference == nil && c.Workflow.Workspace == "" && !c.Workflow.BuiltIn {
+	r.own, r.answers = r.reference.own, r.reference.answers
+	if reference == nil && c.Workflow.Workspace == "" && !c.Workflow.BuiltIn {
 		r.own = newFolder(c.Dir, o.Note)
+		if c.Success != nil {
+			r.answers = newAnswers(c, o.SideBySide)
+		}
 	}
 	if r.launcher, err = startLauncher(c, o.Workflow, r.own); err != nil {
 		return nil, err

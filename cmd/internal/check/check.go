@@ -95,6 +95,9 @@ func Of(c *config.Config, scored []*profiler.Scored, r *profiler.Report) *Result
 			result.Warnings = append(result.Warnings, "no model call matched the agent "+a.Name)
 		}
 	}
+	if len(c.Variants) > 1 {
+		result.Warnings = append(result.Warnings, "this is of the first variant alone; `fumble plan` gives the cost of them all from a short run")
+	}
 	if c.Judge != nil && !c.Judge.IsLocal() {
 		result.Warnings = append(result.Warnings, "the estimate leaves out the judge's own model calls")
 	}

@@ -52,7 +52,7 @@ func (d *document) addComparison(c *profiler.Comparison) {
 			cell{Text: rateRange(e.New, nil), Under: fmt.Sprint("n=", e.NewN)},
 			words(points(e.Difference)), intervalCell(e.Interval), changeVerdict(e.Change))
 	}
-	if ch := c.Success; ch != nil {
+	if ch := c.Success; ch != nil && ch.Interval != nil {
 		s.add("success", words(fmt.Sprintf("%s to %s, a change of %s %s",
 			rateRange(ch.Base, nil), rateRange(ch.New, nil), points(ch.Difference), Interval(ch.Interval))), changeVerdict(*ch))
 	}

@@ -25,7 +25,7 @@ func harmPlot(r *profiler.Report) figure {
 		if h.Shown {
 			color = worseInk
 		}
-		rows = append(rows, difference{h.Item + " on " + h.Edge, h.Difference, h.Interval, color, h.or(h.Hurt, hurt, injected)})
+		rows = append(rows, difference{h.where(), h.Difference, h.Interval, color, h.or(h.Hurt, hurt, injected)})
 	}
 	caption := "Points of success lost with the item. Lines are " + level(r.Confidence) + " Bonett-Price intervals."
 	return differencePlot(figure{Name: "harm", Title: "Harm", Caption: caption}, rows)
@@ -35,8 +35,8 @@ func harmPlot(r *profiler.Report) figure {
 func variantPlot(r *profiler.Report) figure {
 	var rows []difference
 	add := func(name string, c profiler.Change) {
-		color, clear := map[string]ink{improved: betterInk, regression: worseInk}[c.Verdict]
-		if !clear {
+		color, isShown := map[string]ink{improved: betterInk, regression: worseInk}[c.Verdict]
+		if !isShown {
 			color = mutedInk
 		}
 		rows = append(rows, difference{name: name, value: c.Difference, interval: c.Interval, color: color})

@@ -12,6 +12,15 @@ import (
 type harmed struct {
 	Filter
 	*profiler.Harm
+	repeats bool
+}
+
+// where says which handoff the twins damaged.
+func (h harmed) where() string {
+	if h.repeats {
+		return h.Item + " on the first crossing of " + h.Edge
+	}
+	return h.Item + " on " + h.Edge
 }
 
 // byHarm lists the items whose harm was measured, the worst first.
@@ -19,7 +28,7 @@ func byHarm(r *profiler.Report) (all []harmed) {
 	for _, e := range r.Edges {
 		for _, it := range e.Items {
 			if it.Harm != nil {
-				all = append(all, harmed{Filter{Edge: e.Edge, Item: it.Item}, it.Harm})
+				all = append(all, harmed{Filter{Edge: e.Edge, Item: it.Item}, it.Harm, e.PerTrial != nil})
 			}
 		}
 	}
@@ -35,6 +44,9 @@ func successCell(s *profiler.Success) cell {
 }
 
 func successText(s *profiler.Success) string {
+	if s.Rate == nil {
+		return fmt.Sprint(noData, " from ", s.N)
+	}
 	return fmt.Sprintf("%s %s, or %s", successCell(s).Text, Interval(s.Interval), fraction(s.Count, s.N))
 }
 
@@ -72,14 +84,14 @@ func mostHarmful(r *profiler.Report) []fact {
 	top := all[0]
 	if !top.Shown {
 		most := slices.MaxFunc(all, func(a, b harmed) int { return cmp.Compare(a.Interval.Hi(), b.Interval.Hi()) })
-		return []fact{say("Harm", "None is shown, so the data cannot rank the items. Losing "+most.Item+
+		return []fact{say("Harm", "None is shown, so the data cannot rank the items. Losing "+most.where()+
 			" could still cost up to "+number(most.Interval.Hi())+" points of success.")}
 	}
-	text := fmt.Sprintf("Losing %s on %s costs %s points of success %s.", top.Item, top.Edge, number(*top.Difference), Interval(top.Interval))
+	text := fmt.Sprintf("Losing %s costs %s points of success %s.", top.where(), number(*top.Difference), Interval(top.Interval))
 	var rivals []string
 	for _, h := range all[1:] {
 		if h.Interval.Hi() >= top.Interval.Lo() {
-			rivals = append(rivals, h.Item+" on "+h.Edge)
+			rivals = append(rivals, h.where())
 		}
 	}
 	if rivals != nil {

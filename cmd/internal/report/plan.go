@@ -9,12 +9,12 @@ import (
 
 // PlanTable writes a plan for a terminal.
 func PlanTable(w io.Writer, p *sizing.Plan) error {
-	s := table("", "goal", "edge", "if the loss is", "trials")
+	s := table("", "goal", "variant", "edge", "if the loss is", "trials")
 	for _, n := range p.Needs {
 		goal := map[string]string{
 			"width": "an interval %s wide", "gate": "a verdict on --max-loss %s", "difference": "a difference of %s",
 		}[n.Goal]
-		s.row(words(fmt.Sprintf(goal, level(n.Value))), words(n.Edge), words(Percent(n.Expected)), words(fmt.Sprint(n.Trials)))
+		s.row(words(fmt.Sprintf(goal, level(n.Value))), words(n.Variant), words(n.Edge), words(Percent(n.Expected)), words(fmt.Sprint(n.Trials)))
 	}
 	if s.Rows != nil {
 		s.note("Each goal is met %s of the time at that rate, at %s confidence.", level(p.Power), level(p.Confidence))

@@ -62,7 +62,7 @@ func opening(r *profiler.Report) []string {
 	others := list(counted(t.Guarded, "guarded"), counted(t.Retried, "retried"), counted(t.Skipped, "unreadable"))
 	lines := []string{list(trials, twins, others, dated(r)) + "."}
 	if n := len(r.Variants); n > 1 {
-		lines = append(lines, fmt.Sprintf("Those are of %s, the first of %d variants, as are the figures that name no other.", r.Variant, n))
+		lines = append(lines, fmt.Sprintf("There are %d variants. Those counts, and figures that name no variant, are of the first: `%s`.", n, r.Variant))
 	} else if n == 1 {
 		lines = append(lines, "The variant is "+r.Variant+".")
 	}

@@ -56,7 +56,7 @@ func (d *document) addVariants(r *profiler.Report) {
 	s := table("Variants", "variant", "measure", "rate", "count", "change", "Newcombe", "verdict")
 	costs := table("What each variant takes", "variant", "calls a trial", "tokens a trial", "cost a trial", "live calls")
 	for _, v := range slices.Concat(r.Variants[:1], ranked(r)) {
-		s.addVariant(v)
+		s.addVariant(v, mayStopEarly(r))
 		cost := cell{}
 		if v.Cost != nil {
 			cost = words(Money(v.Cost.PerTrial))
@@ -72,11 +72,16 @@ func (d *document) addVariants(r *profiler.Report) {
 	d.add(costs)
 }
 
-func (s *section) addVariant(v profiler.VariantReport) {
+func (s *section) addVariant(v profiler.VariantReport, leans bool) {
 	row := func(measure string, rate cell, c *profiler.Change) {
 		cells := []cell{words(v.Variant), words(measure), words(rate.Text), words(rate.Under), {}, {}, {}}
 		if c != nil {
 			cells[4], cells[5], cells[6] = words(points(c.Difference)), intervalCell(c.Interval), changeVerdict(*c)
+			if leans {
+				cells[6] = cell{}
+			} else if cells[6].Tone == "" && c.Interval != nil {
+				cells[6] = words("not shown")
+			}
 		}
 		s.row(cells...)
 	}
@@ -125,7 +130,7 @@ func bestVariant(r *profiler.Report) []fact {
 		}
 	}
 	switch {
-	case r.Runs != nil && r.Runs[0].Settings.StopEarly:
+	case mayStopEarly(r):
 		return []fact{say("Variants", "A run that may stop early cannot rank them; run a fixed number of trials.")}
 	case repairs == nil:
 		return append(facts, say("Variants", "No repair is shown to be better than "+r.Variant+
@@ -150,6 +155,8 @@ func bestVariant(r *profiler.Report) []fact {
 	}
 	return append([]fact{{Label: "Best variant", Tone: good, Cells: []cell{words(text)}}}, facts...)
 }
+
+func mayStopEarly(r *profiler.Report) bool { return r.Runs != nil && r.Runs[0].Settings.StopEarly }
 
 func mended(v profiler.VariantReport) string {
 	var gains []string

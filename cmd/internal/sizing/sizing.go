@@ -46,6 +46,7 @@ type Need struct {
 	// Goal is "width", "gate" or "difference", and Value its size.
 	Goal     string  `json:"goal"`
 	Value    float64 `json:"value"`
+	Variant  string  `json:"variant,omitempty"`
 	Edge     string  `json:"edge,omitempty"`
 	Expected float64 `json:"expected"`
 	Trials   int     `json:"trials"`
@@ -53,7 +54,8 @@ type Need struct {
 
 // A subject is a loss rate to be measured. One trial is worth so many independent handoffs.
 type subject struct {
-	edge string
+	variant, edge string
+	isReference   bool
 	// rate is nil if nothing is known. A gate that is to pass goes by most, which counts the undecided.
 	rate, most *float64
 	worth      float64
@@ -77,8 +79,9 @@ func For(g Goals, run *profiler.Report) (*Plan, error) {
 	case !asksNothing && subjects == nil:
 		return nil, errors.New("the run has no loss rate to plan from; drop it and give --expect")
 	}
+	edges := len(slices.DeleteFunc(slices.Clone(subjects), func(s subject) bool { return !s.isReference }))
 	for _, s := range subjects {
-		for _, goal := range g.on(s, len(subjects)) {
+		for _, goal := range g.on(s, edges) {
 			if err := p.add(goal, s); err != nil {
 				return nil, err
 			}
@@ -92,12 +95,14 @@ func For(g Goals, run *profiler.Report) (*Plan, error) {
 
 func subjectsOf(g Goals, run *profiler.Report) (all []subject) {
 	if run == nil {
-		return []subject{{rate: g.Expected, most: g.Expected, worth: 1}}
+		return []subject{{isReference: true, rate: g.Expected, most: g.Expected, worth: 1}}
 	}
-	for _, e := range run.Edges {
-		if e.LossRate != nil {
-			worth := e.EffectiveN / float64(run.Trials.Observed)
-			all = append(all, subject{e.Edge, cmp.Or(g.Expected, e.LossRate), cmp.Or(g.Expected, e.LossRateMax), worth})
+	for i, v := range run.ByVariant() {
+		for _, e := range v.Edges {
+			if e.LossRate != nil {
+				worth := e.EffectiveN / float64(v.Trials.Observed)
+				all = append(all, subject{v.Variant, e.Edge, i == 0, cmp.Or(g.Expected, e.LossRate), cmp.Or(g.Expected, e.LossRateMax), worth})
+			}
 		}
 	}
 	return all
@@ -115,23 +120,23 @@ func (g Goals) on(s subject, edges int) (all []goal) {
 	known := func(rate *float64, worst float64) float64 { return *cmp.Or(rate, &worst) }
 	if g.Width != nil {
 		p := known(s.rate, 0.5)
-		all = append(all, goal{Need{"width", *g.Width, s.edge, p, 0}, stats.WidthPower(p, *g.Width, g.Confidence)})
+		all = append(all, goal{Need{"width", *g.Width, s.variant, s.edge, p, 0}, stats.WidthPower(p, *g.Width, g.Confidence)})
 	}
 	if g.MaxLoss != nil {
 		p, confidence := known(s.most, *g.MaxLoss/healthyMargin), g.Confidence
 		if least := known(s.rate, 0); least > *g.MaxLoss {
 			p, confidence = least, among(edges*max(g.Variants, 1))
 		}
-		all = append(all, goal{Need{"gate", *g.MaxLoss, s.edge, p, 0}, stats.GatePower(p, *g.MaxLoss, confidence)})
+		all = append(all, goal{Need{"gate", *g.MaxLoss, s.variant, s.edge, p, 0}, stats.GatePower(p, *g.MaxLoss, confidence)})
 	}
-	if d := g.Difference; d != nil {
+	if d := g.Difference; d != nil && s.isReference {
 		p := known(s.rate, 0.5+*d/2)
 		other := p - *d
 		if other < -1e-9 {
 			other = min(p+*d, 1) // it cannot fall so far, so the question is a rise
 		}
 		power := stats.DifferencePower(max(other, 0), p, among(edges*(g.Variants-1)))
-		all = append(all, goal{Need{"difference", *d, s.edge, p, 0}, power})
+		all = append(all, goal{Need{"difference", *d, s.variant, s.edge, p, 0}, power})
 	}
 	return all
 }
@@ -155,6 +160,11 @@ func (p *Plan) scale(run *profiler.Report) {
 	times := float64(p.Trials) / float64(max(run.Trials.Observed, 1))
 	if run.Cluster == "case" {
 		p.Cases = int(math.Ceil(times * float64(min(m.Cases, run.Trials.Observed))))
+	}
+	if stored := m.Settings.Variants; stored != nil && stored[0] != run.Variant {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("there is no cost, since %s was served the replies of %s; "+
+			"run a pilot with the same --variant", run.Variant, stored[0]))
+		return
 	}
 	p.ModelCalls, p.Tokens = new(int(math.Round(times*float64(spent.Calls.Live)))), new(int(math.Round(times*float64(spent.Tokens.Live))))
 	if spent.Cost != nil {

@@ -1,8 +1,8 @@
 """Turns pairs of a text and a hypothesis into vectors, by DeBERTa-v3 on ONNX Runtime.
 
-The arguments are the model (a folder, or a name on Hugging Face), its revision, and how many of its layers to run.
+The arguments are the model (a folder, or a name on Hugging Face), its revision, and how many layers to run.
 Each line of stdin is a JSON list of pairs. Each line of stdout is a JSON object: any number with the percent
-`downloaded`, then `ready`, then one for each pair with its `vector` and its count of `tokens`. An `error` is the last.
+`downloaded`, then `ready`, then a `vector` and its `tokens` for each pair. An `error` is the last.
 """
 
 import base64
@@ -15,7 +15,7 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 
 def say(**message: object) -> None:
@@ -36,16 +36,16 @@ except ImportError as error:
     say(error=str(error), uninstalled=True)
     sys.exit(1)
 
-Array = np.ndarray[Any, Any]
+Array: TypeAlias = np.ndarray[Any, Any]
 
 WIDTH, HEADS = 1024, 16
-# Distances between tokens fall in this many buckets each way. The nearer half have one each, and the last is for FARTHEST.
+# Distances between tokens, up to the farthest, fall in this many buckets each way. Near ones have one each.
 BUCKETS, FARTHEST = 256, 511
 
 # These are tokens with a meaning to the model, and in a message only text.
 SPECIAL = re.compile(r"\[(CLS|SEP|PAD|MASK)\]")
 
-# A product of 8-bit matrices. Each token and each column has its own scale: one for a whole matrix distorts the scores.
+# A product of 8-bit matrices. Each token and column has its own scale, since one for all distorts the scores.
 LINEAR = """
 <domain: "fumble", opset_import: ["": 20, "com.microsoft": 1]>
 Linear(x, weights, scales, bias) => (y) {
@@ -129,8 +129,8 @@ def start_session(weight: Callable[[str], Array], layers: int) -> Any:
         x = own + "z"
     model = onnx.parser.parse_model(
         '<ir_version: 9, opset_import: ["": 20, "com.microsoft": 1, "fumble": 1]> '
-        f"encoder (float[n,{WIDTH}] x, int64[b] buckets, int64[{HEADS},n,n] distances) => (float[n,{WIDTH}] {x})"
-        f"{{{nodes}}} {LINEAR}"
+        f"encoder (float[n,{WIDTH}] x, int64[b] buckets, int64[{HEADS},n,n] distances) "
+        f"=> (float[n,{WIDTH}] {x}) {{{nodes}}} {LINEAR}"
     )
     while values:
         key, value = values.popitem()
@@ -160,11 +160,13 @@ class Encoder:
                 return np.asarray(file.get_tensor("deberta." + name), np.float32)
 
         self.session = start_session(weight, layers)
-        self.words = safetensors.safe_open(weights_file, "numpy").get_slice("deberta.embeddings.word_embeddings.weight")
+        self.words = safetensors.safe_open(weights_file, "numpy").get_slice(
+            "deberta.embeddings.word_embeddings.weight"
+        )
         self.norm = {name: weight("embeddings.LayerNorm" + name) for name in (".weight", ".bias")}
 
     def encode(self, text: str, hypothesis: str) -> tuple[Array, int]:
-        """Returns the first token's vector, the mean of the text's and that of the hypothesis's, and the tokens' count."""
+        """Joins the first token's vector to the means of the text's and the hypothesis's; counts tokens."""
         pair = self.tokenizer.encode(SPECIAL.sub(r"(\1)", text), SPECIAL.sub(r"(\1)", hypothesis))
         n, middle = len(pair.ids), pair.type_ids.index(1) - 1
         x = np.concatenate([self.words[i : i + 1] for i in pair.ids]).astype(np.float32)
@@ -178,7 +180,7 @@ class Encoder:
         return np.concatenate([y[0], y[1 : max(middle, 2)].mean(0), y[middle + 1 :].mean(0)]), n
 
 
-class Progress(tqdm.tqdm):  # type: ignore[misc]
+class Progress(tqdm.tqdm): 
     def update(self, n: float = 1) -> None:
         self.n += n
         if (self.total or 0) > 10**8:  # the weights, and not the tokenizer
@@ -190,8 +192,10 @@ class Progress(tqdm.tqdm):  # type: ignore[misc]
 
 def find(model: str, revision: str, name: str) -> str:
     if Path(model).is_absolute():
-        return str(Path(model, name))
-    return str(huggingface_hub.hf_hub_download(model, name, revision=revision, token=False, tqdm_class=Progress))
+        return str(Path(model, name).resolve(strict=True))  # its error names the file
+    return str(
+        huggingface_hub.hf_hub_download(model, name, revision=revision, token=False, tqdm_class=Progress)
+    )
 
 
 def listen(batches: "queue.Queue[bytes]") -> None:
@@ -205,7 +209,9 @@ def main() -> None:
     batches: queue.Queue[bytes] = queue.Queue()
     threading.Thread(target=listen, args=[batches], daemon=True).start()
     model, revision, layers = sys.argv[1:]
-    encoder = Encoder(find(model, revision, "tokenizer.json"), find(model, revision, "model.safetensors"), int(layers))
+    encoder = Encoder(
+        find(model, revision, "tokenizer.json"), find(model, revision, "model.safetensors"), int(layers)
+    )
     say(ready=True)
     while True:
         for text, hypothesis in json.loads(batches.get()):
@@ -216,5 +222,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - fumble shows it, with the fix
         say(error=f"{type(error).__name__}: {error}", uninstalled=isinstance(error, AttributeError))

@@ -15,7 +15,6 @@ var asksFile string
 
 var (
 	askWords       = text.ReadLists(asksFile)
-	sorts          = text.Table(askWords, "sort", strings.Clone)
 	asksName       = askWords.Set("asks-name")
 	asksBan        = askWords.Set("asks-ban")
 	asksAmount     = askWords.Set("asks-amount")
@@ -34,6 +33,8 @@ type alarm struct {
 	// faint marks wording that as often means nothing of the kind.
 	faint, foreign bool
 	question       bool
+	// wanting says that it needs or waits for something. mayBeRhetorical is a yes-or-no question that its writer goes on from.
+	wanting, mayBeRhetorical bool
 }
 
 func (a alarm) topic() []term {
@@ -60,6 +61,9 @@ func alarmsIn(ctx context.Context, part traces.Part, raised bool) []alarm {
 					a.focus = append(slices.Clip(a.focus), *t)
 				}
 			}
+			isOpen := slices.ContainsFunc(a.around, isInterrogative) || raised
+			a.mayBeRhetorical = s.question && !isOpen && i+1 < len(statements) && statements[i+1].alarms(false) == nil
+			a.wanting = (clause{terms: a.focus}).has(wants|source) || s.open && isOpen
 			alarms = append(alarms, a)
 		}
 	}
@@ -132,6 +136,8 @@ func (s *statement) lackIn(i int) Verdict {
 	switch {
 	case c.has(courtesy), c.has(condition) && !s.question:
 		return Missing
+	case s.open && i == 0 && isInterrogative(c.terms[0]): // a question with no mark
+		return Undecided
 	case !s.question || !asking:
 		return c.lack()
 	case c.asksToAct():

@@ -152,9 +152,9 @@ const (
 func (k comparison) verdict() Verdict {
 	isPlain := k.asksForValue() || k.mostlyClaim() || k.onlyClaim() || k.repeatsClaim()
 	switch {
-	case isPlain && !k.faint && !k.misfits:
+	case isPlain && !k.faint && !k.misfits && !k.mayBeRhetorical && k.extra <= k.slack():
 		return Present
-	case k.faint && k.shared+k.akin == 0 && !k.fits:
+	case k.faint && !k.wanting && k.shared+k.akin == 0 && !k.fits:
 		return Missing
 	}
 	return Undecided
@@ -248,6 +248,3 @@ func (c *claim) askedBy(words string) bool {
 		return slices.Contains(askWords["sort "+string(sort)], words)
 	})
 }
-
-// namesSort reports whether the word names some sort of value, as "deadline" does.
-func namesSort(word string) bool { return sorts[word] != "" }

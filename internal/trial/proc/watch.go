@@ -17,7 +17,6 @@ const MostWatched = 50_000
 type Watch struct {
 	dir   string
 	first map[string]stamp
-	began time.Time
 
 	mu      sync.Mutex
 	looked  time.Time
@@ -36,7 +35,7 @@ type stamp struct {
 
 // NewWatch notes how a folder is now.
 func NewWatch(dir string) *Watch {
-	return &Watch{dir: dir, first: stamps(dir), began: time.Now().Add(-time.Second)}
+	return &Watch{dir: dir, first: stamps(dir)}
 }
 
 // Partial reports whether the folder has more files than are watched.
@@ -74,15 +73,6 @@ func (w *Watch) Left() string {
 		w.due = began.Add(rest * time.Since(began))
 	}
 	return w.left
-}
-
-// Wrote reports whether the file, by its path from the folder, has been written since the watch began.
-func (w *Watch) Wrote(name string) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	info, err := os.Stat(filepath.Join(w.dir, name))
-	isData := err == nil && info.Mode().IsRegular() && filepath.IsLocal(name) && filepath.Ext(name) != ".log"
-	return isData && !info.ModTime().Equal(w.first[filepath.Clean(name)].modified) && !info.ModTime().Before(w.began)
 }
 
 // quickToWatch is as many files as take about a millisecond.

@@ -3,11 +3,15 @@ package proxy
 import (
 	"bytes"
 	"fmt"
+	"hash/crc32"
 	"io"
+	"maps"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -43,7 +47,7 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, to route, path strin
 	if s.streams.Load() > 0 {
 		time.Sleep(closeNoticed)
 	}
-	encoding := r.Header.Get("Content-Encoding")
+	encoding, options := r.Header.Get("Content-Encoding"), optionsOf(r)
 	behind := s.backlog.Add(int64(len(body))) > maxBacklog
 	s.later(func(now time.Time) {
 		s.backlog.Add(-int64(len(body)))
@@ -68,6 +72,8 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, to route, path strin
 		if s.hook != nil {
 			x.action = s.hook.Intervene(x.call)
 			x.edit(path, plain)
+		}
+		if x.call.Settings += options; s.hook != nil {
 			x.replay = s.hook.Replay(x.call)
 		}
 	})
@@ -75,6 +81,17 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, to route, path strin
 		s.catchUp()
 	}
 	return x
+}
+
+// passing matches the headers and parameters that differ from one request or process to the next, and those that hold credentials.
+var passing = lazy.Regexp(`(?i)id$|trace|baggage|retry|timeout|length|date|session|metadata|cookie|auth|key|token|sig|secret|b3|connection`)
+
+// optionsOf returns a digest of the request's other headers and parameters, which may choose a feature or a server.
+func optionsOf(r *http.Request) string {
+	options := r.URL.Query()
+	maps.Copy(options, url.Values(r.Header))
+	maps.DeleteFunc(options, func(name string, _ []string) bool { return passing().MatchString(name) })
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(options.Encode())))
 }
 
 // vary returns the request with the hook's model and instruction, as if the client had sent that.
@@ -161,7 +178,7 @@ func (x *exchange) end(reply traces.Reply, failure string) {
 	x.ended.Do(func() {
 		x.session.later(func(now time.Time) {
 			x.call.End, x.call.Reply, x.call.Replayed = now, &reply, x.replay != nil && failure == ""
-			x.call.Error = failure
+			x.call.Error, x.call.Refused = failure, x.action.Refusal != ""
 			if failure == "" {
 				dialect.ReadReply(x.dialect, x.call)
 				x.session.replyIDs.Add(reply.Body)
