@@ -84,7 +84,7 @@ func mostHarmful(r *profiler.Report) []fact {
 	top := all[0]
 	if !top.Shown {
 		most := slices.MaxFunc(all, func(a, b harmed) int { return cmp.Compare(a.Interval.Hi(), b.Interval.Hi()) })
-		return []fact{say("Harm", "None is shown, so the data cannot rank the items. Losing "+most.where()+
+		return []fact{say("Harm", "No single item's is shown, so the data cannot rank the items. Losing "+most.where()+
 			" could still cost up to "+number(most.Interval.Hi())+" points of success.")}
 	}
 	text := fmt.Sprintf("Losing %s costs %s points of success %s.", top.where(), number(*top.Difference), Interval(top.Interval))
