@@ -180,7 +180,7 @@ class Encoder:
         return np.concatenate([y[0], y[1 : max(middle, 2)].mean(0), y[middle + 1 :].mean(0)]), n
 
 
-class Progress(tqdm.tqdm): 
+class Progress(tqdm.tqdm):
     def update(self, n: float = 1) -> None:
         self.n += n
         if (self.total or 0) > 10**8:  # the weights, and not the tokenizer
