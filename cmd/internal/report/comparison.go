@@ -53,8 +53,8 @@ func (d *document) addComparison(c *profiler.Comparison) {
 			words(points(e.Difference)), intervalCell(e.Interval), changeVerdict(e.Change))
 	}
 	if ch := c.Success; ch != nil && ch.Interval != nil {
-		s.add("success", words(fmt.Sprintf("%s to %s, a change of %s %s",
-			rateRange(ch.Base, nil), rateRange(ch.New, nil), points(ch.Difference), Interval(ch.Interval))), changeVerdict(*ch))
+		s.add("success", words(fmt.Sprintf("%s (n=%d) to %s (n=%d), a change of %s %s",
+			rateRange(ch.Base, nil), ch.BaseN, rateRange(ch.New, nil), ch.NewN, points(ch.Difference), Interval(ch.Interval))), changeVerdict(*ch))
 	}
 	var differences []cell
 	for _, text := range c.Differences {

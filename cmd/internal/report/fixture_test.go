@@ -31,14 +31,17 @@ const everything = `{
   "unnoticed": 7, "own": {LOSS}, "per_trial": {LOSS}, "unknown_cause": 2, "causes": {"upstream": 9, "transit": 3},
   "items": [
     {"item": "NAME", "claim": "NAME", LOSS, "missing": 12, "late": 1, "not_carried": 2, "causes": {"upstream": 9, "transit": 3}, "dropped_at": {"NAME": 9},
-     "decided_by": {"rule": 80, "NAME": 11}, "undecided_reasons": {"NAME": 3, "cut": 2}, "detection": DETECTION}],
+     "decided_by": {"rule": 80, "NAME": 11}, "undecided_reasons": {"NAME": 3, "cut": 2}, "detection": DETECTION, "harm": HARM},
+    {"item": "other", "claim": "Other", LOSS, "causes": {"transit": 1}, "dropped_at": {"NAME": 1}, "decided_by": {"rule": 1}, "undecided_reasons": {"cut": 1}, "detection": DETECTION, "harm": HARM}],
   "cases": [{"case": "NAME", LOSS}, {"case": "other", LOSS}], "detection": DETECTION,
+  "harm": HARM, "success_when_lost": {SHARE, "rate_max": 0.13}, "success_when_whole": {SHARE, "rate_max": 0.13},
   "gate": {"verdict": "inconclusive", "unit": "trial", "max_loss": 0.1, "min_detection": 0.4, "decided_at": 77, "reason": "NAME"},
   "guard": {"handoffs": 80, "undecided": 2, "caught": {SHARE}, "wrongly_stopped": {SHARE}, "silent_without": {SHARE}, "silent_with": {SHARE}},
   "corrected": {"labels": 50, "loss_rate": 0.14, "interval": [0.06, 0.22]}}],
+"success": {SHARE, "rate_max": 0.13, "undecided": 2, "undecided_reasons": {"NAME": 2}}, "cost": {"live": 1.5, "per_trial": 0.0125},
 "structure": {"loops": {SHARE}, "unclear_ownership": {SHARE}, "untaken": 5, "two_owners": 3},
 "survival": [{"item": "NAME", "hops": [{"hop": 1, "edge": "NAME", SHARE, "undecided": 2}]}],
-"baseline": {"base": "NAME", "new": "new", "confidence": 0.95, "margin": 0.02, "verdict": "fail", "differences": ["NAME"], "warnings": ["NAME too"],
+"baseline": {"base": "NAME", "new": "new", "confidence": 0.95, "margin": 0.02, "verdict": "fail", "differences": ["NAME"], "warnings": ["NAME too"], "success": {CHANGE},
   "edges": [{"edge": "NAME", CHANGE, "verdict": "regression", "items": [{"item": "NAME", "loss": {CHANGE}, "detection": {CHANGE}}]}]},
 "warnings": ["NAME"], "runs": [{"dir": "NAME", "command": "NAME", "config": "NAME", "models": ["NAME"]}]}`
 
@@ -48,6 +51,7 @@ func fullReport(t testing.TB, name string) *profiler.Report {
 		"LOSS", `"handoffs": 96, "lost": 12, "undecided": 5, "loss_rate": 0.125, "loss_rate_max": 0.177, "effective_n": 60, "wilson": [0.07, 0.26], "clopper_pearson": [0.06, 0.27]`,
 		"SHARE", `"count": 8, "n": 80, "rate": 0.1, "interval": [0.04, 0.19]`,
 		"CHANGE", `"base": 0.01, "base_n": 100, "new": 0.18, "new_n": 96, "difference": 0.17, "interval": [0.09, 0.26]`,
+		"HARM", `{"pairs": 80, "hurt": 30, "helped": 2, "undecided": 6, "difference": 0.35, "interval": [0.2, 0.5], "shown": true, "unnoticed": 20}`,
 		"DETECTION", `{"fault": "delete", "injected": 86, "void": 4, "noticed": 30, "share": 0.35, "share_max": 0.4, "bootstrap": [0.26, 0.49], "interval": [0.25, 0.5],
 			"widened": true, "outcomes": {"noticed": 30, "silent": 40, "invented": 12, "undecided": 4}, "false_alarms": 3, "controls_undecided": 2, "net": 0.31,
 			"net_interval": [0.2, 0.45], "void_reasons": {"NAME": 3, "survived": 1}, "undecided_reasons": {"NAME": 3, "timed out": 1}, "noticed_by": {"NAME": 30},

@@ -55,8 +55,14 @@ func harmSection(r *profiler.Report) section {
 		return section{}
 	}
 	s := table("Success and harm", "item", "edge", "harm", "Bonett-Price", "hurt", "helped", "hurt unnoticed", "undecided")
-	for _, h := range byHarm(r) {
-		s.row(words(h.Item), words(h.Edge), words(points(h.Difference)), intervalCell(h.Interval),
+	rows := byHarm(r)
+	for _, e := range r.Edges {
+		if e.Harm != nil && len(e.Items) > 1 {
+			rows = append(rows, harmed{Filter: Filter{Edge: e.Edge}, Harm: e.Harm})
+		}
+	}
+	for _, h := range rows {
+		s.row(words(cmp.Or(h.Item, "(pooled)")), words(h.Edge), words(points(h.Difference)), intervalCell(h.Interval),
 			h.or(h.Hurt, hurt, injected).cell("%s", fraction(h.Hurt, h.Pairs)), words(fmt.Sprint(h.Helped)),
 			words(fmt.Sprint(h.Unnoticed)), when(h.Undecided, words(fmt.Sprint(h.Undecided))))
 	}
