@@ -59,8 +59,9 @@ func open(t *testing.T, name string) *example {
 		}
 	}
 	e.dir = clitest.Dir(t, files)
+	path := []string{install(t, name, e.dir), filepath.Dir(clitest.Binary(t)), os.Getenv("PATH")}
 	e.env = []string{
-		"PATH=" + install(t, name, e.dir) + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"PATH=" + strings.Join(path, string(os.PathListSeparator)),
 		"OPENAI_BASE_URL=" + model.URL + "/v1", "OPENAI_API_BASE=" + model.URL + "/v1",
 		"ANTHROPIC_BASE_URL=" + model.URL, "GOOGLE_GEMINI_BASE_URL=" + model.URL,
 		"CREWAI_STORAGE_DIR=" + t.TempDir(),

@@ -8,11 +8,11 @@ import (
 	"github.com/fumbleprof/fumble/profiler"
 )
 
-// This downloads the model, once.
+// This downloads the model, once. Only the command has the runtime on its PATH, so nothing is scored in this process.
 func TestLocalJudge(t *testing.T) {
 	e := open(t, "paraphrase")
 	e.env = append(e.env, "FUMBLE_CACHE="+t.TempDir(), "FUMBLE_PYTHON=")
-	r := e.profile("--trials", "30", "--run-dir", "run")
+	r := e.run("profile", "--trials", "30", "--run-dir", "run", "--format", "json").Want(t, 0).Report(t)
 	edge := r.Edges[0]
 	if edge.Lost != 6 || edge.Undecided > 3 || r.Judge.Calls == 0 {
 		t.Errorf("6 of 30 lose the budget: %+v", edge.Loss)
