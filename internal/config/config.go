@@ -43,6 +43,8 @@ type Config struct {
 	Success     *Success
 	Variants    []Variant        // the first is the reference
 	Prices      map[string]Price // by model
+	// UpstreamVariables are further variables to point at the proxy, each with the address that it stands for.
+	UpstreamVariables map[string]string
 
 	// Slip is a value that YAML reads otherwise than it was typed. Load refuses it.
 	Slip error

@@ -27,7 +27,7 @@ var Keys = map[string][]string{
 	"success":  {"command", "requires"},
 	"variant":  {"env", "command", "model", "instruct", "restore"},
 	"price":    {"input", "cached", "output"},
-	"upstream": {"openai", "anthropic", "gemini", "vertex", "azure", "anthropic-foundry", "anthropic-vertex"},
+	"upstream": {"openai", "anthropic", "gemini", "vertex", "azure", "anthropic-foundry", "anthropic-vertex", "bedrock", "ollama", "variables"},
 }
 
 const defaultTimeout = 5 * time.Minute
@@ -173,9 +173,14 @@ func (r *reader) upstream(c *Config, n *yaml.Node) {
 	}
 	c.Upstream = map[string]string{}
 	f := r.fields(n, Keys["upstream"])
-	for _, provider := range Keys["upstream"] {
-		if f[provider] != nil {
-			c.Upstream[provider] = r.address(f[provider])
+	for _, key := range Keys["upstream"] {
+		switch {
+		case f[key] == nil:
+		case key == "variables":
+			c.UpstreamVariables = map[string]string{}
+			r.entries(f[key], func(name, value *yaml.Node) { c.UpstreamVariables[r.variable(name)] = r.address(value) })
+		default:
+			c.Upstream[key] = r.address(f[key])
 		}
 	}
 }

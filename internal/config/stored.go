@@ -90,7 +90,7 @@ func (c *Config) Redactor() redact.Redactor {
 		env = env.Beside(environ.Read(c.Dir, c.Success.Command.String()))
 	}
 	r := redact.New(env, c.Redact...)
-	addresses := slices.Collect(maps.Values(c.Upstream))
+	addresses := slices.AppendSeq(slices.Collect(maps.Values(c.Upstream)), maps.Values(c.UpstreamVariables))
 	for _, remote := range c.Remotes {
 		addresses = append(addresses, remote.URL)
 	}

@@ -84,6 +84,7 @@ func Start(c *config.Config, v config.Variant, reference *Runner, o Options) (_ 
 		}
 	}
 	o.Environ, o.StopAt, o.Headers = c.Environ, c.Workflow.StopAt, c.Agents.Headers()
+	o.Variables = c.UpstreamVariables
 	if r.proxy, err = proxy.Start(o.Options); err != nil {
 		return nil, err
 	}

@@ -43,7 +43,9 @@ type Meter interface {
 type Options struct {
 	// Upstream overrides the inherited address of each provider.
 	Upstream map[string]string
-	Environ  environ.Environ
+	// Variables are further ones to point at the proxy, each with its upstream.
+	Variables map[string]string
+	Environ   environ.Environ
 	// StopAt names the tools whose calls end a trial, and never reach the workflow.
 	StopAt []string
 	// Connections is the most that clients may have open, or 0 for any number. Further ones wait.
@@ -79,7 +81,9 @@ func Start(options Options) (*Server, error) {
 	s := &Server{Options: options, url: "http://" + listener.Addr().String(), routes: routes}
 	s.transport = options.Environ.Transport()
 	s.transport.MaxIdleConns, s.transport.MaxIdleConnsPerHost = 256, 256
-	s.http = &http.Server{Handler: s, ErrorLog: silent, ReadHeaderTimeout: time.Minute}
+	s.http = &http.Server{Handler: s, ErrorLog: silent, ReadHeaderTimeout: time.Minute, Protocols: new(http.Protocols)}
+	s.http.Protocols.SetHTTP1(true)
+	s.http.Protocols.SetUnencryptedHTTP2(true) // all that AWS's client for Node speaks
 	if options.Connections > 0 {
 		listener = netutil.LimitListener(listener, options.Connections)
 		s.http.SetKeepAlivesEnabled(false) // or idle clients would keep the others out
