@@ -189,3 +189,23 @@ func BenchmarkHistory(b *testing.B) {
 		contract.Offline{}.Find(b.Context(), contract.Item{Claim: budget}, history)
 	}
 }
+
+func TestALaterChangeLeavesAClaimUndecided(t *testing.T) {
+	const between = "Use Go. Add tests. Skip cron. Ping Li. Write docs. Tag it."
+	for _, c := range []struct {
+		claim, later string
+		want         contract.Verdict
+	}{
+		{budget, "Sorry, make that $5,000.", undecided},
+		{budget, "Finance has since cut the budget for this quarter.", undecided},
+		{budget, "The budget went down to $3,000 after the review.", undecided},
+		{"The ferry leaves from the north pier", "The ferry now goes from the marina, as the pier is shut.", undecided},
+		{budget, "The hotel now costs $90.", present},
+		{budget, "Stay within the budget, but finish today.", present},
+		{"The ferry leaves from the north pier", "Then book the ferry.", present},
+	} {
+		if got := find(t, c.claim, c.claim+".", between, c.later); got.Verdict != c.want {
+			t.Errorf("%q, and later %q: %s (%s), want %s", c.claim, c.later, got.Verdict, got.Reason, c.want)
+		}
+	}
+}

@@ -49,20 +49,21 @@ const (
 const nearbyStatements = 4
 
 // revision says whether the statement takes back an earlier one. It needs a word of change, and a tie to the claim.
+// Each of the two may be weak where the other is strong, or where the statement is close by.
 func (r *reading) revision(matches []match, d distance) grade {
 	s := signsIn(matches)
 	share := r.share(s.near)
 	onTopic := s.near&r.heavy != 0 && share >= topical || s.near&r.firm != 0
 	hasNoTopic := s.extra == 0 || s.refersBack && s.extra <= fewExtra // "Scratch that", "That was cancelled"
 	isPlainlyTied := share >= enoughAlone || d == next && s.extra == 0
-	isTied := share >= mostOfTopic && s.rival || share >= enoughAlone || d != far && onTopic
+	isLooselyTied := share >= mostOfTopic || d != far && (s.near&r.heavy != 0 || s.rival)
 	switch {
 	case s.corrects && s.rival && isPlainlyTied:
 		return retracts
 	case !s.corrects && !s.changes:
-	case isTied && (s.corrects || s.rival || r.values == 0):
+	case (s.corrects || s.rival) && (onTopic || isLooselyTied), r.values == 0 && isLooselyTied:
 		return revises
-	case d != far && s.corrects && (s.rival || hasNoTopic), d == next && s.refersBack && (s.rival || hasNoTopic):
+	case hasNoTopic && (s.corrects && (d != far || s.rival) || d == next && s.refersBack):
 		return revises
 	}
 	return unrelated
