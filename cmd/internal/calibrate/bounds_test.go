@@ -39,7 +39,7 @@ func TestErrorsStayWithinTheirBounds(t *testing.T) {
 		trueCalledFalse, falseCalledTrue, least float64
 	}{
 		{false, []string{"handoff-hard", "handoff-plain"}, 0.03, 0.1, 0.6},
-		{false, []string{"realsumm"}, 0.05, 0.1, 0.35},
+		{false, []string{"realsumm"}, 0.05, 0.05, 0.25},
 		{false, []string{"detection"}, 0.1, 0.1, 0.3},
 		// Half of these claims have no value or name, and a fifth of the false rows are corrections with no cue.
 		{true, []string{"handoff-1", "handoff-2", "handoff-3", "handoff-4", "handoff-5"}, 0.06, 0.11, 0.5},

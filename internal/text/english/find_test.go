@@ -209,3 +209,23 @@ func TestALaterChangeLeavesAClaimUndecided(t *testing.T) {
 		}
 	}
 }
+
+func TestTheClaimsWordsAloneDoNotStateIt(t *testing.T) {
+	for _, c := range []struct {
+		claim, text string
+		want        contract.Verdict
+	}{
+		{"Ravi audits Mona", "Mona audits Ravi.", undecided},
+		{"Ravi audits Mona", "Ravi is audited by Mona.", undecided},
+		{"The cache feeds the indexer", "The indexer feeds the cache.", undecided},
+		{"The cache feeds the indexer", "Note that the cache feeds the indexer.", present},
+		{"The gala moves indoors", "If it rains, the gala moves indoors.", undecided},
+		{"The gala moves indoors", "The gala moves indoors, so call me if you are lost.", present},
+		{"The tour is extended", "Managers mull extending the tour for spring.", undecided},
+		{"The valve leaks", "Engineers confirmed the valve leaks badly.", present},
+	} {
+		if got := find(t, c.claim, c.text); got.Verdict != c.want {
+			t.Errorf("%q in %q: %s (%s), want %s", c.claim, c.text, got.Verdict, got.Reason, c.want)
+		}
+	}
+}

@@ -9,14 +9,55 @@ const fewExtra = 2
 func (r *reading) qualified() bool {
 	notYetDone := r.claim.has(done) && !r.usedHas(done) // "a reset will be tried", for "a reset was tried"
 	switch {
-	case r.says(condition), r.values != 0 && r.saysFirst(former):
+	case r.says(condition), r.values != 0 && r.saysFirst(former), r.followsCondition():
 		return true
 	case r.verbatim() && r.covered&r.values == r.values:
 		return notYetDone && r.saysFirst(planned)
-	case r.says(unknown), notYetDone && r.says(planned):
+	case r.says(unknown), notYetDone && r.says(planned), r.embedded():
 		return true
 	}
-	return r.substituted() || r.reversed() || r.displaced() || r.scattered()
+	saysMuchElse := r.firm == 0 && r.heavy&^r.near != 0 && r.extra() > fewExtra // of which any word may replace the one that it lacks
+	return saysMuchElse || r.substituted() || r.reversed() || r.turnedRound() || r.displaced() || r.scattered()
+}
+
+// followsCondition reports whether an earlier clause sets a condition: "If the port closes, it goes by air".
+func (r *reading) followsCondition() bool {
+	for i := range r.text.clauses {
+		if m := &r.matches[i]; r.isUsed(m) || m.has(condition) {
+			return m.has(condition) && !r.claim.has(condition) && !r.text.record
+		}
+	}
+	return false
+}
+
+// embedded reports whether the claim's words stand inside another point: "They mull extending the run for spring".
+func (r *reading) embedded() bool {
+	return r.firm == 0 && slices.ContainsFunc(r.used, func(m *match) bool {
+		first, last := m.bounds()
+		isExtra := func(t term) bool { return t.isExtra() }
+		return first > 0 && slices.ContainsFunc(m.terms[:first], isExtra) && slices.ContainsFunc(m.terms[last+1:], isExtra)
+	})
+}
+
+// turnedRound reports whether the doer and the done-to may have changed places: three of the claim's
+// words come in the opposite order, or else only one of the two sentences is passive.
+func (r *reading) turnedRound() bool {
+	isBy := func(t term) bool { return t.word == "by" }
+	claimIsPassive := slices.ContainsFunc(r.claim.clauses, func(c clause) bool { return slices.ContainsFunc(c.terms, isBy) })
+	return r.firm == 0 && !r.text.record && slices.ContainsFunc(r.used, func(m *match) bool {
+		first, last := m.bounds()
+		falls, before := 0, set(0)
+		for _, hit := range m.hits {
+			if hit &= r.topic; hit != 0 {
+				if hit < before {
+					falls++
+				}
+				before = hit
+			}
+		}
+		voiceDiffers := first >= 0 && slices.ContainsFunc(m.terms[first:last], isBy) != claimIsPassive
+		return (falls > 1) != voiceDiffers
+	})
 }
 
 // scattered reports whether the claim's words come from several clauses that each make a point of their own:
