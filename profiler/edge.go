@@ -24,6 +24,7 @@ type edgeTally struct {
 	cases                  map[string]*tally
 	items                  map[string]*itemTally
 	detection              detectionTally
+	restart                restartTally
 	harm                   harmTally
 	// These count successes, among the trials that lost an item here and among those that lost none.
 	whenLost, whenWhole tally
@@ -158,6 +159,7 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 		return r
 	}
 	r.Own, r.Detection = new(e.own.loss(p.Confidence)), e.detection.report(p.Confidence)
+	r.Restart = e.restart.report(p.Confidence)
 	if e.loss.n > e.perTrial.n {
 		r.PerTrial = new(e.perTrial.loss(p.Confidence))
 	}

@@ -37,6 +37,7 @@ type Options struct {
 	Example string
 
 	// Survey is for a first look: it needs no contract, runs only the first variant, and applies none of the config's gates.
+	// Its trials start cold, and with `warm` one is compared with a warm one.
 	Survey bool
 
 	// Trial has Rescore score only the trial of that number, and Labels names a file from `fumble label` to correct its rates with.

@@ -18,7 +18,7 @@ import (
 func Profile(ctx context.Context, o Options) (*Report, error) {
 	live := &run.Live{Options: run.Options{
 		Workflow: inProcess(o.Workflow), Upstream: o.Upstream, Jobs: o.jobs(), RunDir: o.RunDir,
-		RetryFailed: o.RetryFailed, Drain: o.Drain, TrialEnv: o.TrialEnv, Note: o.note,
+		RetryFailed: o.RetryFailed, Drain: o.Drain, TrialEnv: o.TrialEnv, Note: o.note, TryWarm: o.Survey,
 	}}
 	defer live.Close()
 	s, err := start(ctx, o, live)
@@ -90,6 +90,8 @@ func (o Options) check(p *plan.Plan) error {
 	case o.RetryFailed && p.StopEarly:
 		return errors.New("--retry-failed cannot go with --stop-early: " +
 			"rerunning after seeing the result breaks its error rate. Start a new run")
+	case o.Workflow != nil && p.Damage == nil:
+		return errors.New("--fault restart kills processes, so it cannot go with a workflow that runs in this one")
 	case !p.HasContract() && !o.Survey:
 		return fmt.Errorf("%s: no chosen edge has a contract, so there is nothing to measure; "+
 			"add `requires: [ITEM]` to an edge", p.Config.Name)

@@ -129,6 +129,7 @@ type EdgeReport struct {
 	Items     []ItemReport `json:"items"` // empty for an edge without a contract
 	Cases     []CaseReport `json:"cases,omitempty"`
 	Detection *Detection   `json:"detection"`
+	Restart   *Restart     `json:"restart,omitempty"`
 	Harm      *Harm        `json:"harm,omitempty"`
 	// SuccessWhenLost is of the trials that lost an item here, and SuccessWhenWhole of those that lost none.
 	// Unlike Harm, they do not show that the loss is the cause.
@@ -202,6 +203,23 @@ type Detection struct {
 	Travelled map[int]int `json:"travelled,omitempty"`
 
 	measure measure
+}
+
+// Restart is what became of handoffs whose workflow was killed as they arrived, and then resumed.
+type Restart struct {
+	// Survived had all their items come again with no earlier work redone.
+	Survived int `json:"survived"`
+	Redone   int `json:"redone"`
+	Lost     int `json:"lost"`
+	// Crashed counts those of the lost in which the resumed workflow failed.
+	Crashed   int `json:"crashed"`
+	Undecided int `json:"undecided"`
+	Void      int `json:"void"`
+	// Rate is the share that survived, of all but the void. Its interval's upper end counts the undecided too.
+	Rate             *float64        `json:"rate"`
+	Interval         *stats.Interval `json:"interval"`
+	VoidReasons      map[string]int  `json:"void_reasons,omitempty"`
+	UndecidedReasons map[string]int  `json:"undecided_reasons,omitempty"`
 }
 
 // A Gate is an edge's thresholds and whether it met them.

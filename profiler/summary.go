@@ -91,7 +91,9 @@ func (s *summary) count(scored *Scored) {
 	s.addCalls(t)
 	s.addGaps(cluster, scored)
 	s.signs.add(scored)
-	s.structure.add(cluster, scored)
+	if !s.plan.UntilEdge {
+		s.structure.add(cluster, scored)
+	}
 	s.survival.add(cluster, scored)
 
 	byEdge := map[traces.Edge][]ScoredHandoff{}
@@ -108,7 +110,9 @@ func (s *summary) count(scored *Scored) {
 		s.report.Trials.FailedInjected += oneIf(twin.Trial.Failure != "")
 		s.addCalls(twin.Trial)
 		injection := twin.Trial.Injection
-		if e := s.edge(injection.Edge); e != nil && e.items[injection.Item] != nil {
+		if e := s.edge(injection.Edge); e != nil && injection.Fault == traces.Restart {
+			e.restart.add(cluster, twin)
+		} else if e != nil && e.items[injection.Item] != nil {
 			e.detection.add(in, twin)
 			e.harm.add(cluster, scored)
 			e.items[injection.Item].detection.add(in, twin)

@@ -27,7 +27,7 @@ type (
 	Outcome = score.Outcome
 )
 
-// The causes, then the outcomes.
+// The causes, the outcomes, and those of a restart.
 const (
 	Reset     = score.Reset
 	Truncated = score.Truncated
@@ -41,4 +41,8 @@ const (
 	Recovered = score.Recovered
 	Invented  = score.Invented
 	Silent    = score.Silent
+
+	Survived = score.Survived
+	Redone   = score.Redone
+	Lost     = score.Lost
 )

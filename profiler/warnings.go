@@ -171,6 +171,10 @@ func (s *summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warni
 	}
 	add(e.Gate != nil && len(judged) > 0, "the gate rests on a judge for %s, so it holds for the rate as judged; `fumble calibrate` measures the judge's error",
 		strings.Join(judged, ", "))
+	if restart := e.Restart; restart != nil {
+		add(restart.Crashed > 0, "the workflow failed as it resumed in %d twins, which count as lost; "+
+			"check `workflow.resume` against `fumble show --kind lost-twin`", restart.Crashed)
+	}
 	if d := e.Detection; d != nil {
 		add(d.Outcomes[Undecided] > 0, "%d of %d injected trials are undecided: %s", d.Outcomes[Undecided], d.Injected, commonest(d.UndecidedReasons))
 	}

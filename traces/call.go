@@ -46,7 +46,7 @@ type Call struct {
 	Warmup bool `json:"warmup,omitempty"`
 	// Stateful says that the call changes state on the server, so it cannot be replayed.
 	Stateful bool `json:"stateful,omitempty"`
-	// Refused says that fumble answered with an error of its own, and the model never saw the call.
+	// Refused says that the model never saw the call: fumble answered with an Error of its own, or halted the trial.
 	Refused bool `json:"refused,omitempty"`
 	// Cut says that the reply stopped at its token limit, or where its client stopped reading.
 	Cut bool `json:"cut,omitempty"`

@@ -122,6 +122,11 @@ type Trial struct {
 	Failure string `json:"failure,omitempty"`
 	// StoppedAt is the tool of `stop_at` whose call ended the trial, which is no failure.
 	StoppedAt string `json:"stopped_at,omitempty"`
+	// Halted is when fumble killed the workflow at a handoff, which is no failure either. After a restart it Resumed.
+	Halted  time.Time `json:"halted,omitzero"`
+	Resumed time.Time `json:"resumed,omitzero"`
+	// Service says that the agents ran in a process which serves other trials too.
+	Service bool `json:"service,omitempty"`
 	// Unread describes traffic that may have been a model call and could not be read.
 	Unread []string `json:"unread,omitempty"`
 	// Outages are those of services other than a model's own calls, such as a remote agent.
@@ -134,6 +139,9 @@ type Trial struct {
 	// Checks are what the guard decided, in a guarded trial.
 	Checks []Check `json:"checks,omitempty"`
 }
+
+// TimedOut begins the Failure of a trial that took too long.
+const TimedOut = "timed out"
 
 // A Grade says whether a trial did its task, unless it has a Doubt.
 type Grade struct {
@@ -163,6 +171,9 @@ type Check struct {
 	At      time.Time `json:"at"`
 	Stopped bool      `json:"stopped"`
 }
+
+// Restart is the Fault of an injection that edits nothing, and kills the workflow.
+const Restart = "restart"
 
 // An Injection is the fault that an injected trial was to get, and what became of it.
 type Injection struct {

@@ -19,6 +19,7 @@ import (
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/readers"
 	"github.com/fumbleprof/fumble/internal/text/redact"
+	"github.com/fumbleprof/fumble/internal/trial/warm"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -125,9 +126,10 @@ func (f *initFlags) checkFile(command config.Command) error {
 }
 
 func (f *initFlags) fromTrial(cmd *cobra.Command, command config.Command) (*draft.Draft, error) {
-	bare := draft.Draft{Command: command, Timeout: f.timeout}
+	_, cold := warm.New(command, ".", nil)
+	bare := draft.Draft{Command: command, Timeout: f.timeout, Warm: cold == nil}
 	note(cmd, "running the workflow once")
-	scored, _, err := survey(cmd, profiler.Options{Config: f.file, ConfigText: bare.Workflow()})
+	scored, r, err := survey(cmd, profiler.Options{Config: f.file, ConfigText: bare.Workflow()})
 	if err != nil {
 		return nil, err
 	}
@@ -149,6 +151,9 @@ func (f *initFlags) fromTrial(cmd *cobra.Command, command config.Command) (*draf
 	}
 	if err != nil {
 		return nil, exitError{exitUnmeasured, fmt.Errorf("nothing was written: %w", err)}
+	}
+	if d.Warm = r.Runs[0].Warm.Agrees; r.Runs[0].Warm.Difference != "" {
+		note(cmd, "trials will start cold: %s", r.Runs[0].Warm.Difference)
 	}
 	return d, nil
 }

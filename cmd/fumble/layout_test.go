@@ -18,7 +18,7 @@ var layout = strings.Fields(`
 	internal/store internal/readers internal/config
 	internal/judge/local internal/judge
 	internal/plan
-	internal/trial/proc internal/trial
+	internal/trial/proc internal/trial/warm internal/trial
 	internal/score internal/score/simulated internal/labels
 	internal/run
 	profiler guard internal/clitest

@@ -10,7 +10,6 @@ import (
 
 	"github.com/fumbleprof/fumble/cmd/internal/report"
 	"github.com/fumbleprof/fumble/examples"
-	"github.com/fumbleprof/fumble/inject"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/store"
@@ -39,11 +38,7 @@ func profileCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	var faults []string
-	for _, fault := range inject.Faults() {
-		faults = append(faults, fault.Name())
-	}
-	flags := cmd.Flags()
+	faults, flags := plan.Faults(), cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.Example, "example", "", "run a built-in scripted `workflow`: "+strings.Join(examples.Names(), ", "))
 	flags.Var(countFlag(&f.Trials), "trials", "observed trials, each with up to one injected twin (default 100)")
@@ -52,6 +47,7 @@ func profileCommand() *cobra.Command {
 	addScoringFlags(cmd, &f.Options)
 	addRunGateFlags(cmd, &f.Options)
 	flags.BoolVar(&f.StopEarly, "stop-early", false, "stop once the loss gate is decided; runs no twins")
+	flags.BoolVar(&f.UntilEdge, "until-edge", false, "end each trial once its chosen edges are crossed; runs no twins")
 	flags.StringArrayVar(&f.Items, "item", nil, "`item` to inject; repeatable (default all, in rotation)")
 	flags.BoolVar(&f.NoInject, "no-inject", false, "run no twins: measure loss alone")
 	flags.BoolVar(&f.NoReplay, "no-replay", false, "send a twin's calls before the edge to the model too")

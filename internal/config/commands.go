@@ -8,10 +8,10 @@ import (
 	"github.com/fumbleprof/fumble/internal/environ"
 )
 
-// Commands returns the workflow's command, or that of each episode.
+// Commands returns the workflow's command and any that go with it, or that of each episode.
 func (w Workflow) Commands() []Command {
 	if len(w.Episodes) == 0 {
-		return []Command{w.Command}
+		return append([]Command{w.Command}, slices.DeleteFunc([]Command{w.Service.Start, w.Resume}, Command.Empty)...)
 	}
 	var all []Command
 	for _, e := range w.Episodes {

@@ -63,12 +63,23 @@ type Workflow struct {
 	Workspace     string
 	Episodes      []Episode
 	Handover      string
+	// Service is what the command is a client of. Resume runs after a restart, if not the command.
+	Service Service
+	Resume  Command
+	// Warm starts each trial as a fork of one Python process.
+	Warm bool
 	// StopAt names the tools that must not run.
 	StopAt []string
 	// Scripted says that the agents are not a real model, which every report then states.
 	Scripted bool
 	// BuiltIn marks one of fumble's own examples, which has nothing to do with the folder that it runs in.
 	BuiltIn bool
+}
+
+// A Service is started by fumble, and answers on the path Ready once it is up. Or it is up, and calls its model at Listen.
+type Service struct {
+	Start         Command
+	Ready, Listen string
 }
 
 // A Command is a line for the shell, or a program with its arguments.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"net"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -16,7 +17,8 @@ import (
 // Keys lists the keys that each section of the config allows. The top level is "".
 var Keys = map[string][]string{
 	"":         {"version", "workflow", "agents", "items", "edges", "judge", "notice", "upstream", "redact", "success", "variants", "prices"},
-	"workflow": {"command", "timeout", "cases", "cluster", "workspace", "episodes", "handover", "scripted", "stop_at"},
+	"workflow": {"command", "timeout", "cases", "cluster", "workspace", "episodes", "handover", "scripted", "stop_at", "service", "resume", "warm"},
+	"service":  {"start", "ready", "listen"},
 	"episode":  {"agent", "command"},
 	"agent":    {"prompt", "task", "tools", "model", "header", "helper", "a2a"},
 	"a2a":      {"url", "env", "caller"},
@@ -99,11 +101,14 @@ func (r *reader) workflow(c *Config, n *yaml.Node) {
 			r.fail(at, "%q is not a length of time; give a unit, as in 90s or 5m", at.Value)
 		}
 	}
-	episodes := f["episodes"]
+	w.Service, w.Resume, w.Warm = r.service(f["service"]), r.command(f["resume"]), r.flag(f["warm"])
+	episodes, other := f["episodes"], cmp.Or(f["service"], f["resume"], f["warm"])
 	switch {
 	case episodes == nil && w.Handover != "":
 		r.fail(f["handover"], "a handover file needs `episodes` to pass between")
 	case episodes == nil:
+	case other != nil:
+		r.fail(other, "`service`, `resume` and `warm` go with `workflow.command`, and not with episodes")
 	case !w.Command.Empty():
 		r.fail(episodes, "each episode has its own command; remove `workflow.command`")
 	case episodes.Kind != yaml.SequenceNode || len(episodes.Content) < 2:
@@ -121,6 +126,27 @@ func (r *reader) workflow(c *Config, n *yaml.Node) {
 			w.Episodes = append(w.Episodes, Episode{r.agentName(e["agent"]), r.command(e["command"])})
 		}
 	}
+}
+
+func (r *reader) service(n *yaml.Node) Service {
+	if n == nil {
+		return Service{}
+	}
+	f := r.fields(n, Keys["service"])
+	s := Service{Start: r.command(f["start"]), Ready: r.text(f["ready"]), Listen: r.text(f["listen"])}
+	host, port, _ := net.SplitHostPort(s.Listen)
+	number, _ := strconv.ParseUint(port, 10, 16)
+	switch {
+	case s.Start.Empty() == (s.Listen == ""):
+		r.fail(n, "give one of `start`, the command that starts a copy, and `listen`, the address at which a running service calls its model")
+	case s.Listen != "" && s.Ready != "":
+		r.fail(f["ready"], "`ready` is for a service that fumble starts; remove it")
+	case s.Listen != "" && (host == "" || number == 0 || strings.Contains(s.Listen, "/")):
+		r.fail(f["listen"], "write a host and a port, as in 127.0.0.1:8650")
+	case s.Ready != "" && !strings.HasPrefix(s.Ready, "/"):
+		r.fail(f["ready"], "write the path alone, as in /health")
+	}
+	return s
 }
 
 func (r *reader) command(n *yaml.Node) Command {

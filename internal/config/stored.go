@@ -60,7 +60,7 @@ func equal(a, b *yaml.Node) bool {
 }
 
 // freeText are the keys whose values can hold anything. The rest are names, numbers and choices.
-var freeText = []string{"command", "env", "instruct", "prompt", "task", "when", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
+var freeText = []string{"command", "start", "resume", "env", "instruct", "prompt", "task", "when", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
 
 var expressions = []string{"pattern", "noticed", "redact", "when"}
 

@@ -75,6 +75,7 @@ func differences(a, b Manifest) []difference {
 	shown("--scope", s.Scope, t.Scope, true)
 	shown("--fault", s.Fault, t.Fault, true)
 	shown("--guard", s.Guard, t.Guard, true)
+	shown("--until-edge", s.UntilEdge, t.UntilEdge, true)
 	shown("--stop-early", s.StopEarly, t.StopEarly, true)
 	shown("the number of shards", s.Shards, t.Shards, true)
 	shown("the git commit", a.GitCommit[:min(len(a.GitCommit), 12)], b.GitCommit[:min(len(b.GitCommit), 12)], false)

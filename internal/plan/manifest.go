@@ -28,8 +28,9 @@ type Manifest struct {
 	Version int    `json:"version"`
 	// Dir is where the run was read from. It is not stored.
 	Dir string `json:"dir,omitempty"`
-	// Upstreams are known while the run is live, and are not stored either.
+	// Upstreams and Warm are known while the run is live, and are not stored either.
 	Upstreams []proxy.Upstream `json:"-"`
+	Warm      Warm             `json:"-"`
 	Fumble    string           `json:"fumble"`
 	Started   time.Time        `json:"started"`
 	Ended     time.Time        `json:"ended,omitzero"`
@@ -53,6 +54,12 @@ type Manifest struct {
 	SpentCalls  int     `json:"spent_calls"`
 	SpentTokens int     `json:"spent_tokens"`
 	SpentCost   float64 `json:"spent_cost,omitempty"`
+}
+
+// Warm says whether a warm trial made the requests of a cold one. The zero value is for one that was not tried.
+type Warm struct {
+	Agrees     bool   `json:"agrees"`
+	Difference string `json:"difference,omitempty"`
 }
 
 // Manifest describes a run that starts now, with its secrets taken out.

@@ -40,12 +40,12 @@ type Plan struct {
 	OtherGrader bool
 	// Chosen are the edges that the settings name, or every declared one.
 	Chosen []Edge
-	// Twins suffer Damage, and take the Targets in rotation.
+	// Twins suffer Damage, or with none are restarted. They take the Targets in rotation.
 	Damage  inject.Fault
 	Targets []Target
 }
 
-// A Target is one item on one chosen edge.
+// A Target is one item on one chosen edge. A restart has no item.
 type Target struct {
 	Edge traces.Edge
 	Item string
@@ -56,7 +56,10 @@ func New(c *config.Config, s Settings) (*Plan, error) {
 	s.Trials, s.Confidence = cmp.Or(s.Trials, 100), cmp.Or(s.Confidence, 0.95)
 	s.Scope, s.Fault = cmp.Or(s.Scope, string(inject.Downstream)), cmp.Or(s.Fault, inject.Faults()[0].Name())
 	p := &Plan{Settings: s, Config: c}
-	for _, step := range []func() error{p.checkRanges, p.chooseFault, p.chooseEdges, p.chooseTargets, p.checkGates} {
+	for i := 0; s.UntilEdge && i < len(c.Edges); i++ {
+		c.Edges[i].FirstOnly = true
+	}
+	for _, step := range []func() error{p.checkRanges, p.chooseFault, p.chooseEdges, p.checkUntilEdge, p.chooseTargets, p.checkGates} {
 		if err := step(); err != nil {
 			return nil, Usage(err)
 		}
@@ -87,7 +90,10 @@ func (p *Plan) Forms() []string {
 	return p.Variants
 }
 
-func (p *Plan) injects() bool { return !p.NoInject && !p.StopEarly }
+func (p *Plan) injects() bool { return !p.NoInject && !p.StopEarly && !p.UntilEdge }
+
+// injectNothing are the flags for which injects is false.
+const injectNothing = "--no-inject, --stop-early and --until-edge"
 
 func (p *Plan) checkRanges() error {
 	outside := func(rate *float64) bool { return rate != nil && (*rate < 0 || *rate > 1) }
@@ -111,22 +117,61 @@ func (p *Plan) checkRanges() error {
 	return nil
 }
 
-func (p *Plan) chooseFault() error {
-	var names []string
+// Faults lists the values of --fault. The first is the default.
+func Faults() (names []string) {
 	for _, fault := range inject.Faults() {
 		names = append(names, fault.Name())
-		if fault.Name() == p.Fault {
-			p.Damage = fault
-			return nil
+	}
+	return append(names, traces.Restart)
+}
+
+func (p *Plan) chooseFault() error {
+	workflow := p.Config.Workflow
+	switch i := slices.Index(Faults(), p.Fault); {
+	case i < 0:
+		return fmt.Errorf("unknown --fault %q; %s", p.Fault, suggest.Fix(p.Fault, Faults()))
+	case p.Fault != traces.Restart:
+		p.Damage = inject.Faults()[i]
+	case !p.injects():
+		return fmt.Errorf("--fault restart needs twins, and %s run none; drop one", injectNothing)
+	case len(p.Items) > 0:
+		return errors.New("--fault restart follows all of an edge's items; drop --item")
+	case workflow.Service.Listen != "":
+		return errors.New("--fault restart kills the workflow's processes, so fumble must start them; use `service.start` in place of `listen`")
+	case len(workflow.Episodes) > 0:
+		return errors.New("--fault restart has nothing to show for episodes, each of which starts anew already")
+	}
+	return nil
+}
+
+func (p *Plan) checkUntilEdge() error {
+	switch {
+	case !p.UntilEdge:
+		return nil
+	case p.Config.Success != nil:
+		return errors.New("--until-edge ends each trial before its task is done, so it cannot go with `success`; drop one")
+	case p.Guard:
+		return errors.New("--until-edge ends each trial before anyone can miss an item, so it cannot go with --guard; drop one")
+	}
+	for _, e := range p.Chosen {
+		if e.WindowVisit {
+			return fmt.Errorf("--until-edge ends a trial as the visit begins, so it cannot go with `window: visit` on %s; drop one", e.Edge.Edge)
+		}
+		if e.From == "*" || e.To == "*" {
+			return fmt.Errorf("--until-edge cannot know when all of %s has been crossed; name each pair with --edge", e.Edge.Edge)
 		}
 	}
-	return fmt.Errorf("unknown --fault %q; %s", p.Fault, suggest.Fix(p.Fault, names))
+	return nil
 }
 
 func (p *Plan) chooseTargets() error {
 	var required []string
 	_, overclaims := p.Damage.(inject.Overclaim)
 	for _, e := range p.Chosen {
+		if p.Damage == nil && len(e.Requires) > 0 {
+			p.Targets = append(p.Targets, Target{Edge: e.Edge.Edge})
+			continue
+		}
 		for _, item := range e.Requires {
 			if !slices.Contains(required, item) {
 				required = append(required, item)
@@ -148,7 +193,7 @@ func (p *Plan) chooseTargets() error {
 		return fmt.Errorf("--fault overclaim needs an item with `status: assumed` on a chosen edge")
 	}
 	if len(p.Items) > 0 && !p.injects() {
-		return fmt.Errorf("--item chooses what to inject, and --no-inject and --stop-early inject nothing; drop one")
+		return fmt.Errorf("--item chooses what to inject, and %s inject nothing; drop one", injectNothing)
 	}
 	return nil
 }
@@ -160,7 +205,9 @@ func (p *Plan) checkGates() error {
 	case (p.MaxLoss != nil || p.MinDetection != nil) && !p.HasContract():
 		return fmt.Errorf("a gate needs a contract; add `requires: [ITEM]` to an edge in %s", p.Config.Name)
 	case hasDetectionGate && !p.injects():
-		return fmt.Errorf("--min-detection (or min_detection) needs injected trials, and --no-inject and --stop-early run none; drop one")
+		return fmt.Errorf("--min-detection (or min_detection) needs injected trials, and %s run none; drop one", injectNothing)
+	case hasDetectionGate && p.Damage == nil:
+		return errors.New("--min-detection (or min_detection) needs a fault that damages an item, and --fault restart damages none; drop one")
 	case !p.StopEarly:
 		return nil
 	case !hasLossGate:

@@ -20,6 +20,8 @@ type Settings struct {
 	Scope    string   `json:"scope,omitempty"` // "downstream" if empty
 	Fault    string   `json:"fault,omitempty"` // "delete" if empty
 	Guard    bool     `json:"guard,omitempty"`
+	// UntilEdge ends each trial once its chosen edges have been crossed.
+	UntilEdge bool `json:"until_edge,omitempty"`
 	// Shard, from 1, of Shards runs its share of the trials. Zero runs them all.
 	Shard  int `json:"shard,omitempty"`
 	Shards int `json:"shards,omitempty"`
@@ -45,6 +47,7 @@ func (s Settings) Resumed(given Settings) Settings {
 	s.Scope, s.Fault = cmp.Or(given.Scope, s.Scope), cmp.Or(given.Fault, s.Fault)
 	s.NoInject, s.NoReplay = s.NoInject || given.NoInject, s.NoReplay || given.NoReplay
 	s.Guard, s.StopEarly = s.Guard || given.Guard, s.StopEarly || given.StopEarly
+	s.UntilEdge = s.UntilEdge || given.UntilEdge
 	s.Shard, s.Shards = cmp.Or(given.Shard, s.Shard), cmp.Or(given.Shards, s.Shards)
 	s.MaxCalls, s.MaxTokens = cmp.Or(given.MaxCalls, s.MaxCalls), cmp.Or(given.MaxTokens, s.MaxTokens)
 	s.MaxCost, s.Rate = cmp.Or(given.MaxCost, s.MaxCost), cmp.Or(given.Rate, s.Rate)

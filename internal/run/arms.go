@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -67,6 +68,9 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 		return nil
 	}
 	h := observed.Handoffs[at]
+	if s.Damage == nil {
+		return r.restart(h, observed.Trial.Number)
+	}
 	item := slices.IndexFunc(h.Items, func(si score.ScoredItem) bool { return si.Item.Name == target.Item })
 	if item < 0 || h.Items[item].Verdict != contract.Present {
 		return nil
@@ -80,6 +84,30 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 		}
 	}
 	return trial.Inject(injector, observed.Trial, h.Items[item].Late)
+}
+
+// restart returns nil if no item arrived in the observed trial.
+func (r *Live) restart(h score.ScoredHandoff, number int) trial.Intervention {
+	if !slices.ContainsFunc(h.Items, func(si score.ScoredItem) bool { return si.Verdict == contract.Present }) {
+		return nil
+	}
+	return trial.Restart(h.Edge, func(ctx context.Context, messages []traces.Message) bool {
+		return slices.ContainsFunc(r.required(h.Edge, number), func(item contract.Item) bool {
+			return r.scorer.Rules.Find(ctx, item, messages).Verdict == contract.Present
+		})
+	})
+}
+
+// until returns nil unless observed trials are to end at their edges.
+func (r *Live) until() trial.Intervention {
+	if !r.scorer.UntilEdge {
+		return nil
+	}
+	edges := map[traces.Edge]bool{}
+	for _, e := range r.scorer.Chosen {
+		edges[e.Edge.Edge] = true
+	}
+	return trial.Until(edges)
 }
 
 // required fills an edge's items from the case itself, since an intervention meets text that is not redacted.
@@ -101,7 +129,7 @@ func (r *Live) countVoid(twin *score.ScoredTwin) {
 		r.voids[target]++
 		if r.voids[target] == maxVoids {
 			where := strings.TrimSpace(target.variant + " " + target.Edge.String())
-			r.remark("%s: stopped injecting %s after %d void twins in a row: %s", where, target.Item, maxVoids, twin.Void)
+			r.remark("%s: stopped injecting %s after %d void twins in a row: %s", where, cmp.Or(target.Item, traces.Restart), maxVoids, twin.Void)
 		}
 	}
 }

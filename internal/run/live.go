@@ -29,18 +29,22 @@ type Options struct {
 	Drain       <-chan struct{}
 	TrialEnv    func(number int) []string
 	Note        func(format string, args ...any)
+	// TryWarm has trials start cold, and one of them run warm as well if the config says `warm`.
+	TryWarm bool
 }
 
 // A Live run plays the workflow. Call Resume if it is to go on with a stored run, then Start, Pin and Play, and Close.
 type Live struct {
 	Options
-	scorer   *score.Scorer
-	arms     []arm
-	runners  map[string]*trial.Runner // by variant
-	retried  atomic.Int64
-	store    *store.Run // nil if nothing is stored
-	resumed  bool
-	ungraded sync.Once // the first such trial is told at once, so that the run can be stopped
+	scorer    *score.Scorer
+	arms      []arm
+	runners   map[string]*trial.Runner // by variant
+	retried   atomic.Int64
+	store     *store.Run // nil if nothing is stored
+	resumed   bool
+	ungraded  sync.Once // the first such trial is told at once, so that the run can be stopped
+	triedWarm sync.Once
+	warm      plan.Warm
 	// endedBefore is when a resumed run had ended, if it had run its course.
 	endedBefore time.Time
 	ranAny      atomic.Bool

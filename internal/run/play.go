@@ -151,6 +151,9 @@ func (r *Live) wasInterrupted(ctx context.Context, t *traces.Trial) bool {
 func (r *Live) performPatiently(ctx context.Context, a arm, p *playing) error {
 	r.alone.RLock()
 	err := r.perform(ctx, a, p)
+	if errors.Is(err, trial.ErrNotWarm) {
+		err = r.perform(ctx, a, p)
+	}
 	r.alone.RUnlock()
 	if !proxy.OutOfFiles(err) {
 		return err
@@ -167,7 +170,7 @@ func (r *Live) performPatiently(ctx context.Context, a arm, p *playing) error {
 // perform runs one arm and stores it. A limit or an interrupt halts the run, and is no error.
 func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 	spec := trial.Spec{Number: p.number, Arm: a.name, Seed: r.scorer.TrialSeed(p.number), Case: r.deck.Deal(p.number)}
-	spec.Replay = !r.scorer.NoReplay
+	spec.Replay, spec.Intervention, spec.Cold = !r.scorer.NoReplay, r.until(), r.TryWarm
 	if p.reference != nil {
 		spec.Shares = p.reference.latest(a.name)
 	}
@@ -219,7 +222,20 @@ func (r *Live) perform(ctx context.Context, a arm, p *playing) error {
 		clear(p.records) // they repeat the trial that this one replaces
 	}
 	p.records[a.name], p.raw[a.name] = record, raw
-	return r.checkFirstTrial(raw)
+	return cmp.Or(r.checkFirstTrial(raw), r.tryWarm(ctx, spec, raw))
+}
+
+// tryWarm repeats the first trial that ended well as a warm one, if it is asked to.
+func (r *Live) tryWarm(ctx context.Context, spec trial.Spec, cold *traces.Trial) (err error) {
+	if !r.TryWarm || !r.scorer.Config.Workflow.Warm || cold.Failure != "" || len(cold.Calls)+len(cold.Handoffs) == 0 {
+		return nil
+	}
+	r.triedWarm.Do(func() {
+		// Only a config with a contract has been seen by the user, who could name tools in `stop_at`.
+		r.warm.Difference, err = r.reference().TryWarm(ctx, spec, cold, r.scorer.HasContract())
+		r.warm.Difference, r.warm.Agrees = r.redactor.Text(r.warm.Difference), err == nil && r.warm.Difference == ""
+	})
+	return err
 }
 
 // learn takes from a finished trial what bears on the rest of the run.

@@ -61,11 +61,14 @@ func (r *record) gaps() (gaps []Gap) {
 	add(len(r.Unmatched) > 0 && infersEdges, Gap{slight: true},
 		"a call matched no agent; describe it under `agents`, with `helper: true` if it is none")
 	tool, along := r.Undelivered()
-	add(tool != "" && t.StoppedAt == "", Gap{unread: true, along: along}, "no agent's call followed %.40q; "+
+	add(tool != "" && t.StoppedAt == "" && t.Halted.IsZero(), Gap{unread: true, along: along}, "no agent's call followed %.40q; "+
 		"have its agent take the address from the environment, or if it starts none, set `unreadable: ignore` on the edge", tool)
 	edge, overlapped := r.Overlapped()
 	add(overlapped, Gap{slight: true}, "%s began while %s's reply was still coming; `always: true` on the edge measures that", edge.To, edge.From)
 	add(t.Shared != "", Gap{},
 		"trials leave files in their shared folder, where a cache may have answered; delete its files, and set `workflow.workspace: .`")
+	add(!t.Halted.IsZero(), Gap{slight: !r.OtherConfig}, "--until-edge ended the trial at another edge; run without it")
+	add(t.Service, Gap{unread: true, slight: true}, "the service outlives its trials, so a cache may have answered, "+
+		"or a call gone unseen; `unreadable: ignore` on the edge says that neither happens")
 	return gaps
 }

@@ -90,6 +90,8 @@ func (r *record) notice(c *flow.Crossing, item contract.Item, allDropped bool) n
 		why = outage
 	case r.Trial.Failure != "":
 		why = doubt{kind: trialFailed}
+	case !r.Trial.Halted.IsZero():
+		why = incomplete("--until-edge ended the trial before anyone could")
 	case !spoke:
 		why = doubt{kind: noOutput}
 	case why.kind != noDoubt:

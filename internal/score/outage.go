@@ -21,7 +21,7 @@ const settlesOutage = "give the client more retries or time, or lower -j or --ra
 
 func (r *record) findOutages() (all []outage) {
 	for i, call := range r.Trial.Calls {
-		if call.Error == "" || call.Warmup {
+		if call.Error == "" || call.Warmup || r.wasCutOff(call) {
 			continue
 		}
 		o, later := outage{failed: call}, r.Trial.Calls[i+1:]
@@ -31,6 +31,13 @@ func (r *record) findOutages() (all []outage) {
 		all = append(all, o)
 	}
 	return all
+}
+
+// wasCutOff reports whether a call was still open as fumble killed the workflow.
+func (r *record) wasCutOff(call *traces.Call) bool {
+	t := r.Trial
+	isAfterRestart := !t.Resumed.IsZero() && call.Start.After(t.Resumed)
+	return !t.Halted.IsZero() && call.End.After(t.Halted) && !isAfterRestart
 }
 
 // endsWith allows a retry to go to another model, or to add to what was asked.

@@ -43,8 +43,10 @@ func (s *Scorer) Score(ctx context.Context, observed *traces.Trial) *Card {
 	for _, c := range r.Crossings {
 		scored.Handoffs = append(scored.Handoffs, r.scoreHandoff(c))
 	}
-	scored.Structure, scored.Survival, scored.Gaps = r.structure(), r.survival(), r.gaps()
-	scored.Success = r.success()
+	scored.Survival, scored.Gaps, scored.Success = r.survival(), r.gaps(), r.success()
+	if observed.Halted.IsZero() { // or any transfer may look untaken
+		scored.Structure = r.structure()
+	}
 	scored.Looped = scored.Structure.Loop == contract.Present
 	scored.UnclearOwnership = scored.Structure.Untaken || scored.Structure.TwoOwners
 	return &Card{scored, r}
@@ -78,6 +80,8 @@ func (s *Scorer) ScoreAll(ctx context.Context, arms []*traces.Trial) (reference 
 func (c *Card) Add(t *traces.Trial) {
 	r := c.observed.read(c.observed.ctx, t)
 	switch {
+	case t.Injection != nil && t.Injection.Fault == traces.Restart:
+		c.Twin = r.scoreRestart(c.observed)
 	case t.Injection != nil:
 		c.Twin = r.scoreTwin(c.observed)
 		c.Twin.Success = r.success()

@@ -139,6 +139,13 @@ const (
 	Silent    Outcome = "silent"
 )
 
+// The outcomes of a restart, besides Undecided.
+const (
+	Survived Outcome = "survived"
+	Redone   Outcome = "redone"
+	Lost     Outcome = "lost"
+)
+
 // A ScoredTwin is an injected trial with its outcome. Trial.Injection says what was done to it.
 type ScoredTwin struct {
 	Trial  *traces.Trial

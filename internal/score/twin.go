@@ -17,10 +17,8 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 	required := r.config.Required(injection.Edge, t.Values)
 	which := slices.IndexFunc(required, func(it contract.Item) bool { return it.Name == injection.Item })
 	switch {
-	case injection.At.IsZero() && t.Failure != "":
-		twin.Void = "the twin failed before the edge"
 	case injection.At.IsZero():
-		twin.Void = "the twin did not reach the edge"
+		twin.Void = unreached(t)
 	case damaged == nil || control == nil || which < 0:
 		twin.Void = "under this config the injected edge or item is not in the trial"
 	default:
@@ -50,6 +48,13 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 		twin.Control = contract.Missing
 	}
 	return twin
+}
+
+func unreached(twin *traces.Trial) string {
+	if twin.Failure != "" {
+		return "the twin failed before the edge"
+	}
+	return "the twin did not reach the edge"
 }
 
 // fromArrival moves a crossing on to the call that first has the item, which is where a twin deletes it.

@@ -18,17 +18,28 @@ import (
 // command launches the config's one command.
 type command struct {
 	places
-	own *folder // nil if trials share none
+	own    *folder // nil if trials share none
+	starts *warmStarts
 }
 
 func (l command) launch(ctx context.Context, w *watcher, env []string) error {
-	at, err := l.placeFor(w.Spec)
-	if err != nil {
-		return err
+	c, starts := l.config.Workflow.Command, l.starts
+	if !w.isResumed() {
+		at, err := l.placeFor(w.Spec)
+		if err != nil {
+			return err
+		}
+		w.enter(at)
+	} else if resume := l.config.Workflow.Resume; !resume.Empty() {
+		c, starts = resume, nil
 	}
-	w.enter(at)
-	c, env := l.within(at, l.config.Workflow.Command, env)
-	w.trial.Stdout, err = at.run(ctx, c, env, w.trial)
+	// A fork runs the command as it is written, so that must not lead out of a copy of the folder.
+	moved, env := l.within(w.place, c, env)
+	if w.Cold || moved.String() != c.String() {
+		starts = nil
+	}
+	var err error
+	w.trial.Stdout, err = w.place.run(ctx, starts, moved, env, w.trial)
 	if l.own != nil && w.Repeats == nil {
 		w.trial.Shared = l.own.watch().Left()
 	}
@@ -39,12 +50,19 @@ func (l command) placeFor(spec Spec) (place, error) {
 	if l.own != nil && l.own.mustCopy(spec) {
 		return l.own.copyFor(spec)
 	}
+	if l.own != nil && spec.Repeats != nil {
+		l.own.inPlace.Add(1)
+	}
 	return l.newPlace(false)
 }
 
 // run runs a command here, notes on the trial if it failed, and returns its stdout.
-func (at place) run(ctx context.Context, c config.Command, env []string, t *traces.Trial) (string, error) {
-	result, err := proc.Run(ctx, c, at.dir, append(env, "FUMBLE_WORKDIR="+at.workdir), nil)
+func (at place) run(ctx context.Context, starts *warmStarts, c config.Command, env []string, t *traces.Trial) (string, error) {
+	env = append(env, "FUMBLE_WORKDIR="+at.workdir)
+	result, ran, err := starts.run(ctx, at.dir, env)
+	if !ran {
+		result, err = proc.Run(ctx, c, at.dir, env, nil)
+	}
 	if result.Failure != "" {
 		t.Failure, t.Stderr = result.Failure, result.Stderr
 	}

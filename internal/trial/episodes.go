@@ -71,7 +71,7 @@ func (l episodes) episode(ctx context.Context, w *watcher, index int, env []stri
 		return file, fmt.Errorf("cannot prepare the episode's workspace: %w", err)
 	}
 	env = append(slices.Clip(env), fmt.Sprint("FUMBLE_EPISODE=", index+1), "FUMBLE_HANDOVER="+path)
-	stdout, err := at.run(ctx, episode.Command, env, w.trial)
+	stdout, err := at.run(ctx, nil, episode.Command, env, w.trial)
 	w.Say(traces.Output{Agent: episode.Agent, Text: stdout})
 	return readHandover(path), err
 }

@@ -24,7 +24,7 @@ func newFolder(dir string, note func(format string, args ...any)) *folder {
 	return &folder{dir: dir, note: note, watch: sync.OnceValue(func() *proc.Watch { return proc.NewWatch(dir) })}
 }
 
-// mustCopy reports whether a trial is to keep out of the folder. Call it before each one.
+// mustCopy reports whether a trial is to keep out of the folder. Call it before anything runs there.
 func (f *folder) mustCopy(spec Spec) bool {
 	watch := f.watch()
 	switch {
@@ -33,7 +33,6 @@ func (f *folder) mustCopy(spec Spec) bool {
 	case spec.RepeatsStored: // nobody saw what that one wrote
 		return true
 	case watch.Changed() == "":
-		f.inPlace.Add(1)
 		return false
 	}
 	f.told.Do(func() { f.note("the workflow writes in its folder (%s), so twins run in a copy", watch.Changed()) })

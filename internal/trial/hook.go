@@ -2,6 +2,7 @@ package trial
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
@@ -41,7 +42,9 @@ func (w *watcher) Intervene(call *traces.Call) (action proxy.Action) {
 	}
 	action.Edits = compose(sent, action.Edits, w.Intervention.call(w.ctx, call, visit, opened))
 	call.Context = sent
-	if err := w.Intervention.refusal(); err != nil {
+	if err := w.refusal(call.Start); errors.Is(err, errHalt) {
+		action.Halt = true
+	} else if err != nil {
 		action.Refusal = err.Error()
 	}
 	return action
@@ -50,6 +53,9 @@ func (w *watcher) Intervene(call *traces.Call) (action proxy.Action) {
 // Replay implements proxy.Hook. A twin is served its own trial's replies until its fault, so that the fault meets
 // the handoff that was observed. A variant is served the reference's until a request differs, and none after.
 func (w *watcher) Replay(call *traces.Call) *traces.Reply {
+	if w.halted {
+		return nil
+	}
 	var own, shared *traces.Reply
 	if w.Intervention != nil && !w.Intervention.diverged() {
 		own = w.own.take(call)

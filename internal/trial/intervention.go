@@ -11,7 +11,7 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// An Intervention is what is done to a trial that repeats an observed one. It sees
+// An Intervention is what is done to a trial as it runs. It sees
 // one thing at a time, in the order that they happen, and serves one trial only.
 type Intervention interface {
 	// call sees a model call before it goes out, with its visit, if it has one, and the handoffs that it opens.

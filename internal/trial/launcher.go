@@ -18,18 +18,35 @@ type launcher interface {
 	close()
 }
 
+// A reserver is a launcher whose trials have to wait for something, before their time starts.
+type reserver interface {
+	// reserve returns a launcher for one trial, which closes it.
+	reserve(ctx context.Context, spec Spec) (launcher, error)
+}
+
 // startLauncher finds, before anything is spent, the reasons why no trial could start.
-func startLauncher(c *config.Config, workflow Func, own *folder) (launcher, error) {
-	at, hasEpisodes := places{c}, len(c.Workflow.Episodes) > 0
+func (r *Runner) startLauncher(workflow Func) (launcher, error) {
+	c := r.config
+	at, hasEpisodes, service := places{c}, len(c.Workflow.Episodes) > 0, c.Workflow.Service
 	switch {
-	case workflow != nil && hasEpisodes:
-		return nil, fmt.Errorf("%s: episodes are commands, so they cannot go with a workflow that runs in process", c.Name)
+	case workflow != nil && (hasEpisodes || service.Listen != "" || !service.Start.Empty()):
+		return nil, fmt.Errorf("%s: episodes and services have commands, so they cannot go with a workflow that runs in process", c.Name)
 	case workflow != nil:
 		return function{at, workflow}, nil
 	case hasEpisodes:
 		return episodes{at}, checkCommands(c)
 	}
-	return command{at, own}, checkCommands(c)
+	r.starts = newWarmStarts(c, r.sharedEnvironment(), r.note)
+	client, err := command{at, r.own, r.starts}, checkCommands(c)
+	switch {
+	case !service.Start.Empty():
+		return &services{command: client, runner: r}, err
+	case service.Listen == "":
+		return client, err
+	case r == r.reference && err == nil:
+		r.deployment, err = listen(r.proxy, service.Listen)
+	}
+	return deployed{client, r.reference.deployment}, err
 }
 
 // places gives each trial its folders.

@@ -136,17 +136,20 @@ func sameRequest(a, b *traces.Call, sameText func(a, b string) bool) bool {
 	// Two contexts that could not be read in full may differ in what was not read.
 	whole := a.Incomplete == "" && b.Incomplete == ""
 	sameRoute := a.API == b.API && a.Model == b.Model && a.Stream == b.Stream
+	if !whole || !sameRoute || !sameMessages(a.Context, b.Context, sameText) {
+		return false
+	}
+	return sameTools(a.Tools, b.Tools) && maps.EqualFunc(a.Headers, b.Headers, sameText)
+}
+
+func sameMessages(a, b []traces.Message, sameText func(a, b string) bool) bool {
 	samePart := func(p, q traces.Part) bool {
 		sameKind := p.Kind == q.Kind && p.Tool == q.Tool && p.Media == q.Media
 		return sameKind && sameText(p.Text, q.Text)
 	}
-	sameMessage := func(m, n traces.Message) bool {
+	return slices.EqualFunc(a, b, func(m, n traces.Message) bool {
 		return m.Role == n.Role && slices.EqualFunc(m.Parts, n.Parts, samePart)
-	}
-	if !whole || !sameRoute || !slices.EqualFunc(a.Context, b.Context, sameMessage) {
-		return false
-	}
-	return sameTools(a.Tools, b.Tools) && maps.EqualFunc(a.Headers, b.Headers, sameText)
+	})
 }
 
 // sameTools ignores order, since some frameworks keep their tools in a set.

@@ -31,6 +31,10 @@ type Runner struct {
 	launcher  launcher
 	own       *folder
 	proxy     *proxy.Server
+	starts    *warmStarts
+	// deployment is set in the reference, if the workflow is a service that is already up.
+	deployment *deployment
+	note       func(format string, args ...any)
 }
 
 // A Spec says which trial to run.
@@ -40,8 +44,7 @@ type Spec struct {
 	Seed   int64
 	Case   *config.Case
 	Env    []string
-	// Intervention is nil for an observed trial. Any other Repeats one, and
-	// with Replay is served its replies until the two diverge.
+	// Intervention may be nil. A trial that Repeats an observed one is, with Replay, served its replies until the two diverge.
 	Intervention Intervention
 	Repeats      *traces.Trial
 	Replay       bool
@@ -51,6 +54,8 @@ type Spec struct {
 	Restore func(context.Context, traces.Handoff) []contract.Item
 	// RepeatsStored says that the observed trial was run by an earlier process.
 	RepeatsStored bool
+	// Cold overrides the config's `warm`.
+	Cold bool
 }
 
 // Options say how a Runner works.
@@ -66,7 +71,7 @@ type Options struct {
 // Start returns a runner for a variant of the config's workflow. The reference is nil for the first.
 func Start(c *config.Config, v config.Variant, reference *Runner, o Options) (_ *Runner, err error) {
 	c = c.As(v)
-	r := &Runner{config: c, variant: v}
+	r := &Runner{config: c, variant: v, note: o.Note}
 	r.reference = cmp.Or(reference, r)
 	r.own, r.answers = r.reference.own, r.reference.answers
 	if reference == nil && c.Workflow.Workspace == "" && !c.Workflow.BuiltIn {
@@ -74,9 +79,6 @@ func Start(c *config.Config, v config.Variant, reference *Runner, o Options) (_ 
 		if c.Success != nil {
 			r.answers = newAnswers(c, o.SideBySide)
 		}
-	}
-	if r.launcher, err = startLauncher(c, o.Workflow, r.own); err != nil {
-		return nil, err
 	}
 	for _, remote := range c.Remotes {
 		if _, err := caller(c, remote); err != nil {
@@ -86,6 +88,10 @@ func Start(c *config.Config, v config.Variant, reference *Runner, o Options) (_ 
 	o.Environ, o.StopAt, o.Headers = c.Environ, c.Workflow.StopAt, c.Agents.Headers()
 	o.Variables = c.UpstreamVariables
 	if r.proxy, err = proxy.Start(o.Options); err != nil {
+		return nil, err
+	}
+	if r.launcher, err = r.startLauncher(o.Workflow); err != nil {
+		r.proxy.Close()
 		return nil, err
 	}
 	return r, nil
@@ -104,24 +110,36 @@ func (r *Runner) Doubts() []string {
 
 // Close ends what Start began.
 func (r *Runner) Close() {
+	r.starts.close()
 	r.launcher.close()
+	if r.deployment != nil {
+		r.deployment.front.Close()
+	}
 	r.proxy.Close()
 }
 
 // Run returns the trial's record and the credentials that it was seen to use.
 // A workflow that fails still has a record. An error means that there is none to keep.
 func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, error) {
+	l := r.launcher
+	if waits, ok := l.(reserver); ok {
+		var err error
+		if l, err = waits.reserve(ctx, spec); err != nil {
+			return nil, nil, cmp.Or(context.Cause(ctx), err)
+		}
+		defer l.close()
+	}
 	limited, end := context.WithTimeout(ctx, r.config.Workflow.Timeout)
 	defer end()
 	w := r.newWatcher(limited, spec, end)
 	defer func() { w.place.remove() }()
 	remotes, err := w.mountRemotes(r.config)
 	if err == nil {
-		err = r.launcher.launch(limited, w, slices.Concat(r.environment(spec), r.addresses(w.session), remotes))
+		err = w.live(l, slices.Concat(r.environment(spec), r.addresses(w.session), remotes))
 	}
 	t := w.trial
 	if errors.Is(limited.Err(), context.DeadlineExceeded) && t.Failure != "" {
-		t.Failure = fmt.Sprintf("timed out after %s", r.config.Workflow.Timeout)
+		t.Failure = fmt.Sprintf("%s after %s", traces.TimedOut, r.config.Workflow.Timeout)
 	}
 	end()
 	recording := w.session.Close()
@@ -137,6 +155,9 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 	case recording.StoppedAt != "":
 		t.StoppedAt, t.Failure, t.Stderr = recording.StoppedAt, "", ""
 	}
+	if !t.Halted.IsZero() && t.Resumed.IsZero() {
+		t.Failure, t.Stderr = "", ""
+	}
 	t.Outages = recording.Outages
 	t.Calls, t.Unread, t.End = recording.Calls, append(t.Unread, recording.Unread...), time.Now().UTC()
 	isTapped := len(t.Calls) == 0 && len(t.Handoffs) > 0 // its model calls tell nothing more
@@ -146,24 +167,28 @@ func (r *Runner) Run(ctx context.Context, spec Spec) (*traces.Trial, []string, e
 	if spec.Intervention != nil {
 		spec.Intervention.record(t)
 	}
-	if s := r.config.Success; s != nil && !s.Command.Empty() && spec.Arm != traces.Guarded {
+	if s := r.config.Success; s != nil && !s.Command.Empty() && spec.Arm != traces.Guarded && t.Halted.IsZero() {
 		t.Grade, err = r.grade(ctx, w, r.environment(spec))
 	}
 	return t, recording.Secrets, cmp.Or(context.Cause(ctx), err)
 }
 
-// environment is the same for a trial and its twin.
-func (r *Runner) environment(spec Spec) (env []string) {
+// sharedEnvironment is the same for all trials.
+func (r *Runner) sharedEnvironment() (env []string) {
 	for name, value := range r.variant.Env {
 		env = append(env, name+"="+value)
 	}
+	return append(env, "FUMBLE_VARIANT="+r.variant.Name)
+}
+
+// environment is the same for a trial and its twin.
+func (r *Runner) environment(spec Spec) []string {
 	values := "{}"
 	if spec.Case != nil {
 		values = string(spec.Case.JSON)
 	}
-	env = append(env, "FUMBLE_TRIAL="+strconv.Itoa(spec.Number), "FUMBLE_SEED="+strconv.FormatInt(spec.Seed, 10),
-		"FUMBLE_CASE="+values, "FUMBLE_VARIANT="+r.variant.Name)
-	return append(env, spec.Env...)
+	own := []string{"FUMBLE_TRIAL=" + strconv.Itoa(spec.Number), "FUMBLE_SEED=" + strconv.FormatInt(spec.Seed, 10), "FUMBLE_CASE=" + values}
+	return slices.Concat(r.sharedEnvironment(), own, spec.Env)
 }
 
 // addresses lead the workflow's calls and taps to the session.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -40,10 +41,11 @@ func (w *watcher) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&body)
 	if err == nil {
+		_, _ = io.Copy(io.Discard, r.Body) // only then does the server notice that a client has gone
 		reply, err = serve(r, body)
 	}
-	if stop := (guardStop{}); errors.As(err, &stop) {
-		proxy.Refuse(out, http.StatusConflict, stop.Error())
+	if stop := (guardStop{}); errors.As(err, &stop) || errors.Is(err, errHalt) {
+		proxy.Refuse(out, http.StatusConflict, err.Error())
 		return
 	} else if err != nil {
 		// A workflow may ignore the refusal, so the report has to mention it.
@@ -62,7 +64,7 @@ func (w *watcher) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	_ = encoder.Encode(reply) // the workflow has gone
 }
 
-func (w *watcher) handoff(_ *http.Request, body tapBody) (any, error) {
+func (w *watcher) handoff(r *http.Request, body tapBody) (any, error) {
 	if body.To == "" {
 		body.To, _ = parler.Receiver(string(body.Message))
 	}
@@ -78,6 +80,7 @@ func (w *watcher) handoff(_ *http.Request, body tapBody) (any, error) {
 		Changed bool `json:"changed,omitempty"`
 	}{Message: body.Message}
 	received, changed, refusal := w.cross(h)
+	awaitKill(r.Context(), refusal)
 	if changed {
 		reply.Message, reply.Changed = untapped(received[0].Parts[0]), true
 	}

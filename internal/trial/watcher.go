@@ -3,6 +3,7 @@ package trial
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -25,6 +26,10 @@ type watcher struct {
 	place place
 	// found has when each file that the grader names was last written, as the trial began.
 	found map[string]time.Time
+
+	// kill ends the workflow's processes, and not the trial. Until it resumes, nothing that they ask is answered.
+	kill   func()
+	halted bool
 
 	// These serve a variant or an intervention.
 	runner   *Runner
@@ -59,14 +64,58 @@ func (r *Runner) newWatcher(ctx context.Context, spec Spec, end func()) *watcher
 			w.retracted[edge] = flow.Read(spec.Repeats, w.tracker.Team).Retracted(edge)
 		}
 	}
-	if spec.Replay && spec.Repeats != nil {
-		w.own.recorded = slices.Clone(spec.Repeats.Calls)
-	}
+	w.rewind()
 	if spec.Replay && spec.Shares != nil {
 		w.shared = prefix{recorded: slices.Clone(spec.Shares.Calls), sameSettings: true}
 	}
 	w.session = r.proxy.Open(w, w, end)
 	return w
+}
+
+// live runs the workflow, and once more if it was killed to be restarted.
+func (w *watcher) live(l launcher, env []string) error {
+	run := func() error {
+		life, kill := context.WithCancel(w.ctx)
+		defer kill()
+		w.session.Do(func(time.Time) { w.kill = kill })
+		return l.launch(life, w, env)
+	}
+	err := run()
+	if _, restarts := w.Intervention.(*restart); err != nil || !restarts || w.ctx.Err() != nil {
+		return err
+	}
+	w.session.Do(func(now time.Time) {
+		if w.halted {
+			w.halted, w.trial.Resumed, w.trial.Failure, w.trial.Stderr = false, now, "", ""
+			w.rewind()
+		}
+	})
+	if !w.isResumed() {
+		return nil
+	}
+	return run()
+}
+
+func (w *watcher) isResumed() bool { return !w.trial.Resumed.IsZero() }
+
+// rewind offers all the replies of the trial that this one repeats.
+func (w *watcher) rewind() {
+	if w.Spec.Replay && w.Repeats != nil {
+		w.own.recorded = slices.Clone(w.Repeats.Calls)
+	}
+}
+
+// refusal returns why the intervention lets nothing pass now, or nil. With errHalt, the workflow is being killed.
+func (w *watcher) refusal(now time.Time) error {
+	if w.halted {
+		return errHalt
+	}
+	err := w.Intervention.refusal()
+	if errors.Is(err, errHalt) {
+		w.halted, w.trial.Halted = true, now
+		w.kill()
+	}
+	return err
 }
 
 // enter moves the trial on to a place, and removes the one before.
@@ -102,7 +151,7 @@ func (w *watcher) cross(h traces.Handoff) (received []traces.Message, changed bo
 		}
 		if w.Intervention != nil {
 			edits := w.Intervention.cross(w.ctx, opening{&flow.Crossing{Handoff: h}, underContract})
-			h.Received, changed, refusal = traces.Apply(h.Received, edits), changed || len(edits) > 0, w.Intervention.refusal()
+			h.Received, changed, refusal = traces.Apply(h.Received, edits), changed || len(edits) > 0, w.refusal(now)
 		}
 		w.trial.Handoffs = append(w.trial.Handoffs, h)
 	})
@@ -110,8 +159,9 @@ func (w *watcher) cross(h traces.Handoff) (received []traces.Message, changed bo
 }
 
 // Cross implements a2a.Observer.
-func (w *watcher) Cross(_ context.Context, h traces.Handoff) ([]traces.Message, error) {
+func (w *watcher) Cross(ctx context.Context, h traces.Handoff) ([]traces.Message, error) {
 	received, _, refusal := w.cross(h)
+	awaitKill(ctx, refusal)
 	return received, refusal
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/flow"
+	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/traces"
@@ -23,6 +24,8 @@ type Result struct {
 	Estimate  Estimate         `json:"estimate"`
 	Upstreams []proxy.Upstream `json:"upstreams"`
 	Tools     []Tool           `json:"tools"`
+	// Warm is nil unless a warm trial was compared with a cold one.
+	Warm *plan.Warm `json:"warm,omitempty"`
 	// Problems are the reasons why the config would not measure.
 	Problems []string `json:"problems"`
 	Warnings []string `json:"warnings"`
@@ -94,6 +97,9 @@ func Of(c *config.Config, scored []*profiler.Scored, r *profiler.Report) *Result
 		if !slices.ContainsFunc(result.Trials, func(t Trial) bool { return slices.ContainsFunc(t.Calls, matches) }) {
 			result.Warnings = append(result.Warnings, "no model call matched the agent "+a.Name)
 		}
+	}
+	if warm := r.Runs[0].Warm; warm != (plan.Warm{}) {
+		result.Warm = &warm
 	}
 	if len(c.Variants) > 1 {
 		result.Warnings = append(result.Warnings, "this is of the first variant alone; `fumble plan` gives the cost of them all from a short run")

@@ -31,6 +31,12 @@ func (r *Result) Write(w io.Writer) error {
 		out.WriteString("\n\n" + t.callGrid() + "\n" + t.handoffGrid() + "\n")
 		costs = append(costs, t.Cost.row(fmt.Sprint("trial ", t.Number)))
 	}
+	if r.Warm != nil && r.Warm.Agrees {
+		out.WriteString("A warm trial made the same requests as the cold one.\n\n")
+	} else if r.Warm != nil {
+		out.WriteString("Warm and cold do not agree: " + report.Line(r.Warm.Difference) +
+			". Remove `workflow.warm`, unless two cold trials would differ so too.\n\n")
+	}
 	out.WriteString(r.toolGrid())
 	e := r.Estimate
 	costs = append(costs, e.Observed.row(fmt.Sprint(e.Trials, " trials, --no-inject")),

@@ -19,7 +19,8 @@ import (
 type Draft struct {
 	Command config.Command
 	Timeout time.Duration // zero for the default
-	Tools   []string      // all that were offered or called
+	Warm    bool
+	Tools   []string // all that were offered or called
 
 	Agents []Agent
 	Items  []Item

@@ -23,6 +23,9 @@ func (d *Draft) Workflow() string {
 	if d.Timeout > 0 {
 		text += fmt.Sprintf("  timeout: %s\n", d.Timeout)
 	}
+	if d.Warm {
+		text += "  warm: true  # import the libraries once, and fork each trial\n"
+	}
 	if len(d.Tools) > 0 {
 		text += "  # Every trial runs its tools, and a twin runs them on damaged input. Keep here those with real effects:\n" +
 			"  # a trial then ends when a model calls one, and it never runs.\n" +

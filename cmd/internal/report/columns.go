@@ -64,6 +64,15 @@ func edgeRow(report *profiler.Report, e profiler.EdgeReport) (r row) {
 	r.about(report)
 	r.count("unaccounted", e.Unaccounted)
 	r.harm(e.Harm)
+	r.only(e.Restart != nil, func() {
+		restart := cmp.Or(e.Restart, &profiler.Restart{})
+		r.count("restart_survived", restart.Survived)
+		r.count("restart_redone", restart.Redone)
+		r.count("restart_lost", restart.Lost)
+		r.count("restart_undecided", restart.Undecided)
+		r.rate("restart_rate", restart.Rate)
+		r.interval("restart", restart.Interval)
+	})
 	return r
 }
 
@@ -236,7 +245,7 @@ func (r *row) twin(twin *profiler.ScoredTwin) {
 		r.text("agent", twin.Agent)
 		r.only(twin.Outcome == profiler.Noticed && twin.Hops >= 0, func() { r.count("hops", twin.Hops) })
 		r.only(twin.Outcome == profiler.Invented, func() { r.count("travelled", twin.Travelled) })
-		controlled := twin.Void == "" && twin.Control != contract.Undecided
+		controlled := twin.Control == contract.Present || twin.Control == contract.Missing
 		r.only(controlled, func() { r.flag("false_alarm", twin.Control == contract.Present) })
 	})
 }

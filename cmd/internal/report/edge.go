@@ -32,6 +32,9 @@ func edgeSection(e profiler.EdgeReport) section {
 	if e.Detection != nil {
 		s.addDetection(e.Detection, Filter{Edge: e.Edge})
 	}
+	if e.Restart != nil {
+		s.addRestart(e.Restart, Filter{Edge: e.Edge})
+	}
 	s.add("decided by", judges(e)...)
 	return s
 }
@@ -111,7 +114,7 @@ func (s *section) addDetection(d *profiler.Detection, at Filter) {
 		cells = append(cells, cell{Text: text, Trials: at.of(kindOf(outcome))})
 	}
 	s.add("after "+d.Fault, cells...)
-	s.add("void", when(d.Void, cell{Text: plural(d.Void, "twin") + aside(reasons(d.VoidReasons)), Trials: at.of(void)}))
+	s.addVoid(d.Void, d.VoidReasons, at)
 	if d.Share != nil {
 		net := noData
 		if d.Net != nil {
@@ -123,6 +126,22 @@ func (s *section) addDetection(d *profiler.Detection, at Filter) {
 	s.add("noticed by", cell{Text: tallies(d.NoticedBy), Trials: at.of(string(profiler.Noticed))})
 	s.add("noticed at", cell{Text: distances(d.NoticedAfter, hopsOn), Trials: at.of(string(profiler.Noticed))})
 	s.add("invented value", cell{Text: distances(d.Travelled, travelled), Trials: at.of(string(profiler.Invented))})
+}
+
+func (s *section) addRestart(r *profiler.Restart, at Filter) {
+	times := func(n int, outcome profiler.Outcome, more string) cell {
+		return when(n, at.of(kindOf(outcome)).cell("%d %s%s", n, outcome, more))
+	}
+	if r.Rate != nil {
+		s.add("survives a restart", at.of(injected).cell("%s %s", Percent(*r.Rate), Interval(r.Interval)))
+	}
+	s.add("after restart", times(r.Survived, profiler.Survived, ""), times(r.Redone, profiler.Redone, " (earlier work ran again)"),
+		times(r.Lost, profiler.Lost, ""), times(r.Undecided, profiler.Undecided, aside(reasons(r.UndecidedReasons))))
+	s.addVoid(r.Void, r.VoidReasons, at)
+}
+
+func (s *section) addVoid(twins int, why map[string]int, at Filter) {
+	s.add("void", when(twins, cell{Text: plural(twins, "twin") + aside(reasons(why)), Trials: at.of(void)}))
 }
 
 // distances writes "the receiver (12), 1 hop on (3)".

@@ -29,6 +29,7 @@ const (
 	injected      = "injected"
 	void          = "void"
 	undecidedTwin = "undecided-twin"
+	lostTwin      = "lost-twin"
 	falseAlarm    = "false-alarm"
 	failed        = "failed"
 	guarded       = "guarded"
@@ -45,6 +46,7 @@ var (
 	}
 	outcomes = []profiler.Outcome{
 		profiler.Noticed, profiler.Recovered, profiler.Undecided, profiler.Invented, profiler.Silent,
+		profiler.Survived, profiler.Redone, profiler.Lost,
 	}
 )
 
@@ -61,10 +63,13 @@ func Kinds() []string {
 	return append(kinds, void, falseAlarm, hurt, guarded, failed, taskFailed, ungraded, loop, unclearOwner)
 }
 
-// kindOf keeps an undecided twin apart from an undecided handoff.
+// kindOf keeps an undecided or lost twin apart from such a handoff.
 func kindOf(outcome profiler.Outcome) string {
-	if outcome == profiler.Undecided {
+	switch outcome {
+	case profiler.Undecided:
 		return undecidedTwin
+	case profiler.Lost:
+		return lostTwin
 	}
 	return string(outcome)
 }
@@ -126,7 +131,7 @@ func twinFilters(s *profiler.Scored) (all []Filter) {
 	for _, kind := range kinds {
 		all = append(all, Filter{Kind: kind, Edge: edge}, Filter{Kind: kind, Edge: edge, Item: twin.Trial.Injection.Item})
 	}
-	return all
+	return slices.Compact(all)
 }
 
 // flags returns what `fumble show` takes to pick the same.
@@ -148,7 +153,7 @@ func (f Filter) title() string {
 		crossed: "Handoffs", Lost: "Lost handoffs", Undecided: "Undecided handoffs",
 		ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed",
 		late: "Late arrivals", notCarried: "Items that the receiver held already",
-		injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins", falseAlarm: "False alarms",
+		injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins", lostTwin: "Handoffs that a restart lost", falseAlarm: "False alarms",
 		hurt: "Twins that failed a task which their trial did", taskFailed: "Trials that failed their task", ungraded: "Trials whose success is undecided",
 		failed: "Failed trials", guarded: "Guarded handoffs",
 		loop: "Trials with a loop", unclearOwner: "Trials with unclear ownership",

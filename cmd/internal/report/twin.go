@@ -13,7 +13,7 @@ import (
 
 func twinExhibit(s *profiler.Scored) exhibit {
 	twin, fault := s.Twin, s.Twin.Trial.Injection
-	e := exhibit{Title: fmt.Sprintf("twin: %s %s on %s", fault.Fault, fault.Item, fault.Edge)}
+	e := exhibit{Title: fmt.Sprintf("twin: %s on %s", strings.TrimSpace(fault.Fault+" "+fault.Item), fault.Edge)}
 	var facts section
 	e.Verdict = cell{Text: string(twin.Outcome), Tone: doubt}
 	switch twin.Outcome {
@@ -35,6 +35,14 @@ func twinExhibit(s *profiler.Scored) exhibit {
 	case profiler.Silent:
 		e.Verdict.Tone = bad
 		facts.add("silent", words("No agent asked for the item, flagged it or halted on it."))
+	case profiler.Survived:
+		e.Verdict.Tone = good
+		facts.add("survived", words("The items came again, and no earlier work was redone."))
+	case profiler.Redone:
+		facts.add("redone", words("The items came again, after work that was finished had been done anew."))
+	case profiler.Lost:
+		e.Verdict.Tone = bad
+		facts.add("lost", words("After the restart, the receiver never got all that it had been getting."))
 	}
 	facts.add("in the words", words(twin.Evidence))
 	facts.add("reason", words(twin.Reason))
@@ -47,7 +55,11 @@ func twinExhibit(s *profiler.Scored) exhibit {
 		}[twin.Control]})
 	}
 	e.Facts = facts.Facts
-	if fault.Before != nil && twin.Handoff.Received != nil {
+	if fault.Before != nil && fault.Fault == traces.Restart {
+		e.Panes = append(e.Panes,
+			pane{Title: "on its way to " + fault.Edge.To, Note: "as the workflow was killed", Passages: passages(fault.Before, nil)},
+			aftermath("what followed", twin.Trial, twin.Visits, traces.Handoff{At: fault.At}, ""))
+	} else if fault.Before != nil && twin.Handoff.Received != nil {
 		changes := diff(fault.Before, twin.Handoff.Received)
 		e.Panes = append(e.Panes,
 			pane{Title: "received by " + twin.Handoff.To, Note: "what the fault changed", Passages: changes},

@@ -27,34 +27,48 @@ const (
 type Result struct{ Stdout, Stderr, Failure string }
 
 // Run runs a command until it exits or ctx ends, and then ends whatever it started. An error is no fault of the command's.
-// Stdin may be nil.
-func Run(ctx context.Context, command config.Command, dir string, env []string, stdin *os.File) (Result, error) {
+// Stdin may be nil. Any more files are its descriptors from 3 on.
+func Run(ctx context.Context, command config.Command, dir string, env []string, stdin *os.File, more ...*os.File) (Result, error) {
 	cmd := shell(command.Shell)
 	if command.Shell == "" {
 		cmd = exec.Command(command.Args[0], command.Args[1:]...)
 	}
-	cmd.Dir = dir
+	cmd.Dir, cmd.ExtraFiles = dir, more
 	if stdin != nil {
 		cmd.Stdin = stdin
 	}
 	cmd.Env = append(cmd.Environ(), env...)
+	return Capture(func(stdout, stderr *os.File) error {
+		cmd.Stdout, cmd.Stderr = stdout, stderr
+		err := runTree(ctx, cmd)
+		switch {
+		case err == nil, proxy.OutOfFiles(err):
+			return err
+		case errors.As(err, new(*exec.ExitError)):
+			return failure(err.Error())
+		}
+		return failure(fmt.Sprint("could not start: ", err))
+	})
+}
+
+// A failure is how a command ended, if not well.
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+// Capture keeps what a command writes while run runs it. An error of Follow's is the result's Failure.
+func Capture(run func(stdout, stderr *os.File) error) (Result, error) {
 	stdout, errOut := newCapture(maxStdout)
 	stderr, errErr := newCapture(maxStderr)
 	err := errors.Join(errOut, errErr)
 	if err == nil {
-		cmd.Stdout, cmd.Stderr = stdout.writer, stderr.writer
-		err = runTree(ctx, cmd)
+		err = run(stdout.writer, stderr.writer)
 	}
 	r := Result{Stdout: stdout.text(), Stderr: stderr.text()}
-	if proxy.OutOfFiles(err) {
-		return r, err
+	if f := failure(""); errors.As(err, &f) {
+		r.Failure, err = string(f), nil
 	}
-	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
-		r.Failure = exit.Error()
-	} else if err != nil {
-		r.Failure = fmt.Sprint("could not start: ", err)
-	}
-	return r, nil
+	return r, err
 }
 
 // A capture keeps both ends of what is written to a pipe. With a pipe of our

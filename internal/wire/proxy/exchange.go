@@ -140,6 +140,12 @@ func (x *exchange) edit(path string, plain []byte) {
 // answer replies without the model, if the hook or the meter says so.
 func (x *exchange) answer(w http.ResponseWriter, r *http.Request) bool {
 	s, refusal := x.session, x.action.Refusal
+	if x.action.Halt {
+		s.later(func(now time.Time) { x.call.End, x.call.Refused = now, true })
+		<-r.Context().Done()
+		Refuse(w, http.StatusBadRequest, "the trial ends at this call")
+		return true
+	}
 	if reply := x.replay; reply != nil && refusal == "" {
 		x.end(*reply, "")
 		if x.withheld(r) {

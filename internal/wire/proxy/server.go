@@ -5,6 +5,7 @@
 // (upstream.go, forward.go). A model call becomes an exchange (exchange.go), which the trial's
 // [Hook] may edit, answer or refuse. Other requests pass through (other.go). No request goes where
 // it would not have gone alone (permit.go), and no call of a tool to stop at is delivered (stop.go).
+// A service that is already up reaches its trials' sessions through a [Front].
 package proxy
 
 import (
@@ -81,9 +82,7 @@ func Start(options Options) (*Server, error) {
 	s := &Server{Options: options, url: "http://" + listener.Addr().String(), routes: routes}
 	s.transport = options.Environ.Transport()
 	s.transport.MaxIdleConns, s.transport.MaxIdleConnsPerHost = 256, 256
-	s.http = &http.Server{Handler: s, ErrorLog: silent, ReadHeaderTimeout: time.Minute, Protocols: new(http.Protocols)}
-	s.http.Protocols.SetHTTP1(true)
-	s.http.Protocols.SetUnencryptedHTTP2(true) // all that AWS's client for Node speaks
+	s.http = newHTTPServer(s)
 	if options.Connections > 0 {
 		listener = netutil.LimitListener(listener, options.Connections)
 		s.http.SetKeepAlivesEnabled(false) // or idle clients would keep the others out
@@ -91,6 +90,13 @@ func Start(options Options) (*Server, error) {
 	}
 	go s.http.Serve(listener) //nolint:errcheck // it ends with Close
 	return s, nil
+}
+
+func newHTTPServer(handler http.Handler) *http.Server {
+	server := &http.Server{Handler: handler, ErrorLog: silent, ReadHeaderTimeout: time.Minute, Protocols: new(http.Protocols)}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true) // all that AWS's client for Node speaks
+	return server
 }
 
 // Close stops the server and drops its connections.
@@ -114,29 +120,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	token, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/t/"), "/")
 	found, _ := s.sessions.Load(token)
 	session, _ := found.(*Session)
-	if session == nil || !session.enter() {
-		Refuse(w, http.StatusNotFound, "this address is not that of a running trial")
-		return
-	}
-	defer session.requests.Done()
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	defer context.AfterFunc(session.ctx, func() {
-		cancel()
-		// A handler may be blocked on a client that outlived its trial.
-		control := http.NewResponseController(w)
-		_, _ = control.SetReadDeadline(time.Now()), control.SetWriteDeadline(time.Now())
-	})()
-	r = r.WithContext(ctx)
-
-	name, path, _ := strings.Cut(rest, "/")
-	for _, route := range s.routes {
-		if route.name == name {
-			session.forward(w, r, route, "/"+path)
-			return
+	session.serve(w, r, func(r *http.Request) {
+		name, path, _ := strings.Cut(rest, "/")
+		for _, route := range session.server.routes {
+			if route.name == name {
+				session.forward(w, r, route, "/"+path)
+				return
+			}
 		}
-	}
-	http.StripPrefix("/t/"+token, session.other).ServeHTTP(w, r)
+		http.StripPrefix("/t/"+token, session.other).ServeHTTP(w, r)
+	})
 }
 
 // Refuse answers with an error in the shape that model clients show to their users.

@@ -31,6 +31,8 @@ type Action struct {
 	Edits []traces.Edit
 	// Refusal is sent as an error in place of forwarding the call.
 	Refusal string
+	// Halt says that the hook is having the client killed. The call is neither forwarded nor answered.
+	Halt bool
 }
 
 // A Recording is what a session saw.
@@ -64,6 +66,7 @@ type Session struct {
 	requests sync.WaitGroup
 	backlog  atomic.Int64 // bytes of requests not yet parsed
 	streams  atomic.Int64 // replies that are being streamed
+	served   atomic.Int64 // requests so far
 
 	mu      sync.Mutex // guards the fields down to queue
 	closed  bool
@@ -106,6 +109,42 @@ func (s *Session) Close() Recording {
 	s.requests.Wait()
 	s.catchUp()
 	return s.recording
+}
+
+// Answer has the session serve the address of another, which has closed.
+func (s *Session) Answer(other *Session) {
+	s.server.sessions.Store(other.token, s)
+	context.AfterFunc(s.ctx, func() { s.server.sessions.CompareAndDelete(other.token, s) })
+}
+
+// Requests counts those that have come so far.
+func (s *Session) Requests() int { return int(s.served.Load()) }
+
+// Busy reports whether a model call is still to be answered.
+func (s *Session) Busy() (busy bool) {
+	s.Do(func(time.Time) {
+		busy = slices.ContainsFunc(s.recording.Calls, func(call *traces.Call) bool { return call.End.IsZero() })
+	})
+	return busy
+}
+
+// serve handles a request under a context that ends with the session. It refuses one for a session that is nil or closed.
+func (s *Session) serve(w http.ResponseWriter, r *http.Request, handle func(*http.Request)) {
+	if s == nil || !s.enter() {
+		Refuse(w, http.StatusNotFound, "this address is not that of a running trial")
+		return
+	}
+	defer s.requests.Done()
+	s.served.Add(1)
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(s.ctx, func() {
+		cancel()
+		// A handler may be blocked on a client that outlived its trial.
+		control := http.NewResponseController(w)
+		_, _ = control.SetReadDeadline(time.Now()), control.SetWriteDeadline(time.Now())
+	})()
+	handle(r.WithContext(ctx))
 }
 
 func (s *Session) enter() bool {
