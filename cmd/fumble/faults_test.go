@@ -156,12 +156,16 @@ func init() {
 }
 
 // ask tries twice, and then carries on with no answer, as careless workflows do.
-func ask(system, user string) string {
+func ask(system, user string) string { return askAt(os.Getenv("OPENAI_BASE_URL"), "", system, user) }
+
+func askAt(address, trace, system, user string) string {
 	body := fmt.Sprintf(`{"model":"m","messages":[{"role":"system","content":%q},{"role":"user","content":%q}]}`, system, user)
 	for range 2 {
-		response, err := http.Post(os.Getenv("OPENAI_BASE_URL")+"/chat/completions", "application/json", strings.NewReader(body))
+		request, _ := http.NewRequest(http.MethodPost, address+"/chat/completions", strings.NewReader(body))
+		request.Header = http.Header{"Content-Type": {"application/json"}, "Traceparent": {trace}}
+		response, err := http.DefaultClient.Do(request)
 		if err != nil {
-			os.Exit(1)
+			panic(err)
 		}
 		var reply struct {
 			Choices []struct{ Message struct{ Content string } }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -82,4 +83,17 @@ func mainCause(e profiler.EdgeReport) []fact {
 	}
 	name := cell{Text: string(cause), Tone: strong, Trials: Filter{Kind: string(cause), Edge: e.Edge}}
 	return []fact{{Label: "Main cause", Cells: []cell{name, words(detail + ".")}}, say("Repair", cause.Repair(e.Edge))}
+}
+
+// restarts names each edge whose handoffs did not all survive a restart.
+func restarts(r *profiler.Report) (facts []fact) {
+	for _, e := range r.Edges {
+		switch restart := cmp.Or(e.Restart, &profiler.Restart{}); {
+		case restart.Lost > 0:
+			facts = append(facts, say("Restart", fmt.Sprintf("%s lost %s. Store the message before it is delivered.", e.Edge, plural(restart.Lost, "handoff"))))
+		case restart.Redone > 0:
+			facts = append(facts, say("Restart", fmt.Sprintf("%s got %s back only by redoing work. A checkpoint would save that.", e.Edge, plural(restart.Redone, "handoff"))))
+		}
+	}
+	return facts
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // edgeSection has a row for each item, and then all else that is known of the edge.
-func edgeSection(e profiler.EdgeReport) section {
+func edgeSection(r *profiler.Report, e profiler.EdgeReport) section {
 	s := table(e.Edge, "item", "missing", "rate", "Wilson", "cause", "noticed", "share", "bootstrap")
 	for _, it := range e.Items {
 		if e.Handoffs == 0 {
@@ -27,7 +27,7 @@ func edgeSection(e profiler.EdgeReport) section {
 		s.row(words(it.Item), loss.count(), loss.rate(), intervalCell(it.Wilson), why,
 			share.count(), share.rate(), bootstrapCell(it.Detection))
 	}
-	s.addLoss(e)
+	s.addLoss(e, !endedAtEdges(r))
 	s.addDoubt(e)
 	if e.Detection != nil {
 		s.addDetection(e.Detection, Filter{Edge: e.Edge})
@@ -46,7 +46,8 @@ func itemLoss(it profiler.ItemReport) profiler.Loss {
 	}
 }
 
-func (s *section) addLoss(e profiler.EdgeReport) {
+// addLoss says which losses went unnoticed only if anyone could be heard.
+func (s *section) addLoss(e profiler.EdgeReport, heard bool) {
 	at := Filter{Edge: e.Edge}
 	if trials := e.PerTrial; trials != nil && trials.LossRate != nil {
 		s.add("per trial", words(fmt.Sprintf("%s %s, or %d/%d trials, lost an item here",
@@ -70,7 +71,7 @@ func (s *section) addLoss(e profiler.EdgeReport) {
 	}
 	s.add("first dropped", dropped...)
 	silent := at.or(e.Unnoticed, unnoticed, Lost).cell("%d of %s", e.Unnoticed, plural(e.Lost, "lost handoff"))
-	s.add("unnoticed", when(e.Lost, silent))
+	s.add("unnoticed", when(e.Lost*oneIf(heard), silent))
 	if c := e.Corrected; c != nil {
 		rate := Percent(c.LossRate) + " " + Interval(&c.Interval)
 		s.add("corrected", words(rate+" for the judge's error, from "+plural(c.Labels, "label")))
@@ -136,7 +137,7 @@ func (s *section) addRestart(r *profiler.Restart, at Filter) {
 		s.add("survives a restart", at.of(injected).cell("%s %s", Percent(*r.Rate), Interval(r.Interval)))
 	}
 	s.add("after restart", times(r.Survived, profiler.Survived, ""), times(r.Redone, profiler.Redone, " (earlier work ran again)"),
-		times(r.Lost, profiler.Lost, ""), times(r.Undecided, profiler.Undecided, aside(reasons(r.UndecidedReasons))))
+		times(r.Lost, profiler.Lost, aside(counted(r.Crashed, "failed to resume"))), times(r.Undecided, profiler.Undecided, aside(reasons(r.UndecidedReasons))))
 	s.addVoid(r.Void, r.VoidReasons, at)
 }
 

@@ -37,6 +37,8 @@ const everything = `{
   "harm": HARM, "success_when_lost": {SHARE, "rate_max": 0.13}, "success_when_whole": {SHARE, "rate_max": 0.13},
   "gate": {"verdict": "inconclusive", "unit": "trial", "max_loss": 0.1, "min_detection": 0.4, "decided_at": 77, "reason": "NAME"},
   "guard": {"handoffs": 80, "undecided": 2, "caught": {SHARE}, "wrongly_stopped": {SHARE}, "silent_without": {SHARE}, "silent_with": {SHARE}},
+  "restart": {"survived": 9, "redone": 5, "lost": 3, "crashed": 2, "undecided": 4, "void": 6, "rate": 0.43, "interval": [0.2, 0.8],
+    "void_reasons": {"NAME": 4, "early": 2}, "undecided_reasons": {"NAME": 3, "cut": 1}},
   "corrected": {"labels": 50, "loss_rate": 0.14, "interval": [0.06, 0.22]}}],
 "success": {SHARE, "rate_max": 0.13, "undecided": 2, "undecided_reasons": {"NAME": 2}}, "cost": {"live": 1.5, "per_trial": 0.0125},
 "structure": {"loops": {SHARE}, "unclear_ownership": {SHARE}, "untaken": 5, "two_owners": 3},

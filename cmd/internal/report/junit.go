@@ -101,7 +101,7 @@ func edgeText(r *profiler.Report, e profiler.EdgeReport) string {
 	one.Edges = []profiler.EdgeReport{e}
 	var d document
 	d.add(overview(&one))
-	d.add(edgeSection(e))
+	d.add(edgeSection(r, e))
 	return d.text(Options{})
 }
 

@@ -16,7 +16,7 @@ func describe(r *profiler.Report, o Options, cases int) document {
 	d := document{title: "fumble report", opening: opening(r), warnings: Warnings(r)}
 	d.add(overview(r))
 	for _, e := range contracted(r) {
-		d.add(edgeSection(e))
+		d.add(edgeSection(r, e))
 		d.add(caseSection(e, cases))
 		d.add(guardSection(e))
 	}
@@ -29,7 +29,7 @@ func describe(r *profiler.Report, o Options, cases int) document {
 	}
 	d.add(gateSection(r))
 	d.conclude(r, o)
-	d.closing = slices.Concat(d.closing, mostHarmful(r), bestVariant(r))
+	d.closing = slices.Concat(d.closing, restarts(r), mostHarmful(r), bestVariant(r))
 	return d
 }
 
@@ -86,11 +86,16 @@ func opening(r *profiler.Report) []string {
 			"failing":     "The run stopped because its trials were failing.",
 		}[r.Stopped], "The run stopped: "+r.Stopped+"."))
 	}
+	if endedAtEdges(r) {
+		lines = append(lines, "Each trial ended once its edges were crossed, so only an edge's first handoff counts.")
+	}
 	if r.Scripted {
 		lines = append(lines, "The agents are scripted, so these figures say nothing about a real model.")
 	}
 	return lines
 }
+
+func endedAtEdges(r *profiler.Report) bool { return len(r.Runs) > 0 && r.Runs[0].Settings.UntilEdge }
 
 // usageLine is of the whole run, since all of it was paid for.
 func usageLine(r *profiler.Report) string {
