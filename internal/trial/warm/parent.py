@@ -68,7 +68,9 @@ class Finder:
     # In a trial, this is where to report. The parent has none, and refuses the user's modules.
     reports: int | None = None
 
-    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: Any = None
+    ) -> ModuleSpec | None:
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
         specs = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
         spec = next(filter(None, specs), None)
@@ -109,7 +111,8 @@ class Imports:
         events = [["set", *setting] for setting in self.settings.items()] + self.due
         if not any(kind == "import" and name not in sys.modules for kind, name, _ in events):
             return
-        files, before, self.due = open_files(), {}, []
+        files, self.due = open_files(), []
+        before: dict[str, str | None] = {}
         for kind, name, value in events:
             if kind == "set":
                 before.setdefault(name, os.environ.get(name))
@@ -131,7 +134,7 @@ class Imports:
         os.environ.__class__ = Watched
         try:
             __import__(name)
-        except (Exception, SystemExit):  # noqa: S110 - a trial that needs it meets the same error
+        except (Exception, SystemExit):  # noqa: BLE001, S110 - a trial that needs it meets the same error
             pass
         finally:
             os.environ.__class__ = environ
@@ -150,7 +153,9 @@ class Imports:
         address = MARK[MARK.index("/t/") :]
         if any(address in text and text is not MARK and text is not address for text in texts):
             raise Cold("a library reads its address on import")
-        self.keeps_folder |= any(FOLDER in text.replace(sys.prefix, "") for text in texts if text is not FOLDER)
+        self.keeps_folder |= any(
+            FOLDER in text.replace(sys.prefix, "") for text in texts if text is not FOLDER
+        )
         kinds = (random.Random, getattr(sys.modules.get("numpy.random"), "BitGenerator", random.Random))
         self.generators += [x for x in tracked if issubclass(type(x), kinds)]
         del tracked, held
@@ -176,12 +181,18 @@ def become_trial(request: dict[str, Any], reports: int) -> NoReturn:
     variables = dict(variable.split("=", 1) for variable in request["env"])
     os.environ.update(variables)
     script = None if ARGUMENTS[0] == "-m" else os.path.abspath(ARGUMENTS[0])
-    first = [] if getattr(sys.flags, "safe_path", False) else [os.path.dirname(os.path.realpath(script or "x"))]
+    first = (
+        [] if getattr(sys.flags, "safe_path", False) else [os.path.dirname(os.path.realpath(script or "x"))]
+    )
     sys.path[:0] = first + [path for path in variables.get("PYTHONPATH", "").split(os.pathsep) if path]
     putenv = os.putenv
 
     def report_setting(name: Any, value: Any) -> None:
-        common = os.fsdecode(value).replace(variables["FUMBLE_URL"], MARK).replace(variables["FUMBLE_WORKDIR"], MARK)
+        common = (
+            os.fsdecode(value)
+            .replace(variables["FUMBLE_URL"], MARK)
+            .replace(variables["FUMBLE_WORKDIR"], MARK)
+        )
         finder.report("set", os.fsdecode(name), common)
         putenv(name, value)
 
@@ -266,10 +277,12 @@ class Parent:
     def serve(self) -> None:
         while True:
             pipes = [trial.reports for trial in self.running if trial.reports >= 0]
-            ready, _, _ = select.select([self.requests, self.woken, *pipes], [], [], QUIET / 4 if self.waiting else None)
+            ready, _, _ = select.select(
+                [self.requests, self.woken, *pipes], [], [], QUIET / 4 if self.waiting else None
+            )
             if self.woken in ready:
                 self.woken.recv(4096)
-            if self.requests in ready:
+            if self.requests.fileno() in ready:
                 _, descriptors, _, _ = socket.recv_fds(self.requests, 1, 3)
                 if not descriptors:
                     return
