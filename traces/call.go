@@ -50,6 +50,8 @@ type Call struct {
 	Refused bool `json:"refused,omitempty"`
 	// Cut says that the reply stopped at its token limit, or where its client stopped reading.
 	Cut bool `json:"cut,omitempty"`
+	// Echoed says that the raw reply has the request's text in a form that cannot be searched, such as tokens.
+	Echoed bool `json:"-"`
 	// Error is why the call gave no usable reply.
 	Error string `json:"error,omitempty"`
 
@@ -102,13 +104,15 @@ const StandIn = "agent span"
 // StatusHungUp stands in a Reply for a client that left before the model answered. It is no status of the model's.
 const StatusHungUp = 499
 
-// A Reply is a response as it came over the wire.
+// A Reply is a response as it came over the wire, but that binary frames are written as text.
 type Reply struct {
 	Status      int    `json:"status"`
 	ContentType string `json:"content_type,omitempty"`
 	Body        string `json:"body,omitempty"`
 	// Closed says that the client had read enough of the stream, and closed it.
 	Closed bool `json:"closed,omitempty"`
+	// Truncated says that the prompt did not fit the model, so the server cut it.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // A Visit is a stretch of one thread's work, from one handoff to it until the next.

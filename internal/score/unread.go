@@ -47,6 +47,8 @@ func (r *record) unshown(c *flow.Crossing, item contract.Item, spans []traces.Sp
 		return "no model answered the call that held it; " + settlesOutage
 	case call.Start.After(c.At) && !c.Provisional && !r.has(item, call.Context):
 		return "the call that held it failed, and the one that was answered lacks it; keep it out of what a retry cuts"
+	case call.Reply != nil && call.Reply.Truncated:
+		return "the prompt did not fit the model, so its server dropped some; raise its context length, as with `num_ctx`"
 	case wasCut(call):
 		return "the model counted far fewer tokens than its prompt holds, so its server cut the prompt; raise its context length, as with `num_ctx`"
 	case call.Cleared && onlyInOlderResults:

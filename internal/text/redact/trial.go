@@ -71,14 +71,15 @@ type cleanList struct {
 }
 
 func (c cleaner) call(call traces.Call) *traces.Call {
-	var changed bool
-	call.Context, _ = c.messages(call.Context, &call.Incomplete)
+	var given, changed bool
+	call.Context, given = c.messages(call.Context, &call.Incomplete)
 	call.Output, changed = c.messages(call.Output, &call.OutputIncomplete)
 	call.Error, call.Edits, call.Headers = c.Text(call.Error), c.edits(call.Edits), c.Values(call.Headers)
 	call.Unedited = c.Text(call.Unedited)
 	// A stream can split a secret between chunks, so a raw reply that holds one is not kept at all.
-	if reply := call.Reply; reply != nil && (changed || c.find(reply.Body) != nil) {
-		call.Reply = &traces.Reply{Status: reply.Status, ContentType: reply.ContentType}
+	mayHold := changed || call.Echoed && (given || call.Opaque)
+	if reply := call.Reply; reply != nil && (mayHold || c.find(reply.Body) != nil) {
+		call.Reply = &traces.Reply{Status: reply.Status, ContentType: reply.ContentType, Truncated: reply.Truncated}
 	}
 	return &call
 }

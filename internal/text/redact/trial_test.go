@@ -20,3 +20,14 @@ func TestNotesOnATrialHoldNoSecret(t *testing.T) {
 		t.Errorf("the secret is %d times in the copy and %d times in the original", count(stored), count(original))
 	}
 }
+
+func TestAReplyThatEchoesASecretAsTokensIsNotKept(t *testing.T) {
+	const secret = "s3cret-key-4711"
+	for prompt, isKept := range map[string]bool{"hello": true, secret: false} {
+		call := &traces.Call{Context: []traces.Message{traces.Say(traces.User, prompt)}, Echoed: true, Reply: &traces.Reply{Body: "[1,2]", Truncated: true}}
+		stored := Redactor{}.With(secret).Trial(&traces.Trial{Calls: []*traces.Call{call}}, func(_, _ string) string { return "" })
+		if reply := stored.Calls[0].Reply; (reply.Body != "") != isKept || !reply.Truncated {
+			t.Errorf("%s: %+v", prompt, reply)
+		}
+	}
+}

@@ -161,6 +161,9 @@ func (a anthropic) Response(call *traces.Call, body gjson.Result) error {
 
 // signatureOf returns what tells one thinking block from another, or "" for any other block.
 func signatureOf(block gjson.Result) string {
+	if converse := block.Get("reasoningContent"); converse.Exists() {
+		return cmp.Or(converse.Get("reasoningText.signature").Str, converse.Get("signature").Str, converse.Get("redactedContent").Str)
+	}
 	return cmp.Or(block.Get("signature").Str, block.Get("data").Str)
 }
 
@@ -215,13 +218,10 @@ func (a anthropic) Stream(call *traces.Call, events iter.Seq[gjson.Result]) erro
 	for _, start := range starts {
 		parts := anthropicBlock(traces.Text, start.Get("content_block"), "")
 		if text := deltas.text(start.Get("index").Raw); text != "" && len(parts) == 1 {
-			switch part := &parts[0]; {
-			case part.Kind != traces.ToolCall:
-				part.Text += text
-			case ValidJSON(text):
-				part.Text = textPart(part.Kind, gjson.Parse(text), "").Text
-			default:
-				part.Text, part.Structured = text, false // cut off at the token limit
+			if parts[0].Kind == traces.ToolCall {
+				parts[0] = withJSON(parts[0], text)
+			} else {
+				parts[0].Text += text
 			}
 		}
 		reply.Parts = append(reply.Parts, parts...)

@@ -17,8 +17,8 @@ func (a anthropic) Rewrite(call *traces.Call, body []byte, edits []traces.Edit) 
 	if err != nil || len(edits) == 0 {
 		return edited, err
 	}
-	if a.unbindsThinking(gjson.ParseBytes(body), gjson.ParseBytes(edited)) {
-		return nil, errors.New("the item comes before a signed thinking block, which the API then refuses")
+	if a.unbindsThinking(gjson.ParseBytes(body), gjson.ParseBytes(edited), anthropicHistory) {
+		return nil, errUnbindsThinking
 	}
 	if slices.ContainsFunc(edits, func(e traces.Edit) bool { return isCitable(body, call.Context[e.Message].Parts[e.Part]) }) {
 		edited = withoutCitations(edited)
@@ -42,11 +42,19 @@ func anthropicBlank(body []byte, part traces.Part) ([]byte, error) {
 	return dropBlock(body, block, `{"type":"text","text":"`+filler+`"}`, standsAlone)
 }
 
-func isThinking(block gjson.Result) bool { return strings.HasSuffix(block.Get("type").Str, "thinking") }
+// isThinking reports whether a block is signed thinking, in Anthropic's form or in Converse's.
+func isThinking(block gjson.Result) bool {
+	return strings.HasSuffix(block.Get("type").Str, "thinking") || block.Get("reasoningContent").Exists() && signatureOf(block) != ""
+}
+
+var errUnbindsThinking = errors.New("the item comes before a signed thinking block, which the API then refuses")
+
+// A historyReader fills in a call's context, in one dialect's way.
+type historyReader func(call *traces.Call, system gjson.Result, messages []gjson.Result)
 
 // unbindsThinking reports whether an edit leaves the last thinking block behind another history than it was made behind.
 // One that a twin's model made is behind the edited history. One that the client itself has moved is not being checked.
-func (a anthropic) unbindsThinking(before, after gjson.Result) bool {
+func (a anthropic) unbindsThinking(before, after gjson.Result, read historyReader) bool {
 	if before.Get("thinking.block_binding.prefix_mismatch_behavior").Str == "drop_block" {
 		return false
 	}
@@ -56,7 +64,7 @@ func (a anthropic) unbindsThinking(before, after gjson.Result) bool {
 		if j < 0 {
 			continue
 		}
-		was, now := textsBefore(before, i), textsBefore(after, i)
+		was, now := read.textsBefore(before, i), read.textsBefore(after, i)
 		signature := signatureOf(blocks[j])
 		thinker := a.thinkers[signature]
 		if thinker == nil || signature == "" {
@@ -68,9 +76,9 @@ func (a anthropic) unbindsThinking(before, after gjson.Result) bool {
 	return false
 }
 
-func textsBefore(request gjson.Result, message int) []string {
+func (read historyReader) textsBefore(request gjson.Result, message int) []string {
 	var call traces.Call
-	anthropicHistory(&call, request.Get("system"), request.Get("messages").Array()[:message])
+	read(&call, request.Get("system"), request.Get("messages").Array()[:message])
 	return textsOf(call.Context)
 }
 

@@ -8,6 +8,7 @@
 package dialect
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,12 +52,18 @@ type Keeper interface {
 	keep(method, path string, request, response gjson.Result)
 }
 
+// A Truncator is a dialect whose server, unless told not to, cuts a prompt that is too long and gives no sign of it.
+type Truncator interface {
+	// Untruncated returns the request in a form that the server takes whole or refuses, or nil if it has none.
+	Untruncated(body []byte) []byte
+}
+
 // A Set is the dialects of one trial.
 type Set []Dialect
 
 // NewSet returns every dialect, with nothing remembered. Of two that a request resembles, the earlier has it.
 func NewSet() Set {
-	return Set{newGemini(), newAnthropic(), chat{}, newResponses()}
+	return Set{newGemini(), bedrock{newAnthropic()}, ollama{}, newAnthropic(), chat{}, newResponses()}
 }
 
 // For returns the dialect of a model call, or nil for any other request.
@@ -155,6 +162,11 @@ var (
 	errStreamFailed = errors.New("the stream reported an error")
 	errNoReply      = errors.New("the response holds no reply")
 )
+
+// endedIn is the error of a reply that a filter or a fault stopped, or a reason that is not known.
+func endedIn(reason string) error {
+	return fmt.Errorf("the reply ended in %.40s", cmp.Or(reason, "no stated way"))
+}
 
 const severalReplies = "only the first of several replies is read; ask for one"
 

@@ -82,6 +82,16 @@ var requests = []struct{ path, body, model, tools, want string }{
 		{"role":"model","parts":[{"text":"T","thought":true,"thoughtSignature":"s"},{"functionCall":{"name":"f","args":{"a":1}}}]},
 		{"role":"user","parts":[{"functionResponse":{"name":"f","response":{"rows": []}}}]}]}`,
 		"flash", "f googleSearch", `system [S]; user [U] [attachment image/jpeg] [attachment application/pdf]; assistant [thinking T]! [call f {"a":1}]; tool [result f {"rows":[]}]`},
+	{conversePath, `{"system":[{"text":"S"},{"cachePoint":{}}],"toolConfig":{"tools":[{"toolSpec":{"name":"f"}},{"cachePoint":{}}]},"messages":[
+		{"role":"user","content":[{"guardContent":{"text":{"text":"U"}}},{"image":{"format":"png"}},{"document":{"format":"md","name":"N","source":{"bytes":"RA=="}}}]},
+		{"role":"assistant","content":[{"reasoningContent":{"reasoningText":{"text":"T","signature":"s"}}},{"toolUse":{"toolUseId":"1","name":"f","input":{"a": 1}}}]},
+		{"role":"user","content":[{"toolResult":{"toolUseId":"1","content":[{"json":{"rows": []}},{"text":"R"}]}}]}]}`,
+		"us.amazon.nova:0", "f", `system [S]; user [U] [attachment image/png] [attachment text/markdown] [D]! [N]!; ` +
+			`assistant [thinking T]! [call f 1 {"a":1}]; tool [result 1 {"rows":[]}] [result 1 R]`},
+	{"/api/chat", `{"model":"m","options":{},"tools":[{"function":{"name":"f"}}],"messages":[{"role":"System","content":"S"},{"role":"user","content":"U","images":["AA"]},
+		{"role":"assistant","thinking":"T","tool_calls":[{"function":{"name":"f","arguments":{"a": 1}}}]},{"role":"tool","content":"R"}]}`,
+		"m", "f", `system [S]; user [attachment image/*] [U]; assistant [thinking T] [call f {"a":1}]; tool [result f R]`},
+	{"/api/generate", `{"model":"m","options":{},"system":"S","template":"T","prompt":"U","suffix":""}`, "m", "", "system [S] [T]!; user [U]"},
 }
 
 func TestRequests(t *testing.T) {
@@ -124,6 +134,10 @@ var replies = []struct{ path, body string }{
 		`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"1","name":"f","input":{}}}`,
 		`{"type":"content_block_delta","index":1,"delta":{"partial_json":"{\"a\""}}`, `{"type":"content_block_delta","index":1,"delta":{"partial_json":": 1}"}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"max_tokens"},"usage":{"output_tokens":7}}`, `{"type":"message_stop"}`)},
+	{conversePath, `{"output":{"message":{"content":[{"text":"Hello"},{"toolUse":{"toolUseId":"1","name":"f","input":{"a":1}}}]}},"stopReason":"max_tokens",
+		"usage":{"inputTokens":2,"cacheReadInputTokens":3,"outputTokens":7}}`},
+	{claudePath, `{"content":[{"type":"text","text":"Hello"},{"type":"tool_use","id":"1","name":"f","input":{"a":1}}],"stop_reason":"max_tokens",
+		"usage":{"input_tokens":5,"output_tokens":7}}`},
 	{geminiPath, streamOf(geminiChunks...)},
 	{geminiPath, "[" + strings.Join(geminiChunks, ",\r\n") + "]"},
 }
@@ -217,6 +231,7 @@ func TestUnreadableBodies(t *testing.T) {
 func FuzzRequest(f *testing.F) {
 	for _, c := range requests {
 		f.Add(c.body, uint8(1))
+		f.Add(c.body, uint8(129))
 	}
 	f.Add(`{"previous_response_id":"r","input":[{"id":"m"}]}`, uint8(0))
 	f.Fuzz(func(t *testing.T, body string, which uint8) {
@@ -224,8 +239,8 @@ func FuzzRequest(f *testing.F) {
 			if first := (&traces.Call{}); d.Name() == "responses" && ReadRequest(d, first, "", []byte(`{"input":"U"}`)) == nil {
 				answer(d, first, `{"id":"r","output":[{"id":"m","role":"assistant","content":"A"}]}`)
 			}
-			call := &traces.Call{}
-			if ReadRequest(d, call, geminiPath, []byte(body)) != nil {
+			call, path := &traces.Call{}, []string{geminiPath, "/api/generate"}[which>>7]
+			if ReadRequest(d, call, path, []byte(body)) != nil {
 				continue
 			}
 			if same, err := d.Rewrite(call, []byte(body), nil); err != nil || string(same) != body {
@@ -248,6 +263,8 @@ func FuzzReply(f *testing.F) {
 	for _, c := range replies {
 		f.Add(c.body)
 	}
+	f.Add(ollamaLines)
+	f.Add(answerInFrames(converseFrames).Reply.Body)
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, d := range NewSet() {
 			call := &traces.Call{}

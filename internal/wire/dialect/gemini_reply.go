@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -52,7 +51,7 @@ func (g gemini) Stream(call *traces.Call, events iter.Seq[gjson.Result]) error {
 			case "STOP", "MAX_TOKENS", "CONTINUATION":
 				err, call.Cut = nil, reason != "STOP"
 			default:
-				err = fmt.Errorf("the reply ended in %.40s", reason)
+				err = endedIn(reason)
 			}
 		}
 	}

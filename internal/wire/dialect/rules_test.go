@@ -103,6 +103,13 @@ func TestWhatMayHoldUnseenWordsIsMarked(t *testing.T) {
 		{"/responses", `{"input":[{"type":"file_search_call","id":"f"}]}`, true},
 		{"/responses", `{"input":[{"type":"memo","role":"user","content":"a"}]}`, true},
 		{"/responses", `{"input":[{"type":"reasoning","id":"r","encrypted_content":"A"},{"type":"shell_call","call_id":"c"}]}`, false},
+		{conversePath, content(`{"hologram":{"text":"a"}}`), true},
+		{conversePath, content(`{"document":{"format":"pdf","source":{"bytes":"AA=="}}}`), true},
+		{conversePath, content(`{"document":{"format":"txt","source":{"s3Location":{}}}}`), true},
+		{conversePath, content(`{"toolResult":{"content":[{"video":{"format":"mp4"}}]}}`), true},
+		{conversePath, content(`{"image":{}},{"cachePoint":{}},{"reasoningContent":{"redactedContent":"AA=="}},{"toolAddition":{}}`), false},
+		{"/api/generate", `{"model":"m","prompt":"a","context":[1]}`, true},
+		{"/api/chat", `{"model":"m","messages":[{"content":[{"type":"hologram"}]}]}`, true},
 		{geminiPath, `{"contents":[{"parts":[{"fileData":{"fileUri":"files/a"}}]}]}`, true},
 		{geminiPath, `{"contents":[{"parts":[{"executableCode":{"code":"1"}}]}]}`, false},
 	} {

@@ -11,9 +11,17 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// events yields the JSON data of each server-sent event.
+// events yields the JSON data of each server-sent event, or each line of a stream that is one object a line.
 func events(stream string) iter.Seq[gjson.Result] {
 	return func(yield func(gjson.Result) bool) {
+		if strings.HasPrefix(stream, "{") {
+			for line := range strings.Lines(stream) {
+				if !ValidJSON(line) || !yield(gjson.Parse(line)) {
+					break
+				}
+			}
+			return
+		}
 		for decoder := sse.NewDecoder(strings.NewReader(stream), len(stream)); ; {
 			event, end := decoder.Next()
 			if text := event.Text(); ValidJSON(text) && !yield(gjson.Parse(text)) || end != nil {
@@ -21,6 +29,16 @@ func events(stream string) iter.Seq[gjson.Result] {
 			}
 		}
 	}
+}
+
+// withJSON returns the part with a value that came in pieces. It is no JSON if it was cut off at the token limit.
+func withJSON(part traces.Part, value string) traces.Part {
+	part.Text, part.Structured = value, false
+	if ValidJSON(value) {
+		whole := ValuePart(part.Kind, gjson.Parse(value))
+		part.Text, part.Structured = whole.Text, whole.Structured
+	}
+	return part
 }
 
 // pieces joins a streamed reply's deltas into parts.

@@ -18,7 +18,7 @@ import (
 
 // notSettings are the members that make up a call's context, and those that only label it.
 var notSettings = strings.Fields(`model messages input contents system instructions systemInstruction system_instruction
-	previous_response_id metadata client_metadata labels user safety_identifier prompt_cache_key`)
+	previous_response_id metadata client_metadata requestMetadata labels user safety_identifier prompt_cache_key`)
 
 // settingsOf returns a digest of what bears on the reply and is not in the call's text.
 func settingsOf(call *traces.Call, body gjson.Result) string {
@@ -48,6 +48,9 @@ func WithModel(body []byte, model string) ([]byte, error) {
 
 // PathWithModel returns the path for another model or deployment, if it names one.
 func PathWithModel(path, model string) string {
+	if was, _ := bedrockCall(path); was != "" {
+		return strings.Replace(path, "/model/"+was, "/model/"+model, 1)
+	}
 	for _, kind := range []string{"models", "deployments"} {
 		if was, _, _ := strings.Cut(segmentAfter(path, kind), ":"); was != "" {
 			return strings.Replace(path, "/"+kind+"/"+was, "/"+kind+"/"+strings.TrimPrefix(model, "models/"), 1)
@@ -109,4 +112,26 @@ func (gemini) Instruct(body []byte, text string) ([]byte, error) {
 		parts = append(parts, json.RawMessage(part.Raw))
 	}
 	return sjson.SetBytes(body, at(key, "parts"), append(parts, map[string]string{"text": text}))
+}
+
+func (b bedrock) Instruct(body []byte, text string) ([]byte, error) {
+	switch {
+	case isForClaude(body):
+		return b.claude.Instruct(body, text)
+	case gjson.GetBytes(body, "promptVariables").Exists() || !gjson.GetBytes(body, "messages").Exists():
+		return nil, errors.New("the system prompt is stored on the server")
+	case !gjson.GetBytes(body, "system").IsArray():
+		return sjson.SetBytes(body, "system", []map[string]string{{"text": text}})
+	}
+	return appendText(body, "system", text, map[string]string{})
+}
+
+func (ollama) Instruct(body []byte, text string) ([]byte, error) {
+	if i := lastPrompt(gjson.GetBytes(body, "messages")); i >= 0 {
+		return appendText(body, at("messages", i, "content"), text, map[string]string{"type": "text"})
+	}
+	if gjson.GetBytes(body, "system").Str == "" || gjson.GetBytes(body, "messages").Exists() {
+		return nil, errors.New("the request has no system prompt, and one would take the place of the model's own")
+	}
+	return appendText(body, "system", text, nil)
 }

@@ -19,6 +19,14 @@ func Refusal(path, body string) string {
 	switch {
 	case !gjson.Valid(body):
 		return "the body is not JSON"
+	case strings.HasSuffix(path, "/converse"), strings.HasSuffix(path, "/converse-stream"):
+		broken.converse(request)
+	case strings.Contains(path, "/invoke") && strings.Contains(path, "anthropic."):
+		broken.refuse(!request.Get("anthropic_version").Exists(), "Claude on Bedrock needs anthropic_version")
+		broken.refuse(request.Get("model").Exists() || request.Get("stream").Exists(), "the path has the model and the streaming")
+		broken.anthropic(request)
+	case strings.HasSuffix(path, "/api/chat"), strings.HasSuffix(path, "/api/generate"):
+		broken.ollama(request)
 	case strings.HasSuffix(path, "/messages"):
 		broken.anthropic(request)
 	case strings.HasSuffix(path, "/chat/completions"):
@@ -105,6 +113,18 @@ func (r *rules) gemini(request gjson.Result) {
 			for _, value := range gjson.GetMany(part.Raw, "functionCall.args", "functionResponse.response") {
 				r.refuse(value.Exists() && !value.IsObject(), "a function's arguments or response are no object")
 			}
+		}
+	}
+}
+
+func (r *rules) ollama(request gjson.Result) {
+	r.refuse(request.Get("prompt").Raw == `""`, "an empty prompt only loads the model")
+	r.refuse(request.Get("raw").Bool() && request.Get("system").Str != "", "a raw prompt has no system prompt")
+	for _, m := range request.Get("messages").Array() {
+		r.refuse(m.Get("content").Type == gjson.JSON, "a message's content is no string")
+		r.refuse(m.Get("images").Type == gjson.String, "a message's images are no list")
+		for _, arguments := range m.Get("tool_calls.#.function.arguments").Array() {
+			r.refuse(!arguments.IsObject(), "a function's arguments are no object")
 		}
 	}
 }
