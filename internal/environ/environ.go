@@ -37,6 +37,7 @@ func (v Variable) String() string { return v.Name + " in " + v.Source }
 // An Environ is a workflow's variables. The zero value has the shell's alone.
 type Environ struct {
 	dir     string
+	lines   string // of the command
 	command []Variable
 	// set are given to the workflow over the shell's, and beside are those of other commands.
 	set, beside []Variable
@@ -47,8 +48,8 @@ type Environ struct {
 
 // Read returns the variables of a workflow that runs these command lines in dir.
 func Read(dir string, lines ...string) Environ {
-	e := Environ{dir: dir}
-	words := wordsOf(strings.Join(lines, "\n"))
+	e := Environ{dir: dir, lines: strings.Join(lines, "\n")}
+	words := wordsOf(e.lines)
 	e.command = settingsIn(words)
 	loaded, others, scripts := findFiles(dir, words)
 	e.scripts = scripts
@@ -126,6 +127,22 @@ func (e Environ) Get(name string) string {
 	return strings.TrimSpace(v.Value)
 }
 
+// Final returns the value that the workflow's own process gets, which the command may set.
+func (e Environ) Final(name string) string { return cmp.Or(e.OnCommandLine(name), e.Get(name)) }
+
+// Path returns the file that a variable names, or "".
+func (e Environ) Path(name string) string {
+	path := e.Final(name)
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, rest)
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(e.dir, path)
+}
+
 // NoProxy returns the hosts that are reached with no proxy.
 func (e Environ) NoProxy() string { return cmp.Or(e.Get("no_proxy"), e.Get("NO_PROXY")) }
 
@@ -144,12 +161,8 @@ func (e Environ) Transport() *http.Transport {
 
 // authorities returns the system's with those that the workflow's clients are told to trust, or nil for the system's alone.
 func (e Environ) authorities() (pool *x509.CertPool) {
-	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
-		path := e.Get(name)
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(e.dir, path)
-		}
-		pem, err := os.ReadFile(path)
+	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE"} {
+		pem, err := os.ReadFile(e.Path(name))
 		if err != nil {
 			continue // it is not set, or the client could not read it either
 		}

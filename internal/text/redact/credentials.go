@@ -120,7 +120,12 @@ func InRequest(r *http.Request) []string {
 			continue
 		}
 		for _, value := range values {
-			found = append(found, value[strings.IndexByte(value, ' ')+1:]) // without a scheme such as Bearer
+			value = value[strings.IndexByte(value, ' ')+1:] // without a scheme such as Bearer
+			// AWS's signature is new with each request, and only the key's id in it lasts.
+			if scope, isSigned := strings.CutPrefix(value, "Credential="); isSigned {
+				value, _, _ = strings.Cut(scope, "/")
+			}
+			found = append(found, value)
 		}
 	}
 	if _, password, ok := r.BasicAuth(); ok {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/lazy"
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 )
 
 var errTooLarge = fmt.Errorf("the body is over the limit of %d MiB", MaxBody>>20)
@@ -61,12 +62,18 @@ func unpack(body []byte, encoding string) ([]byte, error) {
 func watch(response *http.Response, ended func([]byte) bool, done func(body string, closed bool)) {
 	response.Body = &tee{
 		ReadCloser: response.Body, ended: ended, done: done, client: response.Request.Context(),
-		length: response.ContentLength, stream: isStream(response),
+		length: response.ContentLength, stream: isStream(response), bare: isBareStream(response),
 	}
 }
 
 func isStream(response *http.Response) bool {
-	return strings.Contains(response.Header.Get("Content-Type"), "event-stream")
+	return strings.Contains(response.Header.Get("Content-Type"), "event-stream") || isBareStream(response)
+}
+
+// isBareStream reports whether a stream is lines or frames, which have no keep-alives.
+func isBareStream(response *http.Response) bool {
+	media := response.Header.Get("Content-Type")
+	return strings.Contains(media, "ndjson") || strings.Contains(media, dialect.FramesType)
 }
 
 type tee struct {
@@ -76,6 +83,7 @@ type tee struct {
 	client context.Context
 	length int64
 	stream bool
+	bare   bool
 	seen   []byte
 	flowed time.Time
 }
@@ -90,7 +98,8 @@ func (t *tee) Read(p []byte) (int, error) {
 	n, err := t.ReadCloser.Read(p)
 	if t.done != nil && len(t.seen) < MaxBody && n > 0 {
 		t.seen = append(t.seen, p[:n]...)
-		if bytes.Contains(p[:n], []byte("data:")) && !keepAlive().Match(p[:n]) {
+		hasData := t.bare || bytes.Contains(p[:n], []byte("data:"))
+		if hasData && !keepAlive().Match(p[:n]) {
 			t.flowed = time.Now()
 		}
 	}

@@ -27,6 +27,7 @@ type exchange struct {
 	model     string // that a hook chose
 	admitted  bool
 	rewritten bool
+	truncated bool // by the server
 	ended     sync.Once
 }
 
@@ -84,7 +85,7 @@ func (s *Session) begin(r *http.Request, d dialect.Dialect, to route, path strin
 }
 
 // passing matches the headers and parameters that differ from one request or process to the next, and those that hold credentials.
-var passing = lazy.Regexp(`(?i)id$|trace|baggage|retry|timeout|length|date|session|metadata|cookie|auth|key|token|sig|secret|b3|connection`)
+var passing = lazy.Regexp(`(?i)id$|trace|baggage|retry|timeout|length|date|session|metadata|cookie|auth|key|token|sig|secret|b3|connection|amz-sdk|sha256|user-agent`)
 
 // optionsOf returns a digest of the request's other headers and parameters, which may choose a feature or a server.
 func optionsOf(r *http.Request) string {
@@ -154,7 +155,7 @@ func (x *exchange) answer(w http.ResponseWriter, r *http.Request) bool {
 		}
 		w.Header().Set("Content-Type", reply.ContentType)
 		w.WriteHeader(reply.Status)
-		_, _ = io.WriteString(w, reply.Body)
+		_, _ = io.WriteString(w, dialect.Framed(*reply))
 		return true
 	}
 	if refusal == "" && s.server.Meter != nil {
@@ -182,7 +183,9 @@ func (x *exchange) fail(status int, why string) { x.end(traces.Reply{Status: sta
 // end must come before the client can act on the reply, or its next call would seem to overlap this one.
 func (x *exchange) end(reply traces.Reply, failure string) {
 	x.ended.Do(func() {
+		reply.Truncated = reply.Truncated || x.truncated
 		x.session.later(func(now time.Time) {
+			reply = dialect.Unframed(reply)
 			x.call.End, x.call.Reply, x.call.Replayed = now, &reply, x.replay != nil && failure == ""
 			x.call.Error, x.call.Refused = failure, x.action.Refusal != ""
 			if failure == "" {

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,8 +29,14 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		s.abandon(w, err)
 		return
 	}
+	target, transport, err := s.reach(r, to)
+	if err != nil {
+		s.abandon(w, err)
+		return
+	}
 	below := to.below(path)
-	relay := s.relay(to.target, below)
+	relay := s.relay(target, below)
+	relay.Transport = transport
 	path = strings.TrimPrefix(path, to.suffix)
 	d, keeper := s.dialects.For(r.Method, path), s.dialects.Keeper(path)
 	if d == nil && keeper == nil {
@@ -58,13 +65,13 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		return
 	}
 	if x.model != "" {
-		relay = s.relay(to.target, dialect.PathWithModel(below, x.model))
+		relay = s.relay(target, dialect.PathWithModel(below, x.model))
 	}
 	if x.rewritten {
 		r.Header.Del("Content-Encoding")
 	}
 	SetBody(r, x.forwarded)
-	relay.Transport, relay.ModifyResponse = follower{x}, x.watch
+	relay.Transport, relay.ModifyResponse = courier{x, transport}, x.watch
 	if s.server.StopAt != nil {
 		relay.ModifyResponse = x.hold
 	}
@@ -73,7 +80,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		if r.Context().Err() != nil {
 			x.fail(traces.StatusHungUp, "the client hung up before the model answered")
 		} else {
-			x.fail(http.StatusBadGateway, unreachable(to.target, err))
+			x.fail(http.StatusBadGateway, unreachable(target, err))
 		}
 		refuse(w, r, err)
 	}
@@ -85,7 +92,7 @@ func (s *Session) relay(target *url.URL, path string) *httputil.ReverseProxy {
 		Transport: s.server.transport, ErrorLog: silent, BufferPool: buffers{},
 		Rewrite: func(r *httputil.ProxyRequest) {
 			// RawPath keeps a model's name that holds an escaped slash.
-			r.Out.URL.Path, r.Out.URL.RawPath = path, escapedTail(r.In.URL, path)
+			r.Out.URL.Path, r.Out.URL.RawPath = path, cmp.Or(escapedTail(r.In.URL, path), dialect.EscapedPath(path))
 			r.SetURL(target)
 			if password, ok := target.User.Password(); ok {
 				r.Out.SetBasicAuth(target.User.Username(), password)
@@ -108,7 +115,7 @@ func OutOfFiles(err error) bool {
 
 // escapedTail returns the end of u's path that spells path, or "".
 func escapedTail(u *url.URL, path string) string {
-	for raw := u.RawPath; raw != ""; raw = raw[1:] {
+	for raw := u.EscapedPath(); raw != ""; raw = raw[1:] {
 		if plain, _ := url.PathUnescape(raw); raw[0] == '/' && plain == path {
 			return raw
 		}

@@ -54,10 +54,10 @@ func (s *Session) serveNotingOutage(w http.ResponseWriter, r *http.Request, rela
 
 var (
 	// These take a prompt, but no agent speaks through them.
-	harmless = lazy.Regexp(`(?i)count_?tokens|input_tokens|tokenize|embed|moderations|rerank` +
-		`|/audio/|/images/|/videos|/files|/compact$`)
-	// These run a model on input that is not in the request.
-	indirect  = lazy.Regexp(`/threads/(?:[^/]+/)?runs|/batches$|/sessions(?:/[^/]+/events)?$`)
+	harmless = lazy.Regexp(`(?i)count[_-]?tokens|input_tokens|tokenize|embed|moderations|rerank` +
+		`|/audio/|/images/|/videos|/files|/compact$|/guardrail|/api/(?:show|pull|push|create)$`)
+	// These run a model on input that is not in the request, or in a form of their vendor's own.
+	indirect  = lazy.Regexp(`/threads/(?:[^/]+/)?runs|/batches$|/sessions(?:/[^/]+/events)?$|/model/.+/invoke|/async-invoke$`)
 	promptKey = lazy.Regexp(`"(?:messages|contents|prompt|inputs?|model)"\s*:`)
 	idStep    = lazy.Regexp(`/[a-z]+_[0-9A-Za-z]*[0-9A-Z][0-9A-Za-z]*`)
 )

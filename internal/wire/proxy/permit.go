@@ -3,6 +3,7 @@ package proxy
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -20,13 +21,16 @@ func (e UnsafeError) Error() string { return string(e) }
 // fumble hides any address that the workflow would have found later, so a guess could send its key to a stranger.
 func (r route) permit(credentials []string) error {
 	why := ""
-	rival := slices.IndexFunc(r.rivals, func(other rival) bool { return other.mayHaveSent(credentials) })
+	rivals := r.rivals()
+	rival := slices.IndexFunc(rivals, func(other rival) bool { return other.mayHaveSent(credentials) })
 	switch {
 	case r.conflict != nil:
 		why = r.conflict.Error()
 	case rival >= 0:
-		why = fmt.Sprintf("%s names another server", r.rivals[rival])
+		why = fmt.Sprintf("%s names another server", rivals[rival])
 	case r.keys == nil, slices.ContainsFunc(credentials, func(c string) bool { return r.keys[c] }):
+		return nil
+	case r.from.Source == "" && r.fallback == bedrockAddress: // reach sends it only if the keyring has its key
 		return nil
 	case r.from.Unsure:
 		why = fmt.Sprintf("%s may not be loaded, since the call's key is not from there", r.from)
@@ -36,6 +40,10 @@ func (r route) permit(credentials []string) error {
 			why += " (an Azure client comes here too while that is set)"
 		}
 	}
+	return r.unsure(why)
+}
+
+func (r route) unsure(why string) error {
 	return UnsafeError(fmt.Sprintf("cannot tell where the workflow's %[1]s calls go without fumble, so none was sent: %[2]s. "+
 		"Export %[3]s, or name the server in the config, as in `upstream: {%[1]s: %[4]s}`",
 		r.key, why, r.variable, shown(r.target)))
@@ -56,12 +64,12 @@ func (r route) rivalsIn(env environ.Environ, inCode func() []environ.Variable) (
 		return nil
 	}
 	settings := env.InFiles()
-	if r.from.Source == "" && len(r.vouchingKeys(env)) > 0 {
+	if r.from.Source == "" {
 		settings = append(settings, inCode()...)
 	}
 	for _, v := range settings {
-		address := parse(v.Value)
-		if v.Name != r.variable || address == nil || address.Host == r.target.Host {
+		address := r.parse(v.Value)
+		if v.Name != r.variable || address == nil || serverOf(address) == serverOf(r.target) {
 			continue
 		}
 		other := rival{Variable: v}
@@ -75,9 +83,11 @@ func (r route) rivalsIn(env environ.Environ, inCode func() []environ.Variable) (
 	return rivals
 }
 
+func serverOf(u *url.URL) string { return strings.Replace(u.Host, "localhost", "127.0.0.1", 1) }
+
 // vouchingKeys returns the keys that show a route's address to be the workflow's own, or nil if it needs none.
 func (r route) vouchingKeys(env environ.Environ) map[string]bool {
-	if r.from.Source != "" && !r.from.Unsure {
+	if !r.from.Unsure && (r.from.Source != "" || r.isLocal()) {
 		return nil
 	}
 	keys := map[string]bool{}
@@ -123,8 +133,8 @@ func (s *Server) Upstreams() (all []Upstream) {
 		if r.from.Source != "" {
 			u.From = r.from.String()
 		}
-		usable := r.conflict == nil && (r.keys == nil || len(r.keys) > 0)
-		if usable && !slices.Contains(all, u) {
+		hasKey := r.keys == nil || len(r.keys) > 0 || r.fallback == bedrockAddress && r.keyring.hasFiles()
+		if r.conflict == nil && hasKey && !slices.Contains(all, u) {
 			all = append(all, u)
 		}
 	}
@@ -133,7 +143,7 @@ func (s *Server) Upstreams() (all []Upstream) {
 
 // Bypass returns an address variable that the command sets for itself, or "". Calls that use it never reach the proxy.
 func (s *Server) Bypass() (variable string) {
-	for _, p := range providers {
+	for _, p := range withVariables(s.Variables) {
 		for _, name := range p.variables {
 			if s.Environ.OnCommandLine(name) != "" {
 				variable = cmp.Or(variable, name)

@@ -7,14 +7,14 @@ import (
 	"time"
 )
 
-// A follower takes a model call through the redirects that its client would follow. The client
+// follow takes a model call through the redirects that its client would follow. The client
 // would send its own body there, past the proxy. Only it may decide to take its key to another server.
-type follower struct{ *exchange }
-
-func (f follower) RoundTrip(r *http.Request) (*http.Response, error) {
+func (c courier) follow(r *http.Request, body []byte) (*http.Response, error) {
 	const most = 10 // as Go's own client
-	for hops := 0; ; hops++ {
-		response, err := f.session.server.transport.RoundTrip(r)
+	for hops, to := 0, r.URL; ; hops++ {
+		r = r.Clone(r.Context())
+		r.URL, r.Body, r.ContentLength = to, io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		response, err := c.next.RoundTrip(r)
 		if err != nil {
 			return nil, err
 		}
@@ -24,13 +24,12 @@ func (f follower) RoundTrip(r *http.Request) (*http.Response, error) {
 			return response, nil
 		}
 		if next.Scheme != r.URL.Scheme || next.Host != r.URL.Host {
-			f.session.later(func(time.Time) {
-				f.session.unread("calls that are redirected to " + next.Scheme + "://" + next.Host + "; name that server under `upstream`")
+			c.session.later(func(time.Time) {
+				c.session.unread("calls that are redirected to " + next.Scheme + "://" + next.Host + "; name that server under `upstream`")
 			})
 			return response, nil
 		}
 		_ = response.Body.Close()
-		r = r.Clone(r.Context())
-		r.URL, r.Body = next, io.NopCloser(bytes.NewReader(f.forwarded))
+		to = next
 	}
 }

@@ -3,6 +3,7 @@ package proxy
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -24,6 +25,8 @@ type provider struct {
 	// version is a first step of the path that some clients add themselves, and others expect in the address.
 	version   string
 	variables []string
+	// wider is a variable that clients read if those are unset. It moves other services too, so it is never set.
+	wider string
 	// keyVariable is the usual one for a key that the fallback takes, and any other has one of the vendor's words.
 	keyVariable string
 	vendor      []string
@@ -54,16 +57,39 @@ var providers = []provider{
 	{name: "azure-path", key: "azure", variables: []string{"AZURE_OPENAI_BASE_PATH"}, ownPath: true},
 	{name: "foundry", key: "anthropic-foundry", variables: []string{"ANTHROPIC_FOUNDRY_BASE_URL"}},
 	{name: "anthropic-vertex", key: "anthropic-vertex", variables: []string{"ANTHROPIC_VERTEX_BASE_URL"}},
+	{
+		name: "bedrock", key: "bedrock", fallback: bedrockAddress,
+		variables: []string{bedrockVariable}, wider: "AWS_ENDPOINT_URL", vendor: []string{"AWS"},
+	},
+	{name: "anthropic-bedrock", key: "bedrock", fallback: bedrockAddress, variables: []string{"ANTHROPIC_BEDROCK_BASE_URL"}, vendor: []string{"AWS"}},
+	{name: "ollama", key: "ollama", fallback: ollamaAddress, variables: []string{ollamaHost}},
+	{name: "ollama-base", key: "ollama", fallback: ollamaAddress, variables: []string{"OLLAMA_API_BASE"}},
 }
 
-// unrouted are addresses whose clients sign each request for its host, or speak an API that is not read.
-var unrouted = []string{"ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_GOOGLE_CLOUD_BASE_URL", "OLLAMA_HOST"}
+const (
+	bedrockAddress  = "https://bedrock-runtime." + anyRegion + ".amazonaws.com"
+	bedrockVariable = "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"
+	bedrockKey      = "AWS_BEARER_TOKEN_BEDROCK"
+	ignoreAddresses = "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"
+)
+
+// unrouted are addresses that are not always pointed at the proxy. LiteLLM's for Bedrock moves other services of AWS too.
+var unrouted = []string{
+	"ANTHROPIC_AWS_BASE_URL", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "ANTHROPIC_GOOGLE_CLOUD_BASE_URL",
+	"AWS_BEDROCK_RUNTIME_ENDPOINT", ollamaHost,
+}
 
 // Unrouted describes the model calls that the workflow's settings may lead past the proxy.
 func (s *Server) Unrouted() (calls []string) {
-	names := slices.DeleteFunc(slices.Clone(unrouted), func(name string) bool { return s.Environ.Get(name) == "" })
+	names := slices.DeleteFunc(slices.Clone(unrouted), func(name string) bool { return s.Environ.Get(name) == "" || s.Target(name) != "" })
 	if goesToVertex(s.Environ) {
 		names = append(names, "GOOGLE_GENAI_USE_VERTEXAI")
+	}
+	if s.Target(bedrockVariable) == "" && s.Environ.Final(bedrockKey) != "" {
+		names = append(names, bedrockKey)
+	}
+	if isOn(s.Environ, ignoreAddresses) {
+		names = append(names, ignoreAddresses)
 	}
 	for _, name := range names {
 		calls = append(calls, "calls that follow "+name+" (unset it if the workflow makes none)")
@@ -81,8 +107,12 @@ func (s *Server) Target(variable string) string {
 
 // goesToVertex reports whether Google's client would take an address of ours for a gateway, and call it with no project or token.
 func goesToVertex(env environ.Environ) bool {
-	chosen, _ := strconv.ParseBool(env.Get("GOOGLE_GENAI_USE_VERTEXAI"))
-	return chosen && env.Get("GOOGLE_GEMINI_BASE_URL") == ""
+	return isOn(env, "GOOGLE_GENAI_USE_VERTEXAI") && env.Get("GOOGLE_GEMINI_BASE_URL") == ""
+}
+
+func isOn(env environ.Environ, variable string) bool {
+	on, _ := strconv.ParseBool(env.Final(variable))
+	return on
 }
 
 // A route stands for one variable: the workflow is given /t/TOKEN/name+suffix, and that goes to target.
@@ -96,22 +126,39 @@ type route struct {
 	conflict error
 	keys     map[string]bool
 	// rivals are settings that give the variable another value, and may be the ones that the workflow uses.
-	rivals []rival
+	rivals  func() []rival
+	keyring *keyring
+}
+
+// withVariables adds a provider for each variable that none has.
+func withVariables(variables map[string]string) []provider {
+	all := slices.Clone(providers)
+	for i, name := range slices.Sorted(maps.Keys(variables)) {
+		if !hasProvider(name) {
+			all = append(all, provider{name: fmt.Sprint("variable", i+1), key: name, variables: []string{name}})
+		}
+	}
+	return all
+}
+
+func hasProvider(variable string) bool {
+	return slices.ContainsFunc(providers, func(p provider) bool { return slices.Contains(p.variables, variable) })
 }
 
 func routes(overrides map[string]string, env environ.Environ) (all []route, err error) {
-	inCode := sync.OnceValue(env.InCode)
-	for _, p := range providers {
+	o := Options{Upstream: overrides}
+	inCode, keyring := sync.OnceValue(env.InCode), newKeyring(env)
+	for _, p := range withVariables(o.Variables) {
 		for i, variable := range p.variables {
-			r := route{provider: p, variable: variable}
+			r := route{provider: p, variable: variable, keyring: keyring}
 			if i > 0 {
 				r.name = fmt.Sprint(p.name, i+1)
 			}
-			if err := r.aim(overrides[p.key], env); err != nil {
+			if err := r.aim(cmp.Or(o.Variables[variable], o.Upstream[p.key]), env); err != nil {
 				return nil, err
 			}
-			if r.target != nil {
-				r.keys, r.rivals = r.vouchingKeys(env), r.rivalsIn(env, inCode)
+			if r.target != nil && !r.isLeftAlone(env, inCode) {
+				r.keys, r.rivals = r.vouchingKeys(env), sync.OnceValue(func() []rival { return r.rivalsIn(env, inCode) })
 				all = append(all, r)
 			}
 		}
@@ -125,6 +172,17 @@ func routes(overrides map[string]string, env environ.Environ) (all []route, err 
 	}), nil
 }
 
+// isLeftAlone reports whether setting the variable could break a workflow, and the config does not ask for it.
+func (r route) isLeftAlone(env environ.Environ, inCode func() []environ.Variable) bool {
+	switch {
+	case r.from.Source == inConfig:
+		return false
+	case r.variable == bedrockVariable:
+		return env.Final(bedrockKey) != "" // boto3 sends that only over HTTPS
+	}
+	return r.isLocal() && !r.wantsOllama(env, inCode)
+}
+
 // aim chooses the target: the config's, else the variable's own, else that of the provider's others, else the fallback.
 func (r *route) aim(override string, env environ.Environ) error {
 	for _, name := range append([]string{r.variable}, r.variables...) {
@@ -136,7 +194,14 @@ func (r *route) aim(override string, env environ.Environ) error {
 	if r.isFromFile() && r.variable == r.variables[0] && r.from.Name != r.variable {
 		r.conflict = fmt.Errorf("not every client reads %s", r.from)
 	}
-	r.target = parse(cmp.Or(r.from.Value, r.fallback))
+	if r.wider != "" && r.from.Source == "" {
+		if value := env.OnCommandLine(r.wider); value != "" {
+			r.from = environ.Variable{Name: r.wider, Value: value, Source: environ.Command}
+		} else if env.Get(r.wider) != "" {
+			r.from, r.conflict = env.Lookup(r.wider)
+		}
+	}
+	r.target = r.parse(cmp.Or(r.from.Value, r.fallback))
 	if r.ownPath && r.target != nil {
 		r.suffix = r.target.Path
 	}
@@ -150,12 +215,14 @@ func (r *route) aim(override string, env environ.Environ) error {
 		}
 		if r.ownPath {
 			r.target.Path = cmp.Or(r.target.Path, r.suffix)
+		} else if r.key == r.variable { // its client is not known, and may read the path
+			r.suffix = r.target.Path
 		}
 	case r.target != nil, r.from.Source == "":
 	default:
 		notAddress := fmt.Errorf("%s is not an address; set it to one such as %s, or unset it",
 			r.from, cmp.Or(r.fallback, "https://HOST"))
-		if r.from.Source == environ.Shell {
+		if r.from.Source == environ.Shell && r.from.Name != r.wider {
 			return notAddress
 		}
 		// A .env often has a placeholder for a provider that is never called.
@@ -163,6 +230,17 @@ func (r *route) aim(override string, env environ.Environ) error {
 	}
 	return nil
 }
+
+// parse reads a value of the route's variable.
+func (r route) parse(value string) *url.URL {
+	if r.variable == ollamaHost {
+		value = asAddress(value)
+	}
+	return parse(value)
+}
+
+// isLocal reports whether the fallback is on the user's machine.
+func (p provider) isLocal() bool { return p.fallback == ollamaAddress }
 
 func (r route) isFromFile() bool {
 	return r.from.Source != "" && r.from.Source != environ.Shell && r.from.Source != inConfig
