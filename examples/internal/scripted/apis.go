@@ -2,7 +2,6 @@ package scripted
 
 import (
 	"fmt"
-	"net/http"
 
 	"github.com/tidwall/gjson"
 )
@@ -75,12 +74,14 @@ func (m *Model) anthropic(request gjson.Result) (object, error) {
 	}, err
 }
 
+// A sender writes one event of a stream.
+type sender func(kind string, event object)
+
 // streamAnthropic sends a message as events, since Pydantic AI always asks for them.
-func streamAnthropic(w http.ResponseWriter, message object) {
-	w.Header().Set("Content-Type", "text/event-stream")
+func streamAnthropic(message object, write sender) {
 	send := func(kind string, event object) {
 		event["type"] = kind
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, encode(event))
+		write(kind, event)
 	}
 	content, reason := message["content"].([]object), message["stop_reason"]
 	message["content"], message["stop_reason"] = []object{}, nil

@@ -31,6 +31,10 @@ type Model struct {
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
+	if strings.HasPrefix(r.URL.Path, "/model/") {
+		m.bedrock(w, r, body)
+		return
+	}
 	request := gjson.ParseBytes(body)
 	stream := request.Get("stream").Bool()
 	var answer func(gjson.Result) (object, error)
@@ -52,7 +56,8 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		response, err = answer(request)
 	}
 	if stream && err == nil {
-		streamAnthropic(w, response)
+		w.Header().Set("Content-Type", "text/event-stream")
+		streamAnthropic(response, func(kind string, event object) { fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, encode(event)) })
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
