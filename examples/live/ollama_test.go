@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/clitest"
+	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/shared"
 )
 
@@ -55,6 +56,18 @@ func TestOllama(t *testing.T) {
 	if edge := cut.Report(t).Edges[0]; edge.Undecided != 1 || !strings.Contains(cut.Stdout, "num_ctx") {
 		t.Errorf("a ticket that Ollama dropped: %+v\n%s", edge.Loss, cut.Stderr)
 	}
+}
+
+// A model of that size calls no tools, so a scripted one does.
+func TestOllamaTools(t *testing.T) {
+	e := open(t, "ollama")
+	c, err := config.Load(filepath.Join(e.dir, "delegate.yaml"))
+	must(t, err)
+	e.env = append(e.env, "OLLAMA_HOST="+c.Upstream["ollama"], "OLLAMA_API_BASE="+c.Upstream["ollama"])
+	r := e.profile(append(deleteBudget, "--config", "delegate.yaml")...)
+	e.wantEdges(r, "planner->builder 1/1 empty:withheld=1", "builder->planner 0/1")
+	e.wantDeletion(r, "planner->builder", "planner planner builder builder planner", "builder! builder! planner")
+	e.wantDraft("delegate.yaml")
 }
 
 // serveOllama returns the address of a server that has the model smollm2.

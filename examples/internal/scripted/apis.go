@@ -116,3 +116,15 @@ func (m *Model) gemini(request gjson.Result) (object, error) {
 		"usageMetadata": object{"promptTokenCount": p.inputTokens, "candidatesTokenCount": p.outputTokens, "totalTokenCount": p.inputTokens + p.outputTokens},
 	}, err
 }
+
+func (m *Model) ollama(request gjson.Result) (object, error) {
+	p, err := m.play(turn{request.Get("messages.0.content").Raw, request.Get("messages").Raw, texts(request, "tools.#.function.name")})
+	message := object{"role": "assistant", "content": p.text}
+	if p.tool != "" {
+		message["tool_calls"] = []object{{"id": "call_" + p.id, "function": object{"name": p.tool, "arguments": p.arguments}}}
+	}
+	return object{
+		"model": request.Get("model").Str, "message": message, "done": true, "done_reason": "stop",
+		"prompt_eval_count": p.inputTokens, "eval_count": p.outputTokens,
+	}, err
+}

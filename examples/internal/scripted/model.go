@@ -44,6 +44,8 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case stream:
 	case strings.HasSuffix(path, "/chat/completions"):
 		answer = m.chat
+	case strings.HasSuffix(path, "/api/chat"):
+		answer = m.ollama
 	case strings.HasSuffix(path, "/responses"):
 		answer = m.responses
 	case strings.HasSuffix(path, ":generateContent"):
