@@ -33,4 +33,6 @@ def ask_builder(brief: str) -> str:
     return run("You are the builder. Estimate the cost, and build it.", brief, estimate_cost)
 
 
-print(run("You are the planner. Look up the prices, and brief the builder.", TASK, vendor_prices, ask_builder))
+print(
+    run("You are the planner. Look up the prices, and brief the builder.", TASK, vendor_prices, ask_builder)
+)

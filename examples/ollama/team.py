@@ -15,7 +15,9 @@ TICKET = "My order 58213 came broken. Please refund $42.50."
 
 def ask(system: str, *turns: str) -> str:
     messages = [{"role": "system", "content": system}] + [{"role": "user", "content": t} for t in turns]
-    return "".join(part.message.content or "" for part in ollama.chat(MODEL, messages, options=OPTIONS, stream=True))
+    return "".join(
+        part.message.content or "" for part in ollama.chat(MODEL, messages, options=OPTIONS, stream=True)
+    )
 
 
 summary = ask("You are the triage agent. Say in a few words what kind of ticket this is.", TICKET)

@@ -56,6 +56,9 @@ type Keeper interface {
 type Truncator interface {
 	// Untruncated returns the request in a form that the server takes whole or refuses, or nil if it has none.
 	Untruncated(body []byte) []byte
+	// Rehearsal is nil unless the server may cut a prompt that it would also take whole. It is then
+	// a request for the prompt as the model would get it, with the address of that in the reply.
+	Rehearsal(body []byte) (request []byte, prompt string)
 }
 
 // A Set is the dialects of one trial.

@@ -176,15 +176,22 @@ func ollamaBlank(body []byte, part traces.Part) ([]byte, error) {
 	return openAIBlank(body, part)
 }
 
-// Untruncated leaves a request with images as it is. The server guesses their size when it drops messages, so it may drop some that fit.
 func (ollama) Untruncated(body []byte) []byte {
-	if !ValidJSON(string(body)) {
-		return nil
-	}
-	asked := gjson.GetManyBytes(body, "truncate", "images.0", "messages.#.images|@flatten|0")
-	if asked[0].Type == gjson.False || asked[1].Exists() || asked[2].Exists() {
+	if !ValidJSON(string(body)) || gjson.GetBytes(body, "truncate").Type == gjson.False {
 		return nil
 	}
 	whole, _ := sjson.SetBytes(body, "truncate", false) // nil if the body is no object
 	return whole
+}
+
+// Rehearsal is for a request with images. The server guesses their size when it drops messages, so it may drop some that fit.
+func (ollama) Rehearsal(body []byte) (request []byte, prompt string) {
+	if images := gjson.GetManyBytes(body, "images.0", "messages.#.images.0|0"); !images[0].Exists() && !images[1].Exists() {
+		return nil, ""
+	}
+	// A server that does not know the first member runs the model, so the reply is kept short.
+	for name, value := range map[string]any{"_debug_render_only": true, "options.num_predict": 1, "stream": false} {
+		body, _ = sjson.SetBytes(body, name, value) // nil if the server would refuse it too
+	}
+	return body, "_debug_info.rendered_template"
 }

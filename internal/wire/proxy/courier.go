@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 )
@@ -19,10 +21,7 @@ type courier struct {
 }
 
 func (c courier) RoundTrip(r *http.Request) (*http.Response, error) {
-	var whole []byte
-	if d, truncates := c.dialect.(dialect.Truncator); truncates {
-		whole = d.Untruncated(c.forwarded)
-	}
+	whole := c.untruncated(r)
 	if whole == nil {
 		return c.follow(r, c.forwarded)
 	}
@@ -45,3 +44,36 @@ func (c courier) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 var saysTooLong = lazy.Regexp(`(?i)context (?:length|size|window)`)
+
+// untruncated returns the request to try first, or nil if there is none that gives the model the same prompt.
+func (c courier) untruncated(r *http.Request) []byte {
+	d, truncates := c.dialect.(dialect.Truncator)
+	if !truncates {
+		return nil
+	}
+	whole := d.Untruncated(c.forwarded)
+	rehearsal, address := d.Rehearsal(whole)
+	if rehearsal == nil {
+		return whole
+	}
+	full := c.rendered(r, rehearsal, address)
+	if full == "" {
+		return nil
+	}
+	rehearsal, _ = d.Rehearsal(c.forwarded)
+	if c.truncated = c.rendered(r, rehearsal, address) != full; c.truncated {
+		return nil
+	}
+	return whole
+}
+
+// rendered returns the prompt in the reply to a rehearsal, or "". The call itself will meet any failure again.
+func (c courier) rendered(r *http.Request, rehearsal []byte, address string) string {
+	response, err := c.follow(r, rehearsal)
+	if err != nil {
+		return ""
+	}
+	defer response.Body.Close()
+	reply, _ := io.ReadAll(io.LimitReader(response.Body, MaxBody))
+	return gjson.GetBytes(reply, address).Str
+}

@@ -30,7 +30,11 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, to route, path
 		return
 	}
 	target, transport, err := s.reach(r, to)
-	if err != nil {
+	if err != nil && r.Context().Err() != nil {
+		// A search for credentials that is broken off says nothing of them.
+		Refuse(w, http.StatusBadGateway, "the call ended before it was signed")
+		return
+	} else if err != nil {
 		s.abandon(w, err)
 		return
 	}

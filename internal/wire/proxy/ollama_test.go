@@ -40,7 +40,6 @@ func TestWhenOllamaIsPointedAtTheProxy(t *testing.T) {
 func TestAPromptThatOllamaCutsIsMarked(t *testing.T) {
 	const ask, tooLong = `{"model":"m","messages":[{"role":"user","content":"hello"}]`, "the input length exceeds the context length"
 	const asIs, told = ask + `}`, ask + `,"truncate":false}`
-	const withImage = `{"model":"m","messages":[{"role":"user"},{"role":"user","images":["AA"]}]}`
 	for _, c := range []struct {
 		body, refusal string
 		status        int
@@ -52,7 +51,6 @@ func TestAPromptThatOllamaCutsIsMarked(t *testing.T) {
 		{asIs, "unknown field", http.StatusBadRequest, []string{told, asIs}, false},
 		{asIs, "context canceled", http.StatusInternalServerError, []string{told}, false},
 		{told, tooLong, http.StatusBadRequest, []string{told}, false},
-		{withImage, "", http.StatusOK, []string{withImage}, false},
 	} {
 		var got []string
 		s := open(t, nil, func(w http.ResponseWriter, r *http.Request) {
@@ -67,6 +65,30 @@ func TestAPromptThatOllamaCutsIsMarked(t *testing.T) {
 		calls, fails := s.Close().Calls, c.refusal != "" && len(c.want) == 1
 		if fmt.Sprint(got) != fmt.Sprint(c.want) || len(calls) != 1 || calls[0].Reply.Truncated != c.isCut || fails != (answer == c.refusal+"\n") {
 			t.Errorf("%+v: the server got %q, and the client %q", c, got, answer)
+		}
+	}
+}
+
+func TestAPromptWithImagesIsRehearsed(t *testing.T) {
+	const ask = `{"model":"m","messages":[{"role":"user"},{"role":"user","images":["AA"]}]`
+	for _, c := range []struct{ full, usual, want string }{
+		{"a b", "a b", ask + `,"truncate":false}`}, {"a b", "b", ask + `}`}, {"", "", ask + `}`},
+	} {
+		got := ""
+		s := open(t, nil, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			prompt := c.usual
+			if strings.Contains(string(body), "truncate") {
+				prompt = c.full
+			}
+			if !strings.Contains(string(body), "_debug_render_only") {
+				got += string(body)
+			}
+			_, _ = fmt.Fprintf(w, `{"done":true,"_debug_info":{"rendered_template":%q}}`, prompt)
+		})
+		post(t, s.address(ollamaHost)+"/api/chat", ask+`}`)
+		if calls := s.Close().Calls; got != c.want || calls[0].Reply.Truncated != (c.full != c.usual) {
+			t.Errorf("%+v: the model got %s", c, got)
 		}
 	}
 }
