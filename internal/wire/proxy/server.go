@@ -71,7 +71,7 @@ var silent = log.New(io.Discard, "", 0)
 
 // Start listens on a free loopback port.
 func Start(options Options) (*Server, error) {
-	routes, err := routes(options.Upstream, options.Environ)
+	routes, err := routes(options)
 	if err != nil {
 		return nil, err
 	}

@@ -145,8 +145,8 @@ func hasProvider(variable string) bool {
 	return slices.ContainsFunc(providers, func(p provider) bool { return slices.Contains(p.variables, variable) })
 }
 
-func routes(overrides map[string]string, env environ.Environ) (all []route, err error) {
-	o := Options{Upstream: overrides}
+func routes(o Options) (all []route, err error) {
+	env := o.Environ
 	inCode, keyring := sync.OnceValue(env.InCode), newKeyring(env)
 	for _, p := range withVariables(o.Variables) {
 		for i, variable := range p.variables {

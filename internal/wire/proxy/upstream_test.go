@@ -47,7 +47,7 @@ func TestWhereARequestGoes(t *testing.T) {
 		{"AZURE_OPENAI_ENDPOINT=http://z", "", "OPENAI_BASE_URL", "", ""},
 		{"AZURE_OPENAI_ENDPOINT=http://z OPENAI_API_KEY=k", "", "OPENAI_BASE_URL", "/v1/responses", "https://api.openai.com/v1/responses"},
 	} {
-		all, err := routes(pairs(c.config), export(c.env))
+		all, err := routes(Options{Upstream: pairs(c.config), Environ: export(c.env)})
 		got := ""
 		for _, r := range all {
 			if r.variable == c.variable {
@@ -58,7 +58,7 @@ func TestWhereARequestGoes(t *testing.T) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}
-	if _, err := routes(nil, export("GEMINI_API_BASE=localhost:1")); err == nil || !strings.HasPrefix(err.Error(), "GEMINI_API_BASE") {
+	if _, err := routes(Options{Environ: export("GEMINI_API_BASE=localhost:1")}); err == nil || !strings.HasPrefix(err.Error(), "GEMINI_API_BASE") {
 		t.Errorf("the error does not name the variable at fault: %v", err)
 	}
 }
