@@ -138,12 +138,19 @@ func (s *Session) serve(w http.ResponseWriter, r *http.Request, handle func(*htt
 	s.served.Add(1)
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	defer context.AfterFunc(s.ctx, func() {
+	unblocked := make(chan struct{})
+	stop := context.AfterFunc(s.ctx, func() {
+		defer close(unblocked)
 		cancel()
 		// A handler may be blocked on a client that outlived its trial.
 		control := http.NewResponseController(w)
 		_, _ = control.SetReadDeadline(time.Now()), control.SetWriteDeadline(time.Now())
-	})()
+	})
+	defer func() {
+		if !stop() {
+			<-unblocked // HTTP/2's writer panics if it is used once the handler has returned
+		}
+	}()
 	handle(r.WithContext(ctx))
 }
 
