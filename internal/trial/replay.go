@@ -112,7 +112,7 @@ func joinChunks(body string) map[string]string {
 		}
 	}
 	for line := range strings.Lines(body) {
-		if data, ok := strings.CutPrefix(line, "data:"); ok && dialect.ValidJSON(data) {
+		if data := strings.TrimPrefix(line, "data:"); dialect.ValidJSON(data) { // Ollama's lines are bare
 			walk("", gjson.Parse(data))
 		}
 	}

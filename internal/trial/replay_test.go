@@ -73,3 +73,9 @@ func TestAReplayedReplyNamesTheTwinsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestChunksAreJoinedFromBareLines(t *testing.T) {
+	if got := joinChunks("{\"response\":\"/ap\"}\n{\"response\":\"p\"}\n"); got[".response"] != "/app" {
+		t.Errorf("got %q", got)
+	}
+}
