@@ -201,7 +201,7 @@ func TestCallsThatMayGoAroundTheProxyLeaveATrialUnaccounted(t *testing.T) {
 	}
 	var runs []*profiler.Report
 	for _, host := range []string{"", "127.0.0.1:1"} {
-		t.Setenv("OLLAMA_HOST", host)
+		t.Setenv("ANTHROPIC_AWS_BASE_URL", host)
 		runs = append(runs, gateOn(t, "max_loss: 0", profiler.Settings{Trials: 4}, play))
 	}
 	if runs[0].Verdict != profiler.Pass || runs[1].Verdict != profiler.Inconclusive || runs[1].Edges[0].Unaccounted != 2 {
