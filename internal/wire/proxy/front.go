@@ -119,7 +119,11 @@ func (s *Server) routeOf(r *http.Request) (to route, path string, known bool) {
 
 // pass relays somebody else's request. It gains none of the upstream's credentials.
 func (f *Front) pass(w http.ResponseWriter, r *http.Request, to route, path string) {
-	if err := to.permit(redact.InRequest(r)); err != nil {
+	err := to.permit(redact.InRequest(r))
+	if strings.Contains(to.target.Host, anyRegion) {
+		err = to.unsure("only a trial's calls are signed again, so write a region in place of " + anyRegion)
+	}
+	if err != nil {
 		Refuse(w, http.StatusBadGateway, err.Error())
 		return
 	}
