@@ -43,6 +43,7 @@ func user(text string) traces.Message { return traces.Say(traces.User, text) }
 func TestDeletionHoldsForCopiesAndLetsAnswersThrough(t *testing.T) {
 	w := newTeam(t, Downstream)
 	answer := traces.Message{Role: traces.Tool, Parts: []traces.Part{{Kind: traces.ToolResult, CallID: "ask", Text: task}}}
+	byName := traces.Message{Role: traces.Tool, Parts: []traces.Part{{Kind: traces.ToolResult, Tool: "ask", Text: task}}}
 	for _, step := range []struct {
 		name, agent, sender string
 		messages            []traces.Message
@@ -54,6 +55,7 @@ func TestDeletionHoldsForCopiesAndLetsAnswersThrough(t *testing.T) {
 		{"an answer in the same words", "builder", "", []traces.Message{user(task), user("The ceiling is $4,200.")}, 1},
 		{"the task said again", "builder", "", []traces.Message{user(task), user(task)}, 1},
 		{"an answer from a tool", "builder", "", []traces.Message{answer}, 1},
+		{"the same in an API with no ids", "builder", "", []traces.Message{byName}, 1},
 		{"folded into a transcript", "reviewer", "builder", said(`So far: 1. {"user": "` + task + `"}`), 0},
 		{"an agent that held it", "planner", "reviewer", said(task), 1},
 		{"another branch", "tester", "planner", said(task), 1},

@@ -151,7 +151,7 @@ func emptyResults(h traces.Handoff) []Item {
 			}
 			tool := p.Tool
 			if at := slices.IndexFunc(calls, func(c traces.Part) bool { return c.CallID == p.CallID }); at >= 0 {
-				tool = calls[at].Tool
+				tool = cmp.Or(tool, calls[at].Tool) // with no ids, any call would match
 			}
 			label = cmp.Or(label, tool, "tool")
 			claim := "The " + label + " result came back empty"
