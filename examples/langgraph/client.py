@@ -11,6 +11,8 @@ query = urlencode(
     }
 )
 port = os.environ.get("FUMBLE_PORT") or os.environ.get("PORT", "8000")
-request = Request(f"http://127.0.0.1:{port}/build?{query}", headers={"traceparent": os.environ.get("TRACEPARENT", "")})
+request = Request(
+    f"http://127.0.0.1:{port}/build?{query}", headers={"traceparent": os.environ.get("TRACEPARENT", "")}
+)
 with urlopen(request) as reply:
     print(reply.read().decode())

@@ -25,7 +25,9 @@ graph = StateGraph(State).add_sequence([planner, builder]).add_edge(START, "plan
 if os.environ.get("CHECKPOINTS") == "off":
     print(graph.compile().invoke(State(brief=TASK))["brief"])
 else:
-    with SqliteSaver.from_conn_string(os.path.join(os.environ.get("FUMBLE_WORKDIR", "."), "checkpoints.db")) as saver:
+    with SqliteSaver.from_conn_string(
+        os.path.join(os.environ.get("FUMBLE_WORKDIR", "."), "checkpoints.db")
+    ) as saver:
         thread = RunnableConfig(configurable={"thread_id": "sync"})
         start = None if saver.get(thread) else State(brief=TASK)
         print(graph.compile(saver).invoke(start, thread, durability="sync")["brief"])

@@ -35,7 +35,9 @@ def planner(state: State) -> State:
 
 
 def builder(state: State) -> State:
-    return State(brief=model.invoke([("system", "You are the builder."), ("user", state["brief"])]).text, terse=False)
+    return State(
+        brief=model.invoke([("system", "You are the builder."), ("user", state["brief"])]).text, terse=False
+    )
 
 
 graph = StateGraph(State).add_sequence([planner, builder]).add_edge(START, "planner").compile()
