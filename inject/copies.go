@@ -1,6 +1,7 @@
 package inject
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -17,7 +18,8 @@ type originals struct {
 	byText map[string][]*original
 	// spellings has each copy of the item, and surroundings each with the text beside it. Both are squeezed.
 	spellings, surroundings map[string]originalSet
-	callIDs                 map[string]bool
+	// answered has the tool calls that the messages have results for, and "" for a result that names none.
+	answered map[string]bool
 	// swept has the lines that the edits took, decoded and squeezed. It is never nil after a fault.
 	swept []string
 }
@@ -40,7 +42,7 @@ func addTo(sets map[string]originalSet, key string, o *original) {
 
 func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces.Edit) originals {
 	o := originals{
-		map[string][]*original{}, map[string]originalSet{}, map[string]originalSet{}, map[string]bool{}, []string{},
+		map[string][]*original{}, map[string]originalSet{}, map[string]originalSet{}, map[string]bool{"": true}, []string{},
 	}
 	editsOf := map[partKey][]traces.Edit{}
 	for _, e := range edits {
@@ -49,7 +51,9 @@ func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces
 	_, places := byPart(spans)
 	for m, message := range messages {
 		for i, p := range message.Parts {
-			o.callIDs[p.CallID] = true
+			if p.Kind == traces.ToolResult {
+				o.answered[callOf(p)] = true
+			}
 			if key := (partKey{m, i}); editsOf[key] != nil || places[key] != nil {
 				o.add(&original{p.Media, message.Role, editsOf[key]}, p.Text, places[key])
 			}
@@ -129,8 +133,11 @@ func (o originals) finder(messages []traces.Message) copyFinder {
 
 // isAnswer reports whether the part is the result of a tool call made after the fault.
 func (f copyFinder) isAnswer(p traces.Part) bool {
-	return p.Kind == traces.ToolResult && !f.callIDs[p.CallID]
+	return p.Kind == traces.ToolResult && !f.answered[callOf(p)]
 }
+
+// callOf names the call that a result answers: by its id, or in an API that has none, by its tool.
+func callOf(result traces.Part) string { return cmp.Or(result.CallID, result.Tool) }
 
 // exact repeats the first edits on parts that are unchanged, each original once.
 func (f copyFinder) exact() []traces.Edit {

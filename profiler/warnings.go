@@ -1,12 +1,14 @@
 package profiler
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/run"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -67,16 +69,22 @@ func (s *summary) whyUndecided(r *Report) string {
 }
 
 func (s *summary) whyUnseen(r *Report) string {
-	signs := &s.signs
+	signs, hint := &s.signs, proxy.UsualHint
+	for _, run := range r.Runs {
+		hint = cmp.Or(run.Hint, hint)
+	}
 	switch {
 	case r.Trials.Failed == r.Trials.Observed:
 		signs.failureTold = true
-		return fmt.Sprintf("every trial failed. Trial %d: %s", signs.failure.trial, signs.failure.text)
-	case len(signs.unread) > 0:
+		why := "every trial failed"
+		if signs.traffic == 0 && hint != proxy.UsualHint {
+			why += ", and no model call reached fumble: " + hint
+		}
+		return fmt.Sprintf("%s. Trial %d: %s", why, signs.failure.trial, signs.failure.text)
+	case len(signs.unread) > 0 && (signs.traffic > 0 || hint == proxy.UsualHint):
 		return "fumble could not read " + commonest(signs.unread)
 	case signs.traffic == 0:
-		return "no model call or tap reached fumble. The workflow must take its address from OPENAI_BASE_URL or the like " +
-			"(a base_url in code, or a .env file that overrides, goes around it), or post to $FUMBLE_URL/handoff"
+		return "no model call or tap reached fumble: " + hint + ". Or post each handoff to $FUMBLE_URL/handoff"
 	case r.ModelCalls.Ambiguous > 0:
 		return fmt.Sprintf("calls matched several agents, such as the one whose prompt starts %q; tell them apart under `agents`", signs.ambiguous.text)
 	case r.ModelCalls.Unmatched > 0:

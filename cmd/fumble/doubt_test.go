@@ -93,3 +93,11 @@ func TestNoGatePassesBesideAFileThatBreaksOff(t *testing.T) {
 	})
 	clitest.Run(t, dir, "audit", "logs", "--max-loss", "0").Want(t, 3, "a file breaks off")
 }
+
+func TestATrialWithNoCallNamesTheVariableToList(t *testing.T) {
+	t.Parallel()
+	for _, end := range []string{"", "exit 1"} {
+		dir := clitest.Dir(t, map[string]string{"fumble.yaml": tappedConfig, "team.sh": `: "${GATEWAY_API_BASE:-http://127.0.0.1:9/v1}"; ` + end})
+		clitest.Run(t, dir, "check").Want(t, 4, `upstream: {variables: {GATEWAY_API_BASE: "http://127.0.0.1:9/v1"}}`)
+	}
+}

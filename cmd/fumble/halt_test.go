@@ -3,7 +3,10 @@
 package main_test
 
 import (
+	"bytes"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -140,5 +143,24 @@ func TestRestartAtATap(t *testing.T) {
 		if [4]int{got.Survived, got.Redone, got.Lost, got.Undecided} != c.want {
 			t.Errorf("%s: %+v", c.name, got)
 		}
+	}
+}
+
+func TestUntilEdgeWaitsForAServerThatMayCutThePrompt(t *testing.T) {
+	t.Parallel()
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); bytes.Contains(body, []byte("You build")) && bytes.Contains(body, []byte(`"truncate"`)) {
+			http.Error(w, `{"error":"the input length exceeds the context length"}`, http.StatusBadRequest)
+			return
+		}
+		_, _ = io.WriteString(w, `{"message":{"role":"assistant","content":"The cap is 4200."},"done":true}`)
+	}))
+	defer model.Close()
+	p := newProject(t, "workflow: {command: sh team.sh}\nupstream: {ollama: "+model.URL+"}\nagents: {a: {prompt: You plan}, b: {prompt: You build}}\n"+
+		"items: {cap: {claim: The cap is 4200, match: ['4200']}}\nedges: {a->b: {requires: [cap]}}\n",
+		`for role in plan build; do curl -s $OLLAMA_HOST/api/chat -d '{"model":"m","stream":false,"messages":[`+
+			`{"role":"system","content":"You '$role'"},{"role":"user","content":"The cap is 4200."}]}'; done`)
+	if e := p.report(4, "profile --trials 2 --until-edge").Edges[0]; e.Undecided != 2 {
+		t.Errorf("%+v", e.Loss)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,7 @@ import (
 	"github.com/fumbleprof/fumble/internal/readers"
 	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/internal/trial/warm"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -144,8 +146,7 @@ func (f *initFlags) fromTrial(cmd *cobra.Command, command config.Command) (*draf
 	case t.Failure != "":
 		note(cmd, "warning: the workflow failed, so the draft may lack its later agents: %s", failureOf(t))
 	case errors.Is(err, draft.ErrNoTraffic):
-		err = fmt.Errorf("%w. The workflow must take its address from OPENAI_BASE_URL or the like "+
-			"(a base_url in code, or a .env file that overrides, goes around fumble), or post to $FUMBLE_URL/handoff", err)
+		err = fmt.Errorf("%w: %s. Or post each handoff to $FUMBLE_URL/handoff", err, cmp.Or(r.Runs[0].Hint, proxy.UsualHint))
 	case err != nil:
 		err = fmt.Errorf("%w. Use a task that needs one, give each agent its own system prompt, or post the message to $FUMBLE_URL/handoff", err)
 	}

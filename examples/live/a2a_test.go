@@ -19,18 +19,18 @@ import (
 // servePricing starts the example's remote agent on a free port, and points the config at it.
 func servePricing(e *example) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(e.T, err)
+	must(e, err)
 	address := free.Addr().(*net.TCPAddr)
-	must(e.T, free.Close())
+	must(e, free.Close())
 	path := filepath.Join(e.dir, "fumble.yaml")
 	config, err := os.ReadFile(path)
-	must(e.T, err)
-	must(e.T, os.WriteFile(path, []byte(strings.Replace(string(config), "127.0.0.1:9461", address.String(), 1)), 0o600))
+	must(e, err)
+	must(e, os.WriteFile(path, []byte(strings.Replace(string(config), "127.0.0.1:9461", address.String(), 1)), 0o600))
 
 	e.env = append(e.env, "OTEL_SDK_DISABLED=true")
 	agent := exec.CommandContext(e.Context(), "sh", "-c", fmt.Sprint("exec python agent.py ", address.Port))
 	agent.Dir, agent.Env, agent.Stderr = e.dir, append(os.Environ(), e.env...), os.Stderr
-	must(e.T, agent.Start())
+	must(e, agent.Start())
 	e.Cleanup(func() { _ = agent.Wait() })
 	for range 1200 {
 		if connection, err := net.Dial("tcp", address.String()); err == nil {

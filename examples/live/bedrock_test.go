@@ -100,15 +100,15 @@ upstream:`)
 func (e *example) reconfigure(file, was, now string) {
 	e.Helper()
 	text, err := os.ReadFile(filepath.Join(e.dir, config.DefaultFile))
-	must(e.T, err)
-	must(e.T, os.WriteFile(filepath.Join(e.dir, file), []byte(strings.Replace(string(text), was, now, 1)), 0o600))
+	must(e, err)
+	must(e, os.WriteFile(filepath.Join(e.dir, file), []byte(strings.Replace(string(text), was, now, 1)), 0o600))
 }
 
 // wantNotStored searches the example's runs.
 func (e *example) wantNotStored(secrets ...string) {
 	e.Helper()
 	var stored strings.Builder
-	must(e.T, filepath.WalkDir(filepath.Join(e.dir, ".fumble"), func(path string, _ fs.DirEntry, err error) error {
+	must(e, filepath.WalkDir(filepath.Join(e.dir, ".fumble"), func(path string, _ fs.DirEntry, err error) error {
 		text, _ := os.ReadFile(path) // a folder has none
 		stored.Write(text)
 		return err

@@ -19,8 +19,8 @@ import (
 // rewrite saves a copy of one of the example's configs, with a change.
 func (e *example) rewrite(from, to, old, changed string) {
 	text, err := os.ReadFile(filepath.Join(e.dir, from))
-	must(e.T, err)
-	must(e.T, os.WriteFile(filepath.Join(e.dir, to), []byte(strings.Replace(string(text), old, changed, 1)), 0o600))
+	must(e, err)
+	must(e, os.WriteFile(filepath.Join(e.dir, to), []byte(strings.Replace(string(text), old, changed, 1)), 0o600))
 }
 
 func freeAddress(t *testing.T) string {

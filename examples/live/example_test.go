@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { clitest.Main(m) }
 
 // An example is a copy of one framework's folder, with a scripted model of its own.
 type example struct {
-	*testing.T
+	testing.TB
 	dir string
 	env []string
 
@@ -34,9 +34,9 @@ type example struct {
 	calls []string
 }
 
-func open(t *testing.T, name string) *example {
+func open(t testing.TB, name string) *example {
 	t.Helper()
-	e := &example{T: t}
+	e := &example{TB: t}
 	model := httptest.NewServer(&scripted.Model{Saw: func(agent, context string) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
@@ -92,7 +92,7 @@ func (e *example) profile(args ...string) *profiler.Report {
 		return nil
 	}
 	_, err := profiler.Rescore(e.Context(), []string{filepath.Join(e.dir, r.Runs[0].Dir)}, profiler.Options{Each: hasNoDoubt})
-	must(e.T, err)
+	must(e, err)
 	return r
 }
 
@@ -139,7 +139,7 @@ func (e *example) wantDeletion(r *profiler.Report, edge, observed, twin string) 
 func (e *example) wantDraft(file string) {
 	e.Helper()
 	own, err := config.Load(filepath.Join(e.dir, file))
-	must(e.T, err)
+	must(e, err)
 	draft := e.run("init", "--config", "draft.yaml", "--", own.Workflow.Command.Shell).Want(e, 0, "$4,200", "cron-job")
 	for _, edge := range own.Edges {
 		draft.Want(e, 0, edge.String())
@@ -151,7 +151,7 @@ func (e *example) wantDraft(file string) {
 			}
 		}
 	}
-	must(e.T, json.Unmarshal([]byte(e.run("check", "--config", "draft.yaml", "--format", "json").Want(e, 0).Stdout), &checked))
+	must(e, json.Unmarshal([]byte(e.run("check", "--config", "draft.yaml", "--format", "json").Want(e, 0).Stdout), &checked))
 	var lost []string
 	for _, h := range checked.Trials[0].Handoffs {
 		for _, item := range h.Items {

@@ -91,7 +91,7 @@ func inHarness(t *testing.T, name string, test func(*example)) {
 	clitest.Binary(t) // go install needs the real environment
 	os.Clearenv()
 	const address = "http://" + scripted.Address
-	test(&example{T: t, dir: dir, env: []string{
+	test(&example{TB: t, dir: dir, env: []string{
 		"PATH=" + strings.Join(path, ":"), "HOME=" + t.TempDir(), "LANGSMITH_TRACING=false", "HF_HUB_OFFLINE=1",
 		"OPENAI_BASE_URL=" + address + "/v1", "OPENAI_API_BASE=" + address + "/v1", "OPENAI_API_KEY=dummy-key-1",
 		"ANTHROPIC_BASE_URL=" + address, "ANTHROPIC_API_KEY=dummy-key-2",
@@ -103,7 +103,7 @@ func (e *example) wantHarnessDraft(command string, edges ...string) {
 	e.Helper()
 	draft := e.run("init", "--", command).Want(e, 0)
 	c, err := config.Load(filepath.Join(e.dir, config.DefaultFile))
-	must(e.T, err)
+	must(e, err)
 	isWrong := func(edge config.Edge) bool {
 		return !slices.Contains(edges, edge.String()) || !slices.Equal(edge.Requires, []string{"budget", "deadline"})
 	}
@@ -131,11 +131,11 @@ func (e *example) wantReturns(builder string) *profiler.Report {
 	e.Helper()
 	file, edge := filepath.Join(e.dir, config.DefaultFile), builder+"->lead"
 	draft, err := os.ReadFile(file)
-	must(e.T, err)
+	must(e, err)
 	edited := strings.NewReplacer(
 		"\nitems:\n", "\nitems:\n  limit: {claim: The vendor allows 120 calls a minute, match: [120 calls]}\n",
 		edge+":\n    requires: [", edge+":\n    requires: [limit, ").Replace(string(draft))
-	must(e.T, os.WriteFile(file, []byte(edited), 0o600))
+	must(e, os.WriteFile(file, []byte(edited), 0o600))
 	r := e.wantTwins(edge, "limit", 5, 0)
 	if got := clitest.Edge(e, r, edge); got.Lost != 1 || got.Handoffs != 6 || got.Undecided > 0 {
 		e.Errorf("%s lost %d of %d, with %d undecided; want 1 of 6", edge, got.Lost, got.Handoffs, got.Undecided)

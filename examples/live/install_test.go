@@ -13,7 +13,7 @@ import (
 
 // install puts an example's pinned packages under the user's cache folder, unless they are
 // there already. It returns what to put on PATH for the copy of the example in dir.
-func install(t *testing.T, example, dir string) string {
+func install(t testing.TB, example, dir string) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	must(t, err)
@@ -49,7 +49,7 @@ func install(t *testing.T, example, dir string) string {
 	return bin
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -28,9 +28,10 @@ type Manifest struct {
 	Version int    `json:"version"`
 	// Dir is where the run was read from. It is not stored.
 	Dir string `json:"dir,omitempty"`
-	// Upstreams and Warm are known while the run is live, and are not stored either.
+	// Upstreams, Warm and Hint are known while the run is live, and are not stored either.
 	Upstreams []proxy.Upstream `json:"-"`
 	Warm      Warm             `json:"-"`
+	Hint      string           `json:"-"` // for a run whose calls all went around the proxy
 	Fumble    string           `json:"fumble"`
 	Started   time.Time        `json:"started"`
 	Ended     time.Time        `json:"ended,omitzero"`

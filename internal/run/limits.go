@@ -72,10 +72,12 @@ func (r *Live) checkFirstTrial(t *traces.Trial) error {
 		return nil
 	}
 	r.halt(plan.StoppedLimit)
-	return plan.Usage(fmt.Errorf("%s cannot hold: no model call of trial %d passed through fumble, so no more were run. "+
-		"The workflow must take its address from OPENAI_BASE_URL or the like; a base_url in code, or a .env that overrides, "+
-		"goes around it. Or drop the limit", r.limits(), t.Number))
+	return plan.Usage(fmt.Errorf("%s cannot hold: no model call of trial %d passed through fumble, so no more were run: %s. Or drop the limit",
+		r.limits(), t.Number, r.hint()))
 }
+
+// hint says how to bring the workflow's calls to the proxy. It can quote the workflow's code.
+func (r *Live) hint() string { return r.redactor.Text(r.reference().Proxy().Hint()) }
 
 // fitJobs lowers the jobs to what the limit on open files allows, and returns the connections that are left, or 0 for plenty.
 func (r *Live) fitJobs() (connections int) {

@@ -91,6 +91,9 @@ func (r *Live) finish(planned, done int) (Account, error) {
 	a := Account{Runs: []plan.Manifest{*m}, Planned: planned, Done: done, Retried: int(r.retried.Load()), Stopped: m.Stopped, Warnings: slices.Clone(m.Notes)}
 	a.Runs[0].Dir, a.Runs[0].Upstreams, a.GaveUp = r.RunDir, r.upstreams(), m.Stopped == plan.StoppedFailing
 	a.Runs[0].Warm = r.warm
+	if !r.meter.sawCall() {
+		a.Runs[0].Hint = r.hint()
+	}
 	if m.Stopped == plan.StoppedLimit {
 		a.Limit = r.meter.spent()
 	}

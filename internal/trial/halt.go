@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 
+	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -34,7 +35,10 @@ type until struct {
 	awaited map[traces.Edge]bool
 }
 
-func (u *until) call(ctx context.Context, _ *traces.Call, _ *traces.Visit, opened []opening) []traces.Edit {
+func (u *until) call(ctx context.Context, call *traces.Call, _ *traces.Visit, opened []opening) []traces.Edit {
+	if dialect.MayTruncate(call) {
+		return nil
+	}
 	for _, h := range opened {
 		u.cross(ctx, h)
 	}

@@ -69,6 +69,9 @@ func NewSet() Set {
 	return Set{newGemini(), bedrock{newAnthropic()}, ollama{}, newAnthropic(), chat{}, newResponses()}
 }
 
+// MayTruncate reports whether only the server's answer shows that the model got all of the call.
+func MayTruncate(call *traces.Call) bool { return call.API == ollama{}.Name() }
+
 // For returns the dialect of a model call, or nil for any other request.
 func (s Set) For(method, path string) Dialect {
 	for _, d := range s {

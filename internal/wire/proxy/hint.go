@@ -10,12 +10,15 @@ import (
 	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
-// Hint says what may bring a workflow's model calls to the proxy, for a trial that made none there. It is "" if nothing shows.
+// UsualHint is for a workflow whose settings and code show no way around the proxy, or are not at hand.
+const UsualHint = "the workflow must take its address from OPENAI_BASE_URL or the like, and not from its code or a .env file that overrides"
+
+// Hint says what may bring a workflow's model calls to the proxy, for a trial that made none there.
 func (s *Server) Hint() string {
 	if variable := s.Bypass(); variable != "" {
 		return "the command sets " + variable + " itself; export it in the shell, or name that server under `upstream`"
 	}
-	return cmp.Or(s.hintFromAddresses(), s.hintFromCode(), s.hintFromSigns(), s.hintFromSettings())
+	return cmp.Or(s.hintFromAddresses(), s.hintFromCode(), s.hintFromSigns(), s.hintFromSettings(), UsualHint)
 }
 
 func listVariable(why, variable, address string) string {

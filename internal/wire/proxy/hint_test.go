@@ -22,7 +22,7 @@ func TestHint(t *testing.T) {
 		{"", "", `import ollama from "ollama"`, "give its client the address in OLLAMA_HOST"},
 	} {
 		s := everyHost(t, Options{Environ: project(t, c.command, map[string]string{".env": c.dotenv, "team.py": c.script})}, nil, nil)
-		if got := s.server.Hint(); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+		if got := s.server.Hint(); !strings.Contains(got, c.want) || (got == UsualHint) != (c.want == "") {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
