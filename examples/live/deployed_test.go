@@ -49,7 +49,7 @@ func TestLangGraphService(t *testing.T) {
 	e.rewrite("service.yaml", "up.yaml", "{start: uvicorn service:app --port $FUMBLE_PORT, ready: /health}", "{listen: '"+front+"'}")
 	e.env = append(e.env, "PORT="+port)
 	service := exec.CommandContext(t.Context(), "sh", "-c", "exec uvicorn service:app --port $PORT")
-	service.Dir, service.Env = e.dir, append(append(service.Environ(), e.env...), "OPENAI_BASE_URL=http://"+front+"/v1")
+	service.Dir, service.Env = e.dir, append(append(service.Environ(), e.env...), "OPENAI_API_BASE=http://"+front+"/v1")
 	must(t, service.Start())
 	t.Cleanup(func() { _ = service.Wait() })
 	get := func(path string) string {

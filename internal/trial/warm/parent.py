@@ -277,10 +277,9 @@ class Parent:
     def serve(self) -> None:
         while True:
             pipes = [trial.reports for trial in self.running if trial.reports >= 0]
-            ready, _, _ = select.select(
-                [self.requests, self.woken, *pipes], [], [], QUIET / 4 if self.waiting else None
-            )
-            if self.woken in ready:
+            watched = [self.requests.fileno(), self.woken.fileno(), *pipes]
+            ready, _, _ = select.select(watched, [], [], QUIET / 4 if self.waiting else None)
+            if self.woken.fileno() in ready:
                 self.woken.recv(4096)
             if self.requests.fileno() in ready:
                 _, descriptors, _, _ = socket.recv_fds(self.requests, 1, 3)
