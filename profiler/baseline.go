@@ -1,6 +1,7 @@
 package profiler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,7 +29,10 @@ func loadBaseline(ctx context.Context, p *plan.Plan, note func(string)) (*Report
 	if !usable {
 		return nil, usagef("--baseline: %s has no loss rate for any chosen edge", p.Baseline)
 	}
-	return base, fixedLength(base)
+	if endsAtEdges(base) && !p.UntilEdge {
+		return nil, usagef("--baseline: %s was run with --until-edge, and has only each edge's first handoff; give that flag here too", p.Baseline)
+	}
+	return base, cmp.Or(fixedLength(base), countsAlike(base, p.UntilEdge))
 }
 
 // against adds the comparison with the baseline's variant of the same name, or else its reference. Only a shown regression fails the run.

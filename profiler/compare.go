@@ -53,7 +53,20 @@ func Compare(base, next *Report, margin float64) (*Comparison, error) {
 			return nil, err
 		}
 	}
+	if err := cmp.Or(countsAlike(base, endsAtEdges(next)), countsAlike(next, endsAtEdges(base))); err != nil {
+		return nil, err
+	}
 	return compareRuns(base, next, margin, next.Confidence), nil
+}
+
+func endsAtEdges(r *Report) bool { return len(r.Runs) > 0 && r.Runs[0].Settings.UntilEdge }
+
+// countsAlike refuses to set all of an edge's handoffs against a run that has only the first of each trial.
+func countsAlike(r *Report, otherEndsAtEdges bool) error {
+	if i := slices.IndexFunc(r.Edges, func(e EdgeReport) bool { return e.PerTrial != nil && len(e.Items) > 0 }); i >= 0 && otherEndsAtEdges {
+		return usagef("%s repeats in %s, and a run with --until-edge has only its first handoffs; give that flag to both runs or neither", r.Edges[i].Edge, runName(r))
+	}
+	return nil
 }
 
 func compareRuns(base, next *Report, margin, confidence float64) *Comparison {

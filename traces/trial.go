@@ -127,6 +127,8 @@ type Trial struct {
 	Resumed time.Time `json:"resumed,omitzero"`
 	// Service says that the agents ran in a process which serves other trials too.
 	Service bool `json:"service,omitempty"`
+	// Untraced says that it meanwhile made calls that bore no trial's trace, which may have been this one's.
+	Untraced bool `json:"untraced,omitempty"`
 	// Unread describes traffic that may have been a model call and could not be read.
 	Unread []string `json:"unread,omitempty"`
 	// Outages are those of services other than a model's own calls, such as a remote agent.

@@ -87,7 +87,7 @@ func TestLinksInDocsLeadSomewhere(t *testing.T) {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(?:#([^)]+))?\)`).FindAllStringSubmatch(string(text), -1) {
 			path := filepath.Join(filepath.Dir(page), link[1])
 			target, _ := os.ReadFile(path)
-			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(regexp.QuoteMeta(link[2]), "-", `\W+`) + `$`)
+			heading := regexp.MustCompile(`(?im)^#+ \W*` + strings.ReplaceAll(regexp.QuoteMeta(link[2]), "-", `\W+`) + `\W*$`)
 			if _, err := os.Stat(path); err != nil || link[2] != "" && !heading.Match(target) {
 				t.Errorf("%s: %s leads nowhere", filepath.Base(page), link[0])
 			}

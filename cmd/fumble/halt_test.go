@@ -164,3 +164,13 @@ func TestUntilEdgeWaitsForAServerThatMayCutThePrompt(t *testing.T) {
 		t.Errorf("%+v", e.Loss)
 	}
 }
+
+func TestFirstHandoffsAreNotComparedWithAll(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, tapped, losing("0")+losing("1"))
+	p.report(0, "profile --trials 2 --no-inject --run-dir all")
+	p.report(0, "profile --trials 2 --until-edge --run-dir first")
+	for _, line := range []string{"compare all first", "compare first all", "profile --baseline first", "profile --until-edge --baseline all"} {
+		p.run(line).Want(t, 2, "--until-edge")
+	}
+}

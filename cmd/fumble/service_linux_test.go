@@ -15,6 +15,9 @@ import (
 	"time"
 )
 
+// untraced is the trial whose builder never passes the trace on.
+const untraced = "13"
+
 // team serves a planner and a builder, which call the model at the address. Every fourth trial drops the plan.
 func team(model string, passesTrace bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -36,7 +39,15 @@ func team(model string, passesTrace bool) http.HandlerFunc {
 		if n, _ := strconv.Atoi(name); n%4 == 0 && n > 0 {
 			plan = "Build it."
 		}
-		fmt.Fprint(w, askAt(model, trace, "You build", "The plan: "+plan))
+		if name == untraced {
+			trace = ""
+		}
+		build := func() string { return askAt(model, trace, "You build", "The plan: "+plan) }
+		if os.Getenv("IN_BACKGROUND") != "" {
+			time.AfterFunc(50*time.Millisecond, func() { build() })
+			return
+		}
+		fmt.Fprint(w, build())
 	}
 }
 
@@ -87,6 +98,16 @@ func TestCopiesOfAServiceGiveThePlantedCounts(t *testing.T) {
 	}
 	if got := p.report(0, "profile --trials 3 --fault restart").Edges[0].Restart; got.Redone != 3 {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestWorkAfterTheAnswerStaysInItsTrial(t *testing.T) {
+	t.Parallel()
+	p, _ := withModel(t, nil)
+	served(p, "service: {start: SELF serve}")
+	r := p.run("profile --trials 4 -j 2 --no-inject --format json", "IN_BACKGROUND=1").Want(t, 0).Report(t)
+	if e := r.Edges[0]; e.Lost != 1 || e.Handoffs != 4 || len(r.Edges) != 1 {
+		t.Errorf("%+v", r.Edges)
 	}
 }
 
@@ -173,5 +194,15 @@ func TestARunningServiceThatDropsTheTraceStopsTheRun(t *testing.T) {
 	deploy(p, false)
 	if p.run("profile --trials 50 -j 8").Want(t, 2, "none bore its trace", "$TRACEPARENT"); calls.Load() != 2 {
 		t.Errorf("%d calls, want those of one trial", calls.Load())
+	}
+}
+
+func TestACallThatDropsTheTraceLeavesItsTrialUnaccounted(t *testing.T) {
+	t.Parallel()
+	p, _ := withModel(t, nil)
+	deploy(p, true)
+	p.write("fumble.yaml", strings.Replace(p.read("fumble.yaml"), "[cap]", "[cap], unreadable: ignore", 1))
+	if e := p.report(0, "profile --trials "+untraced+" --no-inject", "no trial's `traceparent`").Edges[0]; e.Unaccounted != 1 || e.NotReached > 0 {
+		t.Errorf("%+v", e)
 	}
 }

@@ -14,7 +14,7 @@ import (
 // fallbackInCode matches getenv("X_URL", "http…"), env.X_URL || "http…" and ${X_URL:-http…}.
 var fallbackInCode = func() func() *regexp.Regexp {
 	const between = `(?:["']\s*,|["']?[\])]?\s*(?:\|\||\?\?|\bor\b)|:[-=])\s*["'\x60]?`
-	return lazy.Regexp(`\b([A-Z_]+_(?:URL|BASE|HOST)[A-Z_]*)` + between + `(https?://[^\s"'\x60}]+)`)
+	return lazy.Regexp(`\b([A-Z_]+_(?:URL|BASE|HOST|ENDPOINT)[A-Z_]*)` + between + `(https?://[^\s"'\x60}]+)`)
 }()
 
 // InCode returns the addresses that the workflow's scripts fall back on where a variable is not set.

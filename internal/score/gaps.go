@@ -68,6 +68,8 @@ func (r *record) gaps() (gaps []Gap) {
 	add(t.Shared != "", Gap{},
 		"trials leave files in their shared folder, where a cache may have answered; delete its files, and set `workflow.workspace: .`")
 	add(!t.Halted.IsZero(), Gap{slight: !r.OtherConfig}, "--until-edge ended the trial at another edge; run without it")
+	add(t.Untraced, Gap{slight: true}, "calls with no trial's `traceparent` came meanwhile, and may have been this one's; "+
+		"pass the header on with every call, and keep other clients away")
 	add(t.Service, Gap{unread: true, slight: true}, "the service outlives its trials, so a cache may have answered, "+
 		"or a call gone unseen; `unreadable: ignore` on the edge says that neither happens")
 	return gaps

@@ -17,7 +17,7 @@ type outage struct {
 	retry *traces.Call
 }
 
-const settlesOutage = "give the client more retries or time, or lower -j or --rate"
+const settlesOutage = "mend the cause, or if it passes, give the client more retries or time, or lower -j or --rate"
 
 func (r *record) findOutages() (all []outage) {
 	for i, call := range r.Trial.Calls {

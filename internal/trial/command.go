@@ -119,7 +119,7 @@ func checkCommands(c *config.Config) error {
 			return fmt.Errorf("%s: there is nothing to run; add `workflow: {command: python team.py}`", c.Name)
 		}
 		if program := missingProgram(command, dir); program != "" {
-			return fmt.Errorf("%s: workflow.command: cannot find or run %q; %s", c.Name, program, whereToPut)
+			return fmt.Errorf("%s: workflow: cannot find or run %q, of `%s`; %s", c.Name, program, c.Redactor().Text(command.String()), whereToPut)
 		}
 	}
 	return nil

@@ -56,10 +56,11 @@ type visit struct {
 func (v visit) launch(ctx context.Context, w *watcher, env []string) error {
 	others := v.front.Others()
 	w.trial.Service = true
-	if err := v.command.launch(ctx, w, append(slices.Clip(env), "TRACEPARENT="+v.front.Admit(w.session))); err != nil || !v.hasTurn {
+	err := v.command.launch(ctx, w, append(slices.Clip(env), "TRACEPARENT="+v.front.Admit(w.session)))
+	others = v.front.Others() - others
+	if w.trial.Untraced = others > 0; err != nil || !v.hasTurn {
 		return err
 	}
-	others = v.front.Others() - others
 	switch {
 	case w.session.Requests() > 0:
 		v.proven.Store(true)

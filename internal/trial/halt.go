@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/fumbleprof/fumble/internal/wire/dialect"
 	"github.com/fumbleprof/fumble/traces"
@@ -33,16 +34,24 @@ func Until(edges map[traces.Edge]bool) Intervention { return &until{awaited: map
 type until struct {
 	halter
 	awaited map[traces.Edge]bool
+	// pending are calls that crossed an edge, and must be answered to show whether the model got all of them.
+	pending []*traces.Call
 }
 
 func (u *until) call(ctx context.Context, call *traces.Call, _ *traces.Visit, opened []opening) []traces.Edit {
-	if dialect.MayTruncate(call) {
-		return nil
-	}
+	awaited := len(u.awaited)
 	for _, h := range opened {
 		u.cross(ctx, h)
 	}
+	if len(u.awaited) < awaited && dialect.MayTruncate(call) {
+		u.pending = append(u.pending, call)
+	}
+	u.due = u.isOver()
 	return nil
+}
+
+func (u *until) isOver() bool {
+	return len(u.awaited) == 0 && !slices.ContainsFunc(u.pending, func(call *traces.Call) bool { return call.End.IsZero() })
 }
 
 func (u *until) cross(_ context.Context, h opening) []traces.Edit {
@@ -50,7 +59,7 @@ func (u *until) cross(_ context.Context, h opening) []traces.Edit {
 	isSettled := !h.Provisional && h.Via != traces.ViaCompaction
 	if h.underContract && isSettled {
 		delete(u.awaited, h.Edge)
-		u.due = len(u.awaited) == 0
+		u.due = u.isOver()
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/fumbleprof/fumble/internal/trial/proc"
+	"github.com/fumbleprof/fumble/internal/wire/proxy"
 )
 
 // services keeps copies of a service that fumble starts, and gives each one trial at a time. The command is their client.
@@ -116,7 +117,7 @@ func (s *service) start(ctx context.Context) (err error) {
 		return ErrRefused
 	case why != "":
 		log := r.config.Redactor().With(recording.Secrets...).Text(s.log())
-		return fmt.Errorf("the service %s. It must listen on $FUMBLE_PORT, at 127.0.0.1. %s", why, log)
+		return fmt.Errorf("the service %s. It must stay in the foreground, and listen on $FUMBLE_PORT at 127.0.0.1. %s", why, log)
 	}
 	return nil
 }
@@ -203,8 +204,11 @@ func (s *service) launch(ctx context.Context, w *watcher, env []string) error {
 	w.session.Answer(s.home.session)
 	w.trial.Service = true
 	err := s.pool.command.launch(ctx, w, append(slices.Clip(env), s.variables()...))
+	if w.trial.Failure == "" {
+		awaitQuiet(ctx, w.session)
+	}
 	wasKilled := !spared()
-	s.spoiled = wasKilled || w.trial.Failure != "" || w.session.Requests() == 0 || w.session.Busy()
+	s.spoiled = wasKilled || w.trial.Failure != "" || w.session.Requests() == 0
 	if s.spoiled {
 		died := !s.isUp() && !wasKilled
 		if s.stop(); died {
@@ -215,6 +219,18 @@ func (s *service) launch(ctx context.Context, w *watcher, env []string) error {
 		}
 	}
 	return err
+}
+
+// awaitQuiet keeps in a trial what the service goes on to do once it has answered, or the next trial would get those calls.
+func awaitQuiet(ctx context.Context, session *proxy.Session) {
+	const quiet = time.Second // a task that is queued with the answer starts well within this
+	for requests, wasBusy := -1, false; ctx.Err() == nil && (wasBusy || requests != session.Requests()); {
+		requests, wasBusy = session.Requests(), session.Busy()
+		select {
+		case <-ctx.Done():
+		case <-time.After(quiet):
+		}
+	}
 }
 
 func (s *service) isUp() bool {

@@ -89,6 +89,8 @@ func mainCause(e profiler.EdgeReport) []fact {
 func restarts(r *profiler.Report) (facts []fact) {
 	for _, e := range r.Edges {
 		switch restart := cmp.Or(e.Restart, &profiler.Restart{}); {
+		case restart.Crashed > 0:
+			facts = append(facts, say("Restart", fmt.Sprintf("%s lost %s as the workflow failed to resume. Mend that first.", e.Edge, plural(restart.Crashed, "handoff"))))
 		case restart.Lost > 0:
 			facts = append(facts, say("Restart", fmt.Sprintf("%s lost %s. Store the message before it is delivered.", e.Edge, plural(restart.Lost, "handoff"))))
 		case restart.Redone > 0:

@@ -80,7 +80,7 @@ func opening(r *profiler.Report) []string {
 	}
 	if r.Stopped != "" {
 		lines = append(lines, cmp.Or(map[string]string{
-			"interrupted": "The run was interrupted.",
+			"interrupted": "The run was interrupted, by a signal or an error.",
 			"decided":     "The run stopped early, once its gate was decided.",
 			"limit":       "The run stopped at its limit on calls, tokens or cost.",
 			"failing":     "The run stopped because its trials were failing.",

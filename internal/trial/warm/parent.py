@@ -1,8 +1,8 @@
 """The process that warm trials are forks of. Its arguments are those of the workflow's command.
 
-It starts bare. Each trial says what it imports and which variables it sets, and before the next fork
+It starts bare. The first trial says what it imports and which variables it sets, and before the next fork
 the parent does the same, but for the user's own modules. If that leaves anything for trials to share,
-it answers that they must start cold.
+or a later trial would not have done the same, it answers that they must start cold.
 
 A request is one byte on descriptor 3, with three descriptors: a line for JSON, stdout and stderr.
 """
@@ -15,8 +15,10 @@ if sys.path[0] == "":
     del sys.path[0]
 
 import atexit
+import builtins
 import gc
 import glob
+import importlib
 import io
 import json
 import os
@@ -30,6 +32,7 @@ import socket
 import sysconfig
 import threading
 import time
+import types
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from typing import Any, NoReturn
@@ -95,6 +98,9 @@ class Imports:
         self.due: list[list[str]] = []
         self.settings: dict[str, str] = {}
         self.allowed: set[tuple[str, str]] = set()
+        # The packages that the workflow itself asked for, and the temporary files that imports made.
+        self.used: set[str] = set()
+        self.made: list[str] = []
         self.looked_up: set[str] = set()
         self.generators: list[Any] = []
         self.keeps_folder = False
@@ -104,12 +110,17 @@ class Imports:
             raise Cold(f"a library reads {name} on import, and trials set it differently")
         if kind == "set" and first:
             self.allowed.add((name, value))
-        if kind == "import" or first:
+        if first:
             self.due.append([kind, name, value])
+
+    def assumptions(self) -> set[tuple[str, str]]:
+        """Returns what a fork has as if it had done it, and so must be seen to do."""
+        read = self.looked_up.intersection(self.settings)
+        return {("set", name) for name in read} | {("use", name) for name in self.used if name in sys.modules}
 
     def catch_up(self) -> None:
         events = [["set", *setting] for setting in self.settings.items()] + self.due
-        if not any(kind == "import" and name not in sys.modules for kind, name, _ in events):
+        if all(kind == "set" or name in sys.modules and kind == "import" for kind, name, _ in events):
             return
         files, self.due = open_files(), []
         before: dict[str, str | None] = {}
@@ -117,6 +128,8 @@ class Imports:
             if kind == "set":
                 before.setdefault(name, os.environ.get(name))
                 os.environ[name] = self.settings[name] = value
+            elif kind == "use":
+                self.used.add(name)
             elif name not in sys.modules:
                 self.load(name, files)
         for name, was in before.items():  # each trial sets them for itself
@@ -142,6 +155,12 @@ class Imports:
             raise Cold(f"importing {name} starts a thread")
         if open_files() - files:
             raise Cold(f"importing {name} opens a socket or a file")
+        if any(map(os.path.exists, self.made)):
+            raise Cold(f"importing {name} makes a temporary file or folder")
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("tempfile.mkdtemp", "tempfile.mkstemp"):
+            self.made.append(arguments[0])
 
     def search_heap(self) -> None:
         """Looks through what is new for a trial's address, the folder's path and random generators."""
@@ -175,6 +194,24 @@ def open_files() -> set[str]:
     return set(os.listdir("/dev/fd"))
 
 
+def report_uses() -> None:
+    """Has the workflow's own code say which packages it imports, since no finder sees those that are loaded."""
+    seen = set(getattr(sys, "stdlib_module_names", ()))
+
+    def reporting(load: Any) -> Any:
+        def report_and_load(name: str, *more: Any, **options: Any) -> Any:
+            package, caller = name.partition(".")[0], sys._getframe(1).f_code.co_filename
+            if package not in seen and not caller.startswith((*INSTALLED, "<frozen")):
+                seen.add(package)
+                finder.report("use", package, "")
+            return load(name, *more, **options)
+
+        return report_and_load
+
+    builtins.__import__ = reporting(builtins.__import__)
+    importlib.import_module = reporting(importlib.import_module)
+
+
 def become_trial(request: dict[str, Any], reports: int) -> NoReturn:
     """Runs the workflow as Python would, in the fork."""
     os.chdir(request["dir"])
@@ -197,15 +234,19 @@ def become_trial(request: dict[str, Any], reports: int) -> NoReturn:
         putenv(name, value)
 
     finder.reports, os.putenv = reports, report_setting
+    report_uses()
     imports.reseed()
     gc.enable()
-    inherited, status, main = set(sys.modules), 0, {}
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    inherited, status, main = set(sys.modules), 0, vars(sys.modules["__main__"])
     try:
         sys.argv = ARGUMENTS if script else ARGUMENTS[1:]
         if script:
-            main = runpy.run_path(script, run_name="__main__")
+            main.update(__file__=script, __builtins__=builtins)
+            code = compile(pathlib.Path(script).read_bytes(), script, "exec", dont_inherit=True)
+            exec(code, main)  # noqa: S102 - it is the workflow
         else:
-            main = runpy.run_module(ARGUMENTS[1], run_name="__main__", alter_sys=True)
+            runpy._run_module_as_main(ARGUMENTS[1])  # type: ignore[attr-defined]  # as `python -m` does
     except SystemExit as end:
         status = end.code if isinstance(end.code, int) else int(end.code is not None)
         if end.code is not None and not isinstance(end.code, int):
@@ -245,6 +286,7 @@ class Trial:
         with self.line.makefile("rb") as lines:
             self.request = json.loads(lines.readline())
         self.pid, self.reports, self.unread, self.cold = 0, -1, b"", ""
+        self.unmet: set[tuple[str, str]] = set()
 
     def answer(self, **answer: object) -> None:
         try:
@@ -298,14 +340,17 @@ class Parent:
                 os.close(trial.reports)
                 trial.reports = -1
             *events, trial.unread = (trial.unread + chunk).split(b"\n")
-            for event in events:
+            for kind, name, value in map(json.loads, events):
+                trial.unmet.discard((kind, name))
                 try:
-                    imports.learn(*json.loads(event), first=trial is self.first)  # type: ignore[misc]
+                    imports.learn(kind, name, value, first=trial is self.first)
                 except Cold as why:
                     self.cold = trial.cold = str(why)
             if trial is self.first and self.quiet_at:
                 self.quiet_at = time.monotonic() + QUIET
         if ended:
+            for kind, name in trial.unmet:
+                self.cold = trial.cold = f"only some trials {'import' if kind == 'use' else kind} {name}"
             trial.answer(status=status, cold=trial.cold)
             trial.close()
             self.running.remove(trial)
@@ -325,6 +370,7 @@ class Parent:
             return
         self.quiet_at = 0.0 if self.first else time.monotonic() + QUIET
         self.first = self.first or trial
+        trial.unmet = imports.assumptions()
         trial.reports, reports = os.pipe()
         flush([sys.stdout, sys.stderr])
         trial.pid = os.fork()
@@ -354,5 +400,6 @@ class Parent:
 
 finder, imports = Finder(), Imports()
 sys.meta_path.insert(0, finder)
+sys.addaudithook(imports.audit)
 gc.disable()
 Parent().serve()

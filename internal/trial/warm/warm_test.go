@@ -71,7 +71,7 @@ func (p project) lines(name string) []string {
 func TestForksShareNothing(t *testing.T) {
 	p := open(t, "uses = []\nMODE = os.environ['MODE']\n", map[string]string{
 		"own.py": "import os, uuid\nID = uuid.uuid4()\n",
-		"team.py": `import atexit, os, random, sys, threading
+		"team.py": `import atexit, os, pickle, random, sys, threading
 assert "MODE" not in os.environ
 os.environ["MODE"] = "quiet"
 import library, own
@@ -81,7 +81,10 @@ unclosed = open(os.environ["LOG"] + "/notes", "a")
 unclosed.write(f"{random.random()}\n{library.dice.random()}\n{own.ID}\n{os.environ['FUMBLE_WORKDIR']}\n")
 atexit.register(library.note, "exit", os.getpid())
 lossy = int(os.environ["FUMBLE_TRIAL"]) % 4 == 0
-threading.Timer(0.05, library.send, ["Build it." if lossy else "The cap is 4200."]).start()
+class Plan(str): pass
+def send_later():
+    library.send(pickle.loads(pickle.dumps(Plan("Build it." if lossy else "The cap is 4200."))))
+threading.Timer(0.05, send_later).start()
 `})
 	r := p.run("profile --trials 12 -j 4 --no-inject --format json").Want(t, 0).Report(t)
 	if e := r.Edges[0]; e.Lost != 3 || e.Handoffs != 12 || r.Trials.Failed > 0 || len(p.lines("imports")) != 2 {
@@ -94,6 +97,7 @@ threading.Timer(0.05, library.send, ["Build it." if lossy else "The cap is 4200.
 
 func TestWhatCannotBeSharedStartsCold(t *testing.T) {
 	const plain = "import library\nlibrary.send('The cap is 4200.')\n"
+	const once = "if not os.listdir(os.environ['LOG']):\n"
 	for why, c := range map[string]struct{ more, script, config string }{
 		"reads its address on import":       {"URL = os.environ['FUMBLE_URL']\n", "import library\nlibrary.send('4200', library.URL)\n", ""},
 		"importing library starts a thread": {"import threading, time\nthreading.Thread(target=time.sleep, args=[99], daemon=True).start()\n", plain, ""},
@@ -102,7 +106,12 @@ func TestWhatCannotBeSharedStartsCold(t *testing.T) {
 			"library.send('4200' if library.WHO == os.environ['WHO'] else 'stale')\n", ""},
 		"notes the current folder": {"HERE = os.getcwd() + '/data'\n", "import os, library\nlibrary.send('4200' if os.getcwd() in library.HERE else 'stale')\n",
 			strings.Replace(config, "warm: true", "warm: true, workspace: .", 1)},
-		"needs a shell": {"", plain, strings.Replace(config, "team.py", "team.py | cat", 1)},
+		"only some trials set WHO": {"WHO = os.environ.get('WHO')\n", "import os\n" + once + "    os.environ['WHO'] = 'me'\nimport library\n" +
+			"library.send('4200' if library.WHO == os.environ.get('WHO') else 'stale')\n", ""},
+		"only some trials import library": {"json.patched = True\n", "import json, os\n" + once + "    import library\nelse:\n    assert not hasattr(json, 'patched')\n" +
+			"os.system('echo 4200 | fumble tap --edge a:b')\n", ""},
+		"makes a temporary file or folder": {"import tempfile\nCACHE = tempfile.mkdtemp(dir=os.environ['LOG'])\n", plain + "import os\nos.rmdir(library.CACHE)\n", ""},
+		"needs a shell":                    {"", plain, strings.Replace(config, "team.py", "team.py | cat", 1)},
 	} {
 		t.Run(why, func(t *testing.T) {
 			p := open(t, c.more, map[string]string{"team.py": c.script, "fumble.yaml": c.config})

@@ -82,7 +82,9 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !known, slices.Contains(strings.Split(path, "/"), ".."):
 		Refuse(w, http.StatusBadGateway, "no upstream is known for this request; name it in the config's `upstream`")
-	case strings.HasPrefix(id, f.run):
+	case session == nil && strings.HasPrefix(id, f.run):
+		Refuse(w, http.StatusNotFound, "this call bears the traceparent of a trial that has ended; pass on that of the request in hand")
+	case session != nil:
 		session.serve(w, r, func(r *http.Request) { session.forward(w, r, to, path) })
 	default:
 		f.others.Add(1)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -36,11 +37,22 @@ var (
 func (s *Server) hintFromAddresses() string {
 	for _, v := range slices.Concat(s.Environ.InFiles(), s.Environ.InCode(), s.Environ.All()) {
 		isKnown := s.Variables[v.Name] != "" || hasProvider(v.Name)
-		if address := parse(v.Value); address != nil && modelVariable().MatchString(v.Name) && !isKnown {
+		address := parse(v.Value)
+		if address == nil || isKnown {
+			continue
+		}
+		if modelVariable().MatchString(v.Name) || path.Base(address.Path) == "v1" && s.mentions(v.Name) {
 			return listVariable(v.String()+" names a server", v.Name, shown(address))
 		}
 	}
 	return ""
+}
+
+func (s *Server) mentions(word string) bool {
+	for range s.Environ.Mentioning(word) {
+		return true
+	}
+	return false
 }
 
 func (s *Server) hintFromCode() string {
@@ -85,7 +97,7 @@ func (s *Server) hintFromSettings() string {
 			return fmt.Sprintf("%s mentions Ollama, and %s was left alone since the workflow reads it or starts the server; "+
 				"start the server yourself, and add `upstream: {ollama: %q}` to the config", source, ollamaHost, ollamaAddress)
 		}
-		return source + " mentions Ollama; give its client the address in " + ollamaHost + ", which not every one reads by itself"
+		return source + " mentions Ollama; if the workflow calls that, give its client the address in " + ollamaHost + ". Otherwise " + UsualHint
 	}
 	return ""
 }

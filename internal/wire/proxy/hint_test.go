@@ -12,6 +12,7 @@ func TestHint(t *testing.T) {
 		{"", "LITELLM_PROXY_API_BASE=https://me:pass-1@gateway.test/v1?key=k", "", `{LITELLM_PROXY_API_BASE: "https://gateway.test/v1"}`},
 		{"", "", `getenv("LLM_URL", "http://gpu.test/v1")`, `{LLM_URL: "http://gpu.test/v1"}`},
 		{"", "OPENROUTER_API_KEY=k", `OpenAI(base_url="https://openrouter.ai/api/v1")`, "team.py has an address in its code"},
+		{"", "GATEWAY=https://gateway.test/v1", `getenv("GATEWAY")`, `{GATEWAY: "https://gateway.test/v1"}`},
 		{"", "MODEL=openrouter/a/b", "", `{OPENROUTER_API_BASE: "https://openrouter.ai/api/v1"}`},
 		{"", "GROQ_API_KEY=k", "from groq import Groq", `{GROQ_BASE_URL: "https://api.groq.com"}`},
 		{"", "", `completion(model="groq/llama")`, `{GROQ_API_BASE: "https://api.groq.com/openai/v1"}`},
