@@ -23,3 +23,15 @@ func attachmentHits(want string, part traces.Part) []hit {
 	}
 	return []hit{h}
 }
+
+// sameFileHits compares digests. Those of a file's bytes and of its address say nothing of each other.
+func sameFileHits(digest string, part traces.Part) []hit {
+	wantForm, _, isKnown := strings.Cut(digest, ":")
+	switch gotForm, _, _ := strings.Cut(part.Digest, ":"); {
+	case !isKnown || wantForm != gotForm:
+		return []hit{{doubt: "an attachment is there, but the record does not have the content of both to compare"}}
+	case digest == part.Digest:
+		return []hit{{end: len(part.Text)}}
+	}
+	return nil
+}

@@ -35,6 +35,13 @@ type Item struct {
 	// Attachment is a media type such as image/png or image/*.
 	Attachment string `json:"attachment,omitempty"`
 
+	// Every is a kind of value, such as Money, or an RE2 expression. The item then stands for each such value in
+	// what In names: the user's turns, or what the sender "held" or "sent". [Item.Each] gives one item for each Value.
+	// Beside it, Match has the stand-ins of values that were redacted.
+	Every string `json:"every,omitempty"`
+	In    string `json:"in,omitempty"`
+	Value string `json:"value,omitempty"`
+
 	// Noticed is an RE2 expression for output that shows the item was missed.
 	Noticed string `json:"noticed,omitempty"`
 	// Assumed marks a claim that is unverified, and must arrive marked as such.
@@ -43,12 +50,15 @@ type Item struct {
 
 // HasRule reports whether the item is decided without a judge.
 func (it Item) HasRule() bool {
-	return len(it.Match) > 0 || it.Pattern != "" || it.Path != "" || it.Attachment != ""
+	return len(it.Match) > 0 || it.Pattern != "" || it.Path != "" || it.Attachment != "" || it.Every != ""
 }
+
+// ID tells the item from all others in a trial, and one of its values from the rest.
+func (it Item) ID() string { return it.Name + "\n" + it.Value }
 
 // Words returns all the text by which the item is sought.
 func (it Item) Words() string {
-	return strings.Join(append([]string{it.Claim, it.Pattern, string(it.Equals)}, it.Match...), "\n")
+	return strings.Join(append([]string{it.Claim, it.Pattern, it.Value, string(it.Equals)}, it.Match...), "\n")
 }
 
 // ClaimOnly returns the item without its rules.
@@ -70,6 +80,9 @@ func (e *FieldError) Unwrap() error { return e.Err }
 func (it Item) Validate() error {
 	if it.Claim == "" && !it.HasRule() {
 		return &FieldError{"claim", errors.New("say what the receiver must know, as a sentence")}
+	}
+	if err := it.validateEvery(); err != nil {
+		return err
 	}
 	for _, phrase := range it.Match {
 		if !hasWords(phrase) {
@@ -94,6 +107,23 @@ func (it Item) Validate() error {
 	}
 	if it.Attachment != "" && strings.Count(it.Attachment, "/") != 1 {
 		return &FieldError{"attachment", errors.New("write a media type, such as image/png or image/*")}
+	}
+	return nil
+}
+
+func (it Item) validateEvery() error {
+	others := it
+	others.Every = ""
+	switch {
+	case it.Every == "" && it.In != "":
+		return &FieldError{"in", errors.New("add an `every` that says which values to take from there")}
+	case it.Every == "":
+		return nil
+	case others.HasRule():
+		return &FieldError{"every", errors.New("it takes its values from each trial, so it cannot have another rule; make that an item of its own")}
+	}
+	if _, err := kindOf(it.Every); err != nil {
+		return &FieldError{"every", err}
 	}
 	return nil
 }
@@ -127,7 +157,7 @@ func (it Item) Fill(values map[string]string) (filled Item, empty []string) {
 	asSaid := func(s string) string { return midnight().ReplaceAllString(s, "$1") }
 	it.Claim, it.Path, it.Attachment = fill(it.Claim, asSaid), fill(it.Path, asIs), fill(it.Attachment, asIs)
 	it.Pattern, it.Noticed = fill(it.Pattern, regexp.QuoteMeta), fill(it.Noticed, regexp.QuoteMeta)
-	it.Match = slices.Clone(it.Match)
+	it.Every, it.Match = fill(it.Every, regexp.QuoteMeta), slices.Clone(it.Match)
 	for i, phrase := range it.Match {
 		it.Match[i] = fill(phrase, asSaid)
 	}

@@ -2,8 +2,9 @@ package contract
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -39,8 +40,9 @@ func layersOf(ctx context.Context, s string) []*layer {
 
 // ruleSet is an item's rules, compiled.
 type ruleSet struct {
-	rules      []rule
-	attachment string
+	rules []rule
+	// attachment finds the item in a file's part, if it may be there.
+	attachment func(traces.Part) []hit
 	key        ruleKey
 }
 
@@ -51,12 +53,25 @@ type ruleKey string
 var compiled, _ = lru.New[ruleKey, *ruleSet](1024)
 
 func compile(item Item) (*ruleSet, error) {
-	spelled, _ := json.Marshal([]any{item.Match, item.Pattern, item.Path, string(item.Equals), item.Attachment})
-	key := ruleKey(spelled)
+	key := ruleKey(strings.Join(append([]string{item.Pattern, item.Path, string(item.Equals), item.Attachment, item.Every, item.Value}, item.Match...), "\x00"))
 	if set, ok := compiled.Get(key); ok {
 		return set, nil
 	}
-	set := &ruleSet{attachment: item.Attachment, key: key}
+	set := &ruleSet{key: key}
+	switch {
+	case item.Every != "" && item.Value == "":
+		return nil, errors.New("an item with `every` needs the messages that its values are in")
+	case item.Every == Attachments:
+		set.attachment = func(part traces.Part) []hit { return sameFileHits(item.Value, part) }
+	case item.Every != "":
+		k, err := kindOf(item.Every)
+		if err != nil {
+			return nil, err
+		}
+		set.rules = append(set.rules, k.rule(item.Value))
+	case item.Attachment != "":
+		set.attachment = func(part traces.Part) []hit { return attachmentHits(item.Attachment, part) }
+	}
 	for _, phrase := range item.Match {
 		set.rules = append(set.rules, matchRule(phrase))
 	}
@@ -99,8 +114,8 @@ func (s *ruleSet) find(ctx context.Context, messages []traces.Message) Finding {
 }
 
 func (s *ruleSet) inPart(part traces.Part, inText func(string) []hit) []hit {
-	if part.Kind == traces.Attachment && s.attachment != "" {
-		if hits := attachmentHits(s.attachment, part); hits != nil {
+	if part.Kind == traces.Attachment && s.attachment != nil {
+		if hits := s.attachment(part); hits != nil {
 			return hits
 		}
 	}

@@ -131,6 +131,10 @@ func (g *Guard) edge(pair traces.Edge, values map[string]string) (config.Edge, e
 	}
 	for _, required := range edge.Requires {
 		item, _ := c.Item(required)
+		if item.Every != "" {
+			return edge, fmt.Errorf("%s: item %s has `every`, and the guard sees only the message, not where its values come from; "+
+				"give it `match: [\"{{NAME}}\"]`, and pass the value in the case", c.Name, item.Name)
+		}
 		_, empty := item.Fill(values)
 		for _, name := range empty {
 			if _, given := values[name]; !given {

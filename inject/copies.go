@@ -26,7 +26,7 @@ type originals struct {
 
 // An original is a part that held the item, or that the fault changed.
 type original struct {
-	media string
+	file  string // its media type and digest
 	role  traces.Role
 	edits []traces.Edit
 }
@@ -55,7 +55,7 @@ func newOriginals(messages []traces.Message, spans []traces.Span, edits []traces
 				o.answered[callOf(p)] = true
 			}
 			if key := (partKey{m, i}); editsOf[key] != nil || places[key] != nil {
-				o.add(&original{p.Media, message.Role, editsOf[key]}, p.Text, places[key])
+				o.add(&original{p.Media + p.Digest, message.Role, editsOf[key]}, p.Text, places[key])
 			}
 		}
 	}
@@ -145,7 +145,7 @@ func (f copyFinder) exact() []traces.Edit {
 	for m, message := range f.messages {
 		for p, part := range message.Parts {
 			same := f.byText[part.Text]
-			i := slices.IndexFunc(same, func(o *original) bool { return o.media == part.Media && !f.found[o] })
+			i := slices.IndexFunc(same, func(o *original) bool { return o.file == part.Media+part.Digest && !f.found[o] })
 			if i < 0 || f.isAnswer(part) {
 				continue
 			}

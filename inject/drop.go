@@ -55,7 +55,7 @@ type content struct {
 	text, media, callID string
 }
 
-func contentOf(p traces.Part) content { return content{p.Kind, p.Text, p.Media, p.CallID} }
+func contentOf(p traces.Part) content { return content{p.Kind, p.Text, p.Media + p.Digest, p.CallID} }
 
 func emptied(p part) []cut {
 	l := p.layers[0]

@@ -47,7 +47,7 @@ func (in *Injector) Reached() bool { return !in.record.At.IsZero() }
 // Record returns what became of the fault.
 func (in *Injector) Record() *traces.Injection {
 	record := in.record
-	record.Edge, record.Item, record.Fault = in.Edge, in.Item.Name, in.Fault.Name()
+	record.Edge, record.Item, record.Value, record.Fault = in.Edge, in.Item.Name, in.Item.Value, in.Fault.Name()
 	return &record
 }
 

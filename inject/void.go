@@ -37,6 +37,9 @@ func (r Result) collateral(ctx context.Context) string {
 	for _, other := range r.Others {
 		if r.Rules.Find(ctx, other, r.Before).Verdict == contract.Present &&
 			r.Rules.Find(ctx, other, r.After).Verdict != contract.Present {
+			if other.Name == r.Item.Name {
+				return "it took another of the item's values with it"
+			}
 			return "it took " + other.Name + " with it"
 		}
 	}

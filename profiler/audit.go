@@ -23,7 +23,7 @@ type Source interface {
 	Skipped() (records int, orMore bool)
 }
 
-// Audit reports on a source's trials. It injects nothing. Under a config with no edges it only lists what it finds.
+// Audit reports on a source's trials. It injects nothing. Under a config with no edges it lists what it finds, and follows the user's values.
 func Audit(ctx context.Context, source Source, o Options) (*Report, error) {
 	o.NoInject = true
 	c, err := o.loadConfig()
@@ -43,6 +43,7 @@ func Audit(ctx context.Context, source Source, o Options) (*Report, error) {
 	}
 	defer s.scorer.Judges.Close()
 	s.audit = &auditTally{spellings: map[string][]string{}, incomplete: map[string]int{}}
+	s.scorer.Guessing = s.listing()
 	if err := run.Audit(ctx, s.scorer, source.Trials(), o.jobs(), s); err != nil {
 		return nil, err
 	}
@@ -50,7 +51,11 @@ func Audit(ctx context.Context, source Source, o Options) (*Report, error) {
 	for _, declared := range p.Chosen {
 		s.addGap(declared.Edge.Edge, gap{reason: "a record could not be read; mend or remove the line that the warning names"}, s.report.Trials.Skipped)
 	}
-	return s.finish(run.Account{Warnings: source.Warnings()}), nil
+	warnings := source.Warnings()
+	for i, warning := range warnings {
+		warnings[i] = c.Redactor().Credentials(warning)
+	}
+	return s.finish(run.Account{Warnings: warnings}), nil
 }
 
 // An auditTally gathers what only trials from elsewhere can get wrong, since no config names their agents.

@@ -23,6 +23,7 @@ type edgeTally struct {
 	loss, own, perTrial    tally
 	cases                  map[string]*tally
 	items                  map[string]*itemTally
+	guesses                guessTally
 	detection              detectionTally
 	restart                restartTally
 	harm                   harmTally
@@ -45,7 +46,7 @@ type itemTally struct {
 
 func newEdgeTally(pair traces.Edge, declared config.Edge) *edgeTally {
 	e := &edgeTally{pair: pair, declared: declared, cases: map[string]*tally{}, items: map[string]*itemTally{}}
-	e.counts.Causes, e.crossedAnyway, e.partial = map[Cause]int{}, gaps{}, gaps{}
+	e.counts.Causes, e.crossedAnyway, e.partial, e.guesses = map[Cause]int{}, gaps{}, gaps{}, guessTally{}
 	for _, name := range declared.Requires {
 		e.items[name] = &itemTally{counts: ItemReport{Item: name, Causes: map[Cause]int{}, DecidedBy: map[string]int{}}}
 	}
@@ -61,7 +62,7 @@ func (e *edgeTally) add(scored *Scored, in unit, handoffs []ScoredHandoff) {
 	var loss, own count
 	items := map[string]count{}
 	for _, h := range handoffs {
-		if h.Verdict == "" {
+		if e.guesses.add(t.Source, h); h.Verdict == "" {
 			e.counts.NotRequired += oneIf(len(e.items) > 0)
 			continue
 		}
@@ -155,7 +156,7 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 	}
 	r.Loss, r.Items = e.loss.loss(p.Confidence), []ItemReport{}
 	if len(e.items) == 0 {
-		r.Handoffs = e.seen
+		r.Handoffs, r.Guesses = e.seen, e.guesses.report()
 		return r
 	}
 	r.Own, r.Detection = new(e.own.loss(p.Confidence)), e.detection.report(p.Confidence)
@@ -169,7 +170,7 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 		it := e.items[name]
 		item, _ := p.Config.Item(name)
 		ir, loss := it.counts, it.loss.loss(p.Confidence)
-		ir.Claim, ir.Handoffs, ir.Missing, ir.Undecided = item.Claim, loss.Handoffs, loss.Lost, loss.Undecided
+		ir.Claim, ir.Handoffs, ir.Missing, ir.Undecided = claimOf(item), loss.Handoffs, loss.Lost, loss.Undecided
 		ir.LossRate, ir.LossRateMax, ir.Wilson, ir.ClopperPearson = loss.LossRate, loss.LossRateMax, loss.Wilson, loss.ClopperPearson
 		ir.item, ir.measure = item, it.loss.measure()
 		ir.Detection, ir.Harm = it.detection.report(p.Confidence), it.harm.report(p.Confidence, len(p.Targets))
@@ -179,6 +180,14 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 		r.Cases = append(r.Cases, CaseReport{name, e.cases[name].loss(p.Confidence)})
 	}
 	return r
+}
+
+// claimOf puts an item with `every` and no claim into words.
+func claimOf(item contract.Item) string {
+	if item.Claim != "" || item.Every == "" {
+		return item.Claim
+	}
+	return "Every " + item.Every + cmp.Or(map[string]string{"held": " that the sender held", "sent": " that was sent"}[item.In], " that the user gave")
 }
 
 func byNumberOrName(a, b string) int {

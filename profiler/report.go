@@ -127,6 +127,7 @@ type EdgeReport struct {
 	Causes       map[Cause]int `json:"causes"` // missing items, not handoffs
 
 	Items     []ItemReport `json:"items"` // empty for an edge without a contract
+	Guesses   []Guess      `json:"guesses,omitempty"`
 	Cases     []CaseReport `json:"cases,omitempty"`
 	Detection *Detection   `json:"detection"`
 	Restart   *Restart     `json:"restart,omitempty"`

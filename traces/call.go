@@ -12,7 +12,9 @@ type Call struct {
 	// agents decide, each time the record is scored.
 	Agent string `json:"agent,omitempty"`
 	// Caller is set where a trace shows that this is the first call inside one of that agent's tools.
-	Caller  string            `json:"caller,omitempty"`
+	Caller string `json:"caller,omitempty"`
+	// Errand is the id of the tool call that started the call's thread, where a transcript shows it.
+	Errand  string            `json:"-"`
 	API     string            `json:"api,omitempty"`
 	Model   string            `json:"model,omitempty"`
 	Tools   []string          `json:"tools,omitempty"`   // names of the tools offered
@@ -36,12 +38,16 @@ type Call struct {
 	// Incomplete says why Context may lack something that the model had. An item
 	// that is absent from such a context is undecided, not missing.
 	Incomplete string `json:"incomplete,omitempty"`
+	// LacksOnlyPrompt says that Incomplete is about the system prompt alone.
+	LacksOnlyPrompt bool `json:"-"`
 	// OutputIncomplete says the same of Output.
 	OutputIncomplete string `json:"output_incomplete,omitempty"`
 	// Opaque says that the history is a reference or blob that could not be read.
 	Opaque bool `json:"opaque,omitempty"`
 	// Cleared says that the server kept older tool results or thinking in Context from the model.
 	Cleared bool `json:"cleared,omitempty"`
+	// Compacted says that the call is the first after a compaction. Only a Transcript states that.
+	Compacted bool `json:"-"`
 	// Warmup says that the call only fills a cache, so that no agent speaks in it.
 	Warmup bool `json:"warmup,omitempty"`
 	// Stateful says that the call changes state on the server, so it cannot be replayed.
@@ -100,6 +106,9 @@ func (c *Call) stated(headers []string) (id string) {
 
 // StandIn is the API of a call that stands for an agent's span with no model call below it.
 const StandIn = "agent span"
+
+// Transcript is the API of a call that was rebuilt from a coding agent's own record.
+const Transcript = "transcript"
 
 // StatusHungUp stands in a Reply for a client that left before the model answered. It is no status of the model's.
 const StatusHungUp = 499

@@ -19,6 +19,9 @@ const (
 	Tool      Role = "tool"
 )
 
+// Harness is the Name of a message that a coding agent's own program put in the user's role.
+const Harness = "harness"
+
 // Kind says what a part holds.
 type Kind string
 
@@ -49,6 +52,8 @@ type Part struct {
 	Tool       string `json:"tool,omitempty"`
 	CallID     string `json:"call_id,omitempty"`
 	Media      string `json:"media,omitempty"` // an attachment's media type; "image/*" or "*/*" if not stated
+	// Digest tells one attachment from another: "file:" and a hash of its bytes, or "link:" and one of its address or id.
+	Digest string `json:"digest,omitempty"`
 	// Sealed is the reason why the part cannot be rewritten, if there is one.
 	Sealed string `json:"sealed,omitempty"`
 	// Unread says what the part is, if a model can read more in it than Text has.

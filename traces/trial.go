@@ -58,6 +58,8 @@ type Handoff struct {
 
 	// Incomplete says why Received may lack something that did arrive.
 	Incomplete string `json:"incomplete,omitempty"`
+	// ByRole says that a log knows one end only as "assistant". It is then a handoff only where its edge is declared.
+	ByRole bool `json:"-"`
 	// Untaken marks a transfer that no work of the receiver followed.
 	Untaken bool `json:"untaken,omitempty"`
 
@@ -179,8 +181,10 @@ const Restart = "restart"
 
 // An Injection is the fault that an injected trial was to get, and what became of it.
 type Injection struct {
-	Edge  Edge   `json:"edge"`
-	Item  string `json:"item"`
+	Edge Edge   `json:"edge"`
+	Item string `json:"item"`
+	// Value is the one that is damaged, of an item with `every`.
+	Value string `json:"value,omitempty"`
 	Fault string `json:"fault"`
 	// At is when the handoff crossed, and zero if the trial never reached the edge.
 	At time.Time `json:"at,omitzero"`

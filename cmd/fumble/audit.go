@@ -11,6 +11,7 @@ import (
 
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/readers"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/profiler"
 )
 
@@ -26,7 +27,7 @@ func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit FILE|DIR|-...",
 		Short: "Report loss for each edge from traces or logs that already exist",
-		Long:  "Audit replays nothing and calls no agent. Without a config it lists the agents and edges that it finds. It reads:\n\n" + readers.Formats(),
+		Long:  "Audit replays nothing and calls no agent. Without a config it lists the edges, and how many of the user's amounts, dates, URLs and paths arrived on each. It reads:\n\n" + readers.Formats(),
 		Example: `  fumble audit traces.json
   fumble audit spans.jsonl.gz logs.jsonl.gz --group-by session.id --max-loss 5%`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -76,14 +77,17 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	if err := f.otel.attach(&f.Options); err != nil {
 		return err
 	}
-	f.reading.Stdin = cmd.InOrStdin()
+	work := startTally(cmd)
+	defer work.stop()
+	f.reading.Stdin, f.reading.Progress, f.Progress = cmd.InOrStdin(), work.read, work.scored
 	set, err := readers.Open(cmd.Context(), paths, f.reading)
 	if err != nil {
-		return err
+		return redacted(err, c.Redactor())
 	}
 	defer set.Close()
 
 	r, err := profiler.Audit(cmd.Context(), set, f.Options)
+	work.stop()
 	exported := f.otel.finish(cmd)
 	if err != nil {
 		return failure(err)
@@ -97,7 +101,7 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	}
 	written := f.outputs.write(cmd, r)
 	if survey && r.Problem == "" {
-		note(cmd, "there is no fumble.yaml, so nothing was checked. To draft one: fumble init --from %s", shellQuote(paths[0]))
+		note(cmd, "there is no fumble.yaml, so nothing was gated. To draft a contract: fumble init --from %s", shellQuote(paths[0]))
 	}
 	return cmp.Or(written, exported, verdict(r))
 }
@@ -114,4 +118,12 @@ func overwritesInput(outputs, inputs []string) error {
 		}
 	}
 	return nil
+}
+
+// redacted is for an error that quotes a trace. It keeps an interrupt as it is.
+func redacted(err error, r redact.Redactor) error {
+	if clean := r.Text(err.Error()); clean != err.Error() {
+		return errors.New(clean)
+	}
+	return err
 }

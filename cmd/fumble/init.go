@@ -160,17 +160,27 @@ func (f *initFlags) fromTrial(cmd *cobra.Command, command config.Command) (*draf
 }
 
 func (f *initFlags) fromTraces(cmd *cobra.Command) (*draft.Draft, error) {
-	f.reading.Stdin = cmd.InOrStdin()
+	work, redactor := startTally(cmd), redact.New(environ.Read("."))
+	defer work.stop()
+	f.reading.Stdin, f.reading.Progress = cmd.InOrStdin(), work.read
 	set, err := readers.Open(cmd.Context(), f.from, f.reading)
 	if err != nil {
-		return nil, err
+		return nil, redacted(err, redactor)
 	}
 	defer set.Close()
-	redactor := redact.New(environ.Read("."))
 	var trials []*traces.Trial
+	var alone *traces.Trial
 	for t, err := range set.Trials() {
 		if err != nil {
 			return nil, err
+		}
+		// Most of a coding agent's sessions have one thread and no compaction, and would crowd out the rest.
+		handsOver := func(call *traces.Call) bool {
+			return call.API != traces.Transcript || call.Compacted || call.Errand != ""
+		}
+		if len(t.Calls) > 0 && !slices.ContainsFunc(t.Calls, handsOver) {
+			alone = t
+			continue
 		}
 		if len(trials) == draftedTrials {
 			note(cmd, "drafting from the first %d trials", draftedTrials)
@@ -178,8 +188,11 @@ func (f *initFlags) fromTraces(cmd *cobra.Command) (*draft.Draft, error) {
 		}
 		trials = append(trials, judge.Redacted(t, redactor, nil))
 	}
+	if trials == nil && alone != nil {
+		trials = append(trials, alone)
+	}
 	for _, warning := range set.Warnings() {
-		note(cmd, "warning: %s", warning)
+		note(cmd, "warning: %s", redactor.Text(warning))
 	}
 	d, err := draft.From(trials)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -46,6 +47,33 @@ func (p *progress) close() {
 		_ = p.bar.Clear()
 	}
 }
+
+// A tally tells now and then how far the reading of traces has come, which has no known end.
+type tally struct {
+	bytes, trials atomic.Int64
+	stop          func()
+}
+
+func startTally(cmd *cobra.Command) *tally {
+	const every = 3 * time.Second
+	ticker, stopped, ended := time.NewTicker(every), make(chan struct{}), make(chan struct{})
+	t := &tally{stop: sync.OnceFunc(func() { ticker.Stop(); close(stopped); <-ended })}
+	go func() {
+		defer close(ended)
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+				note(cmd, "so far: %d MB read, %d trials scored", t.bytes.Load()/1e6, t.trials.Load())
+			}
+		}
+	}()
+	return t
+}
+
+func (t *tally) read(bytes int)       { t.bytes.Add(int64(bytes)) }
+func (t *tally) scored(trials, _ int) { t.trials.Store(int64(trials)) }
 
 // lastWords is how long a killed command has to write its report, whatever it is waiting for.
 // Schedulers such as Docker send SIGKILL after ten seconds.

@@ -112,7 +112,7 @@ func (e *example) wantWarm(config string) {
 	e.rewrite(config, "warm.yaml", "workflow:\n", "workflow:\n  warm: true\n")
 	var rows [2]string
 	for i, file := range []string{config, "warm.yaml"} {
-		result := e.run("profile", "-c", file, "--trials", "2", "--format", "csv", "--rows", "items", "--run-dir", filepath.Join(e.TempDir(), "run"))
+		result := e.run("profile", "-c", file, "--trials", "2", "-j", "1", "--format", "csv", "--rows", "items", "--run-dir", filepath.Join(e.TempDir(), "run"))
 		if rows[i] = result.Want(e, 0).Stdout; strings.Contains(result.Stderr, "start cold") || strings.Contains(result.Stderr, "failed") {
 			e.Error(result.Stderr)
 		}

@@ -82,7 +82,8 @@ func (r *reader) items(c *Config, n *yaml.Node) {
 			item.Claim, item.Match, item.Pattern = r.text(f["claim"]), r.list(f["match"]), r.pattern(f["pattern"])
 			item.Path, item.Equals, item.Attachment = r.text(f["path"]), r.value(f["equals"]), r.text(f["attachment"])
 			item.Noticed, item.Assumed = r.pattern(f["noticed"]), r.choice(f["status"], "assumed", "verified") == "assumed"
-			r.findSlips(f["claim"], f["match"], f["pattern"], f["equals"], f["noticed"])
+			item.Every, item.In = r.pattern(f["every"]), strings.TrimPrefix(r.choice(f["in"], "user", "held", "sent"), "user")
+			r.findSlips(f["claim"], f["match"], f["pattern"], f["equals"], f["every"], f["noticed"])
 		}
 		if f["match"] != nil && len(item.Match) == 0 {
 			r.fail(f["match"], "`match` is empty; list a phrase or remove the key")

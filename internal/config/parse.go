@@ -22,7 +22,7 @@ var Keys = map[string][]string{
 	"episode":  {"agent", "command"},
 	"agent":    {"prompt", "task", "tools", "model", "header", "helper", "a2a"},
 	"a2a":      {"url", "env", "caller"},
-	"item":     {"claim", "match", "pattern", "path", "equals", "attachment", "noticed", "status"},
+	"item":     {"claim", "match", "pattern", "path", "equals", "attachment", "every", "in", "noticed", "status"},
 	"edge":     {"requires", "max_loss", "min_detection", "carries", "window", "restate", "when", "handoffs", "always", "unreadable"},
 	"judge":    {"model", "base_url", "provider", "key_env", "jobs"},
 	"notice":   {"tools"},

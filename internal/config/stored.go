@@ -60,9 +60,9 @@ func equal(a, b *yaml.Node) bool {
 }
 
 // freeText are the keys whose values can hold anything. The rest are names, numbers and choices.
-var freeText = []string{"command", "start", "resume", "env", "instruct", "prompt", "task", "when", "header", "claim", "match", "pattern", "equals", "noticed", "redact"}
+var freeText = []string{"command", "start", "resume", "env", "instruct", "prompt", "task", "when", "header", "claim", "match", "pattern", "equals", "every", "noticed", "redact"}
 
-var expressions = []string{"pattern", "noticed", "redact", "when"}
+var expressions = []string{"pattern", "every", "noticed", "redact", "when"}
 
 // Seeking returns the config with these words in place of its items' own.
 func (c *Config) Seeking(sought map[string]traces.Sought) *Config {

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/suggest"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -163,7 +164,9 @@ func (r *reader) restore(c *Config, n *yaml.Node) (edges []traces.Edge) {
 			r.fail(n, "%s requires no item, so there is nothing to restore; add `requires: [ITEM]` to it", pair)
 		}
 		for _, required := range edge.Requires {
-			if item, _ := c.Item(required); item.Claim == "" && len(item.Match) == 0 {
+			if item, _ := c.Item(required); item.Every == contract.Attachments {
+				r.fail(n, "%s is files, and only words can be restored", required)
+			} else if item.Claim+item.Every == "" && len(item.Match) == 0 {
 				r.fail(n, "%s has no words to restore it by; give it a `claim`", required)
 			}
 		}

@@ -8,10 +8,16 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-var openingTag = lazy.Regexp(`(?m)^[ \t]*<([\w -]+)>`)
+var openingTag = lazy.Regexp(`(?m)^[ \t]*<([\w -]+?)(?: \w+="[^>]*)?>`)
 
 // withoutPreambles leaves out each passage that is wrapped in a tag such as <system-reminder>.
-func withoutPreambles(s string) string {
+func withoutPreambles(s string) string { return withoutTagged(s, "preamble") }
+
+// withoutTagged does so for the tags that have a word of these lists.
+func withoutTagged(s string, lists ...string) string {
+	if !strings.Contains(s, "</") {
+		return s
+	}
 	var kept strings.Builder
 	for {
 		tag := openingTag().FindStringSubmatchIndex(s)
@@ -19,7 +25,7 @@ func withoutPreambles(s string) string {
 			return kept.String() + s
 		}
 		name, rest := s[tag[2]:tag[3]], s[tag[1]:]
-		if hasWord(name, "preamble") {
+		if slices.ContainsFunc(lists, func(list string) bool { return hasWord(name, list) }) {
 			if _, after, isClosed := strings.Cut(rest, "</"+name+">"); isClosed {
 				kept.WriteString(s[:tag[0]])
 				s = after

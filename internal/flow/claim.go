@@ -58,7 +58,8 @@ func (t *Tracker) errandFor(call *arrival, woken *thread) claimed {
 // statedErrands returns the errands of the parent that a header or a span names, or else all.
 func (t *Tracker) statedErrands(call *arrival) (errands []*errand, isStated bool) {
 	if parent := t.ofID[call.ParentID()]; parent != nil {
-		return only(t.errands, func(e *errand) bool { return e.visit.thread == parent }), true
+		errands = only(t.errands, func(e *errand) bool { return e.visit.thread == parent })
+		return prefer(errands, func(e *errand) bool { return e.tool.CallID == call.Errand }), true
 	}
 	if call.Caller != "" {
 		errands = only(t.errands, func(e *errand) bool { return e.call.Agent == call.Caller && !e.answered() })

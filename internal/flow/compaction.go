@@ -9,12 +9,13 @@ import (
 
 // compaction returns the crossing from a thread to itself, if that edge is declared and the call has dropped history.
 func (t *Tracker) compaction(th *thread, call *arrival) []*Crossing {
-	if call.before == nil || !t.spells(th.agent, th.agent) {
+	// With no edge declared, all that the record states are of interest.
+	if isAskedFor := t.spells(th.agent, th.agent) || call.Compacted && len(t.Declared) == 0; call.before == nil || !isAskedFor {
 		return nil
 	}
 	// One call with the thread's prompt and without its history may turn out to have been a side question.
 	side := th.cut
-	if side != nil && (side.Receiver != th.visit.Visit || len(th.visit.Calls) > 1) {
+	if side != nil && (call.API == traces.Transcript || side.Receiver != th.visit.Visit || len(th.visit.Calls) > 1) {
 		side = nil
 	}
 	if side != nil && call.extends(side.SentBy) {
@@ -80,6 +81,9 @@ func (g *Graph) Retracted(edge traces.Edge) (retracted []bool) {
 // compacts reports whether the call lacks some of the history that the one before it had.
 // A prompt may change, reasoning is often left out, and a last line such as a clock is not history.
 func (a *arrival) compacts() bool {
+	if a.API == traces.Transcript {
+		return a.Compacted
+	}
 	if a.Opaque || a.before.Opaque {
 		return a.Opaque && !a.before.Opaque
 	}

@@ -46,6 +46,9 @@ func Read(t *traces.Trial, team Team) *Graph {
 	g.Crossings = only(g.finish(), func(c *Crossing) bool { return !direct[c.Edge] })
 	var handover []traces.Message
 	for _, h := range t.Handoffs {
+		if g.Cross(h); h.ByRole && !g.spells(h.From, h.To) {
+			continue
+		}
 		h = g.withVisits(h, calls[h.From], calls[h.To])
 		if h.Via == traces.ViaEpisode {
 			if h.Held == nil {

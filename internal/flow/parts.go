@@ -75,7 +75,7 @@ func partKey(p traces.Part) string {
 	if p.Kind == traces.ToolCall {
 		return spacing.Replace(p.Text)
 	}
-	return p.Media + p.Text
+	return p.Media + p.Digest + p.Text
 }
 
 // PartsOf returns the set of the messages' parts.

@@ -42,6 +42,11 @@ type Tracker struct {
 	known  []string
 	// starters are the tools that have been seen to start an agent.
 	starters map[string]bool
+
+	// The user's turns are read from hearings when first needed. Those that handoffs gave stand in where there are none.
+	hearings     []hearing
+	turns, given []userTurn
+	crossed      bool
 }
 
 // Add places a call. Its End and Output may be filled in later, once it has been answered.
@@ -133,6 +138,7 @@ func (t *Tracker) enter(next *arrival, p placement) []*Crossing {
 	for _, c := range crossings {
 		c.arrive(v, next)
 	}
+	t.listen(th, next, crossings)
 	return crossings
 }
 

@@ -46,7 +46,8 @@ func stranger(e *errand, known []string) []string {
 // The edge is the one that it is for, where its words or its earlier calls tell.
 func (g *Graph) Undelivered() (tool string, along traces.Edge) {
 	for _, e := range g.errands {
-		if len(e.takers) > 0 || e.message != nil || !g.delegates(e) {
+		// A transcript shows which calls were refused, and its reader says what it lacks.
+		if len(e.takers) > 0 || e.message != nil || e.call.API == traces.Transcript || !g.delegates(e) {
 			continue
 		}
 		wentDirectly := func(h traces.Handoff) bool { return !h.At.Before(e.call.End) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/internal/text/redact"
@@ -15,14 +16,11 @@ import (
 func Redacted(t *traces.Trial, r redact.Redactor, items []contract.Item) *traces.Trial {
 	r = r.ForTrial(t.Number)
 	values := r.Values(t.Values) // first, so that all arms of a trial give them the same stand-ins
-	var sought map[string]traces.Sought
+	sought := map[string]traces.Sought{}
 	var pairs []itemPair
 	for _, item := range items {
 		clean := withStandIns(item, r)
 		if clean.Words() != item.Words() {
-			if sought == nil {
-				sought = map[string]traces.Sought{}
-			}
 			sought[item.Name] = traces.Sought{Claim: clean.Claim, Match: clean.Match, Equals: string(clean.Equals)}
 		}
 		item, _ = item.Fill(t.Values)
@@ -31,14 +29,35 @@ func Redacted(t *traces.Trial, r redact.Redactor, items []contract.Item) *traces
 	}
 	record := r.Trial(t, func(before, after string) string {
 		for _, p := range pairs {
-			if (p.differ || before != after) && p.hidden(before, after) {
+			if p.raw.Every == "" && (p.differ || before != after) && p.hidden(before, after) {
 				return p.raw.Words()
+			}
+			if p.raw.Every != "" && before != after {
+				addStandIns(sought, p, r, before, after)
 			}
 		}
 		return ""
 	})
-	record.Sought = sought
+	if record.Sought = nil; len(sought) > 0 {
+		record.Sought = sought
+	}
 	return record
+}
+
+// addStandIns notes what has become of each value of an item with `every` that redaction took from a text.
+func addStandIns(sought map[string]traces.Sought, p itemPair, r redact.Redactor, before, after string) {
+	for _, value := range p.raw.Each(context.Background(), []traces.Message{traces.Say(traces.User, before)}) {
+		if strings.Contains(after, value.Value) {
+			continue
+		}
+		phrases := []string{r.Text(value.Value)}
+		if !strings.Contains(after, phrases[0]) { // it went with the words around it
+			phrases = redact.StandIns(after)
+		}
+		all := slices.Concat(sought[p.raw.Name].Match, phrases)
+		slices.Sort(all)
+		sought[p.raw.Name] = traces.Sought{Claim: p.clean.Claim, Match: slices.Compact(all)}
+	}
 }
 
 func withStandIns(item contract.Item, r redact.Redactor) contract.Item {

@@ -36,7 +36,7 @@ func callOf(s *span) *traces.Call {
 	}
 	call := &traces.Call{
 		Agent: agentOf(s), Start: at(s.start), End: at(s.end), Error: s.failure,
-		Model: a.first("gen_ai.request.model", "llm.model_name", "ai.model.id"),
+		Model: a.first("gen_ai.request.model", "llm.model_name", "ai.model.id", "langfuse.observation.model.name"),
 		InputTokens: a.number("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens",
 			"llm.token_count.prompt", "ai.usage.inputTokens", "ai.usage.promptTokens"),
 		OutputTokens: a.number("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens",

@@ -146,7 +146,7 @@ func TestBadLines(t *testing.T) {
 		"first":     {"oops\n" + good + "\n" + other, "1 bad line: %s:1: not valid JSON"},
 		"cut first": {`{"resourceSpans":[{"a":` + "\n" + good + "\n" + other, "1 bad line: %s:1: not valid JSON"},
 		"middle":    {good + "\n{\"resourceSpans\":[{\n\n{\"x\": \"cut\n" + other, "2 bad lines: %s:2: not valid JSON"},
-		"last":      {good + "\n" + other + "\n{\"resou", "1 bad line: %s:3: not valid JSON"},
+		"last":      {good + "\n" + other + "\n{\"resou", "1 bad line: %s:3: the last line is not whole"},
 		"foreign":   {good + "\n{\"level\":\"info\"}\n" + other, "1 bad line: %s:2: not a span"},
 		"latin-1":   {good + "\n{\"a\":\"\xe9\"}\n" + other, "1 bad line: %s:2: not UTF-8"},
 		"element":   {"[\n" + good + ",\n{\"a\": oops},\n" + other + "\n]", "1 bad line: %s:3: not valid JSON"},

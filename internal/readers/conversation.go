@@ -29,8 +29,11 @@ type conversation struct {
 	gap    bool
 }
 
-// logTrial puts the turns a millisecond apart. A log's own times, where it has any, are too coarse to order it.
+// logTrial puts the turns a millisecond apart: by their times if all have one, and otherwise as they stand.
 func logTrial(spans []*span) *traces.Trial {
+	if !slices.ContainsFunc(spans, func(s *span) bool { return s.start == 0 }) {
+		slices.SortStableFunc(spans, func(a, b *span) int { return cmp.Compare(a.start, b.start) })
+	}
 	t := &traces.Trial{Arm: traces.Observed, Values: logValues(spans), Start: at(0), End: at(int64(len(spans)) * 1e6)}
 	c := conversation{trial: t, held: map[string][]traces.Message{}}
 	speaker, lastSpoke := "", map[string]int{}
@@ -94,6 +97,11 @@ func isNobodysTurn(s *span) bool {
 	return s.attrs["to"] == "" && (role == traces.Tool || namelessSystem)
 }
 
+// isBareRole reports whether a turn is a model's, and does not say whose.
+func isBareRole(s *span) bool {
+	return s.name == s.attrs["role"] && roleOf(s.name, "") == traces.Assistant
+}
+
 func (c *conversation) remember(speaker string, m traces.Message) {
 	if c.held[speaker] != nil {
 		c.held[speaker] = append(c.held[speaker], m)
@@ -118,7 +126,7 @@ func (c *conversation) changeSpeaker(from string, next turn) {
 		}
 	}
 	h := logged(traces.Edge{From: from, To: next.name}, next.at.Add(-time.Microsecond), messages)
-	h.Held = slices.Clip(c.held[from])
+	h.Held, h.ByRole = slices.Clip(c.held[from]), isBareRole(c.spoken[0].span) || isBareRole(next.span)
 	if c.gap {
 		h.Incomplete = cmp.Or(h.Incomplete, damagedRun)
 	}

@@ -37,14 +37,41 @@ type file struct {
 	shared  attrs // what the record around it says of every span
 	logs    int   // counts the chat logs that have begun
 	gap     bool  // something was skipped since the last message
+	limit   error // that the file is past
+
+	// turns counts the records that are messages of a log, and strangers those of a shape that is not known, such as shape.
+	turns, strangers int
+	shape            string
+	isTranscript     bool
+	rollout          *rollout
 }
 
 func (s *Set) read(ctx context.Context, name string, r io.Reader) error {
 	f := &file{Set: s, ctx: ctx, name: name, number: len(s.files)}
 	s.files = append(s.files, name)
-	why := f.readContainer(r)
+	traces, loneRows := len(s.index.traces), s.notes.loneRows
+	why := f.readContainer(&counter{Reader: r, check: func(more int) error {
+		if s.Progress != nil {
+			s.Progress(more)
+		}
+		return nil
+	}})
+	if errors.As(why, new(limitError)) {
+		f.limit = why
+	}
+	if f.limit != nil {
+		return fmt.Errorf("%s:%d: %w", name, max(f.line, 1), f.limit)
+	}
 	if err := cmp.Or(s.spool.err, ctx.Err()); err != nil {
 		return err
+	}
+	// Almost any format has a few records that could be a chat's messages.
+	if f.turns == f.records && f.strangers > f.turns {
+		for i := range s.index.traces[traces:] {
+			s.index.traces[traces+i].telling = false
+		}
+		s.notes.loneRows = loneRows
+		return notTrace{name, "it has " + f.shape + ", which is no span, message or handoff that fumble knows"}
 	}
 	// A file that fails before its first record may be no trace at all, unless it plainly ends too soon.
 	failedMidway := why != nil && f.records > 0
@@ -72,16 +99,30 @@ func (s *Set) read(ctx context.Context, name string, r io.Reader) error {
 }
 
 // stopped reports whether there is no point in reading on.
-func (f *file) stopped() bool { return f.spool.err != nil || f.ctx.Err() != nil }
+func (f *file) stopped() bool { return f.spool.err != nil || f.limit != nil || f.ctx.Err() != nil }
 
-func (f *file) readContainer(r io.Reader) error {
-	in := bufio.NewReaderSize(r, headBytes)
+// stranger notes a record of a shape that is not known.
+func (f *file) stranger(record gjson.Result) {
+	if f.strangers++; f.shape == "" {
+		f.shape = shapeOf(record)
+	}
+}
+
+func (f *file) readContainer(packed *counter) error {
+	in := bufio.NewReaderSize(packed, headBytes)
 	if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
 		unpacked, err := gzip.NewReader(in)
 		if err != nil {
 			return err
 		}
-		in = bufio.NewReaderSize(unpacked, headBytes)
+		plain := &counter{Reader: unpacked}
+		plain.check = func(int) error {
+			if plain.bytes > maxValue && plain.bytes > maxRatio*packed.bytes {
+				f.limit = errTooDense
+			}
+			return f.limit
+		}
+		in = bufio.NewReaderSize(plain, headBytes)
 	}
 	head, err := in.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) { // Peek reports an error only once

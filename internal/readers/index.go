@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // An index has a few words for each trace, and joins the traces that share a value to group by.
@@ -26,7 +24,7 @@ type trace struct {
 	// leader is an earlier trace of the same run, or this one.
 	leader int32
 	// keyed says that it has a value to group by, and log that it is a chat log or table.
-	keyed, log bool
+	keyed, log, transcript bool
 	// telling says that it has a call, an agent or a handoff, and damaged that a bad line named it.
 	telling, damaged bool
 	// exported says that fumble made it of one trial, whatever conversation the workflow thinks it is in.
@@ -72,6 +70,8 @@ func (x *index) join(t *trace, value string) {
 func (f *file) add(s *span, resource attrs) {
 	f.records++
 	if s.kind == otherKind {
+		fromMLflow(s)
+		fromLlamaIndex(s)
 		s.kind = kindOf(s)
 	}
 	s.events = slices.DeleteFunc(s.events, func(e event) bool { return !strings.HasPrefix(e.name, "gen_ai.") })
@@ -88,7 +88,7 @@ func (f *file) add(s *span, resource attrs) {
 	}
 	t.telling, t.log = t.telling || s.kind.tells(), s.kind == turnKind
 	t.exported = t.exported || s.kind == trialKind
-	if s.group == "" {
+	if s.group == "" && s.kind != lineKind {
 		s.group = cmp.Or(f.groupValue(s.attrs), f.groupValue(resource), f.groupValue(f.shared))
 	}
 	if f.GroupBy == byFile {
@@ -114,8 +114,7 @@ var conversationKeys = []string{
 func (s *Set) groupValue(a attrs) string {
 	switch {
 	case s.groupsByAttribute():
-		key := gjson.Escape(strings.TrimPrefix(s.GroupBy, "metadata."))
-		return cmp.Or(a[s.GroupBy], plain(gjson.Get(a["metadata"], key)))
+		return cmp.Or(a[s.GroupBy], a.metadata(strings.TrimPrefix(s.GroupBy, "metadata.")))
 	case s.GroupBy != "":
 		return ""
 	}
@@ -125,5 +124,5 @@ func (s *Set) groupValue(a attrs) string {
 			return id
 		}
 	}
-	return plain(gjson.Get(a["metadata"], "thread_id"))
+	return a.metadata("thread_id")
 }

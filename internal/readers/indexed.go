@@ -66,7 +66,7 @@ func indexedMessage(a attrs, role traces.Role) traces.Message {
 	for _, block := range blocks {
 		add(block["message_content.text"])
 		if block["message_content.type"] == "image" {
-			m.Parts = append(m.Parts, traces.Part{Kind: traces.Attachment, Media: "image/*"})
+			m.Parts = append(m.Parts, attachedFile("image/*", block["message_content.image.image.url"], ""))
 		}
 	}
 	if m.Role == traces.Tool || a["tool_call_id"] != "" {

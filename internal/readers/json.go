@@ -1,6 +1,7 @@
 package readers
 
 import (
+	"encoding/json"
 	"strings"
 	"unicode/utf8"
 
@@ -15,8 +16,7 @@ import (
 var window = 8 << 20
 
 const (
-	maxRecord = 256 << 20 // bytes in a single span or chat log
-	maxFrames = 12        // no format has its records deeper than this
+	maxFrames = 12 // no format has its records deeper than this
 
 	notJSON   = "not valid JSON"
 	notRecord = "not a span, message or handoff"
@@ -36,6 +36,8 @@ func (f *file) readJSON(in *input) error {
 			f.take(value, frame{})
 			in.pass(value)
 			inLines = !strings.Contains(value, "\n") && in.peek(1) == "\n"
+		case isTooDeep(value):
+			return errTooDeep
 		case isBadLine(in, inLines):
 			f.skipLine(in)
 			inLines = true
@@ -44,6 +46,11 @@ func (f *file) readJSON(in *input) error {
 		}
 	}
 	return in.failure()
+}
+
+func isTooDeep(value string) bool {
+	err := json.Unmarshal([]byte(value), new(json.RawMessage))
+	return err != nil && strings.Contains(err.Error(), "max depth")
 }
 
 func isBracket(next string) bool { return next == "{" || next == "[" }
@@ -59,12 +66,19 @@ func isBadLine(in *input, inLines bool) bool {
 }
 
 func (f *file) skipLine(in *input) {
-	f.skip(notJSON, "")
+	why := notJSON
+	if line := in.restOfLine(); len(in.peek(len(line)+1)) == len(line) {
+		why = "the last line is not whole, as in a file that is still being written"
+	}
+	f.skip(why, "")
 	f.passLine(in)
 }
 
 // skipBroken passes over what is left of a document, up to a line that opens another.
 func (f *file) skipBroken(in *input) {
+	if f.stopped() {
+		return
+	}
 	f.line = in.line
 	f.skip("the JSON is cut off or broken from here", "")
 	f.cutOff()
@@ -98,7 +112,8 @@ func (f *file) take(value string, around frame) {
 	f.whole = around.depth == 0
 	if !utf8.ValidString(value) {
 		f.skip(textfile.ErrNotText.Error(), value)
-	} else if !f.record(gjson.Parse(around.before + value + around.after)) {
+	} else if record := gjson.Parse(around.before + value + around.after); !f.record(record) {
+		f.stranger(record)
 		f.skip(notRecord, value)
 	}
 }
@@ -179,7 +194,7 @@ func quotesInOrder(value string) bool {
 // takeMembers takes apart the members that hold many records, each framed by the members before it.
 // An object with no such member is one record.
 func (f *file) takeMembers(in *input, around frame) bool {
-	members, split := []string{"{"}, false
+	members, split, size := []string{"{"}, false, 0
 	for !closes(in) && !f.stopped() {
 		key := in.value(window)
 		if in.next() != `"` || !dialect.ValidJSON(key) {
@@ -195,8 +210,11 @@ func (f *file) takeMembers(in *input, around frame) bool {
 			}
 			continue
 		}
-		value := in.value(maxRecord)
-		if !dialect.ValidJSON(value) {
+		value := in.value(maxValue)
+		if size += len(value); size > maxValue || value == "" && len(in.ahead) > maxValue {
+			f.limit = errTooLarge
+		}
+		if !dialect.ValidJSON(value) || f.stopped() {
 			return false
 		}
 		members = append(members, key, ":", value, ",")

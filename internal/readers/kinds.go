@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/fumbleprof/fumble/internal/lazy"
 )
 
 // A kind is what a span stands for, in any convention.
@@ -21,6 +23,7 @@ const (
 	deliveryKind // AutoGen's runtime giving an agent a message
 	logKind
 	turnKind
+	lineKind    // of a coding agent's transcript
 	trialKind   // of fumble's own export
 	handoffKind // likewise
 )
@@ -85,6 +88,12 @@ var placeholders = []string{
 	"invoke_agent", "unknown",
 }
 
+// stepName matches the classes that LangChain builds an agent of. A tracer takes one for an agent if that word is in its name.
+var stepName = lazy.Regexp(`^Runnable|Parser$|<.*>`)
+
+// statesAgent reports whether an attribute names the span's agent, and not just the span's own name.
+func (s *span) statesAgent() bool { return s.attrs.first("gen_ai.agent.name", "agent.name") != "" }
+
 // ownName returns the agent that the span itself names.
 func ownName(s *span) string {
 	a := s.attrs
@@ -93,7 +102,7 @@ func ownName(s *span) string {
 		names = append(names, a["graph.node.name"], a["graph.node.id"], a["traceloop.entity.name"])
 		name := strings.TrimSuffix(strings.TrimPrefix(s.name, "invoke_agent "), ".agent")
 		// Vercel names the span after the model.
-		if name != a["gen_ai.request.model"] && a.first("gen_ai.agent.name", "agent.name") == "" {
+		if name != a["gen_ai.request.model"] && !s.statesAgent() && !stepName().MatchString(name) {
 			names = append(names, name)
 		}
 	}
@@ -126,11 +135,8 @@ var modelNodes = []string{"agent", "model", "model_request", "call_model", "gene
 
 // graphNode reads LangGraph's path to a call, such as "planner:ID|agent:ID".
 func graphNode(s *span) string {
-	lookup := func(key string) string {
-		return cmp.Or(s.attrs["traceloop.association.properties."+key], gjson.Get(s.attrs["metadata"], key).Str)
-	}
-	path := cmp.Or(lookup("langgraph_checkpoint_ns"), lookup("langgraph_node"))
-	if name := lookup("lc_agent_name"); name != "" || path == "" {
+	path := cmp.Or(s.attrs.metadata("langgraph_checkpoint_ns"), s.attrs.metadata("langgraph_node"))
+	if name := s.attrs.metadata("lc_agent_name"); name != "" || path == "" {
 		return name
 	}
 	var nodes []string

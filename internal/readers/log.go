@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/wire/parler"
 )
 
@@ -17,7 +18,10 @@ var (
 	speakerKeys  = []string{"from", "sender", "speaker", "name", "source", "agent", "author", "role"}
 	receiverKeys = []string{"to", "receiver", "recipient"}
 	textKeys     = []string{"message", "content", "text", "parts"}
-	trialKeys    = []string{"trial", "trial_id", "run", "run_id", "conversation_id", "session_id", "room"}
+	// eventKeys mark a record of what a program did, which may have a source and a message too.
+	eventKeys = []string{"action", "observation", "event", "event_type", "level", "levelname", "severity", "logger", "run_type", "span_id"}
+	timeKeys  = []string{"timestamp", "time", "created_at", "ts"}
+	trialKeys = []string{"trial", "trial_id", "run", "run_id", "conversation_id", "session_id", "room"}
 )
 
 const (
@@ -46,6 +50,7 @@ func readLog(f *file, o fields) bool {
 		}
 	}
 	for ; known > 0 && unknown > 0; unknown-- {
+		f.stranger(messages)
 		f.skip("a message of the log has no speaker or no content", "")
 	}
 	return known > 0
@@ -66,11 +71,13 @@ func (f *file) turn(written fields, label string, around fields) bool {
 	says := hasText || typed || o["tool_calls"].Exists()
 	blankReceiver := to == "" && o["from"].Exists() && o["to"].Exists()
 	lacksReceiver := blankReceiver && !typed
-	if from == "" || !says || lacksReceiver {
+	role := cmp.Or(o.text("role"), string(roleOf(strings.TrimSuffix(o["type"].Str, "Message"), "")))
+	if from == "" || !says || lacksReceiver || to == "" && !typed && !isSpeech(o, from, role) {
 		return false
 	}
-	s := &span{kind: turnKind, name: from, trace: label, attrs: attrs{
-		"to": to, "role": o.text("role"), "message": body.Raw, "tool_calls": o["tool_calls"].Raw,
+	f.turns++
+	s := &span{kind: turnKind, name: from, trace: label, start: instant(o.first(timeKeys...)), attrs: attrs{
+		"to": to, "role": role, "message": body.Raw, "tool_calls": o["tool_calls"].Raw,
 		"sent": o["sent"].Raw, "held": o["held"].Raw,
 	}}
 	if id := o.text(trialKeys...); id != "" && label == "" {
@@ -98,6 +105,18 @@ func (f *file) turn(written fields, label string, around fields) bool {
 	}
 	f.add(s, nil)
 	return true
+}
+
+var (
+	// saidType matches what chat frameworks call a message, and AutoGen an agent's own event.
+	saidType = lazy.Regexp(`(?i:^$|message|text|chat|turn)|Event$`)
+	fileName = lazy.Regexp(`://|^/|\.[a-z]{2,5}$`)
+)
+
+// isSpeech tells a chat's message from an event, a line of a program's log, or a passage of a document.
+func isSpeech(o fields, from, role string) bool {
+	namesSpeaker := role != "" || o.has("from", "sender", "speaker")
+	return namesSpeaker || !o.has(eventKeys...) && saidType().MatchString(o["type"].Str) && !fileName().MatchString(from)
 }
 
 // nameIn returns the first of the members that names someone, itself or as {name, id}.

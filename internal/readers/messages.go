@@ -179,7 +179,25 @@ func toolResultOf(o fields) traces.Part {
 
 func attachment(o fields, otherwise string) traces.Part {
 	media := cmp.Or(o.text("mime_type", "mimeType", "mediaType"), o["source"].Get("media_type").Str, otherwise)
-	return traces.Attached(media)
+	link := cmp.Or(o["image_url"].Get("url").Str, o["source"].Get("url").Str, o.first("image_url", "image", "url", "uri", "file_uri", "fileUri").Str)
+	encoded := cmp.Or(o["source"].Get("data").Str, o.first("data", "content").Str)
+	return attachedFile(media, link, encoded)
+}
+
+// attachedFile is for a recorder's copy of an attachment, which may be cut or stored apart. Only whole base64 or a web address tells which it is.
+func attachedFile(media, link, encoded string) traces.Part {
+	if _, data, isInline := strings.Cut(link, ";base64,"); isInline {
+		encoded = data
+	}
+	if len(encoded)%4 != 0 {
+		encoded = ""
+	}
+	if !strings.Contains(link, "://") {
+		link = ""
+	}
+	part := traces.Attached(media)
+	part.Digest = dialect.KnownBy(dialect.Attachment(media, encoded, ""), link)[0].Digest
+	return part
 }
 
 var printedCall = lazy.Regexp(`(?s)^ResponseFunctionToolCall\(` +

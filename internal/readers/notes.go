@@ -16,6 +16,8 @@ type notes struct {
 	loneRows   int      // handoffs that name no trial
 	ungrouped  int      // traces without the attribute to group by
 	repeated   int      // spans
+	strays     int      // subagents that nothing started
+	roles      int      // logs with a speaker that is known only by its role
 	altered    int      // trials that fumble itself injected or guarded
 }
 
@@ -63,6 +65,8 @@ func (s *Set) Warnings() []string {
 		"the intervals are too narrow. Add a column `trial`", counted(n.loneRows, "handoff"))
 	add(n.ungrouped, "%s had no %s; each is taken as one trial", counted(n.ungrouped, "trace"), s.GroupBy)
 	add(n.repeated, "%s came twice and counted once", counted(n.repeated, "span"))
+	add(n.strays, "left out %s that no Task, Agent or spawn_agent call in these files started; audit the whole session's folder", counted(n.strays, "subagent"))
+	add(n.roles, "%s had messages with no name but the role \"assistant\", which is no agent; give each a `name`, or declare its edges", counted(n.roles, "log"))
 	add(n.altered, "left out %s that fumble itself had injected or guarded", counted(n.altered, "trial"))
 	return warnings
 }

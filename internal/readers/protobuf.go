@@ -37,7 +37,9 @@ func (f *file) readProtobuf(in *bufio.Reader, framed bool) error {
 		}
 		f.line++
 		request, err := nextRequest(in, framed)
-		if err != nil {
+		if errors.As(err, new(limitError)) {
+			return err
+		} else if err != nil {
 			return errors.New("the protobuf is cut off or broken")
 		}
 		if text, err := otlpJSON(request); err != nil || !f.record(gjson.ParseBytes(text)) {
@@ -66,7 +68,10 @@ func nextRequest(in *bufio.Reader, framed bool) ([]byte, error) {
 		}
 		request.Write(binary.AppendUvarint([]byte{tag}, size))
 	}
-	_, err := io.CopyN(&request, in, int64(min(size, 1<<31)))
+	_, err := io.CopyN(&request, in, int64(min(size, maxValue+1)))
+	if err == nil && size > maxValue {
+		return nil, errTooLarge
+	}
 	return request.Bytes(), err
 }
 

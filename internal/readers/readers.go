@@ -6,13 +6,15 @@
 // The first pass goes from bytes (file.go, protobuf.go) to JSON values (json.go), and from
 // there to one of the readers that records.go lists. A new format is a file with one such
 // function, and a line in that list. The second pass groups traces into runs (trials.go), and
-// turns spans into calls (spans.go, call.go) or a log's turns into handoffs (conversation.go).
+// turns spans into calls (spans.go, call.go), a coding agent's lines into calls (lines.go, transcript.go),
+// or a log's turns into handoffs (conversation.go).
 //
 // A recorder can fake a loss by leaving text out. Wherever there is a sign of that (doubt.go),
 // or a bad line held part of a run, the record is marked incomplete, and can show no loss.
 package readers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +22,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -36,6 +39,8 @@ type Options struct {
 	GroupBy string
 	// Stdin is read for the path "-".
 	Stdin io.Reader
+	// Progress is told how many more bytes have been read.
+	Progress func(bytes int)
 }
 
 // A Set is the content of some files. It may hold a temporary file until it is closed.
@@ -46,6 +51,8 @@ type Set struct {
 	spool spool
 	index index
 	notes notes
+	// wanted are the files of subagents that a transcript names, each as a folder and a pattern. It is nil within a folder.
+	wanted map[[2]string]bool
 }
 
 // Open reads files, folders and "-". Every error but a full disk is the user's to mend.
@@ -78,15 +85,48 @@ func (s *Set) readPaths(ctx context.Context, paths []string) error {
 		} else if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
 			err = s.readFolder(ctx, path)
 		} else {
-			err = s.readFile(ctx, path)
+			err = s.readWithChildren(ctx, path)
 		}
 		if errors.As(err, new(notTrace)) {
-			return fmt.Errorf("%w. fumble reads:\n%s", err, Formats())
+			return fmt.Errorf("%w. fumble reads:\n%s\n%s", err, Formats(), howToConvert)
 		} else if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+const howToConvert = `To convert anything else, write a line for each handoff: {"trial": 1, "from": "planner", "to": "builder", "message": "..."}`
+
+// readWithChildren reads a file, and those that belong to it if it is a transcript.
+func (s *Set) readWithChildren(ctx context.Context, path string) error {
+	s.wanted = map[[2]string]bool{}
+	defer func() { s.wanted = nil }()
+	err := s.readFile(ctx, path)
+	for err == nil && len(s.wanted) > 0 {
+		var paths []string
+		for where := range s.wanted {
+			names, _ := fs.Glob(os.DirFS(where[0]), where[1]) // an id that makes no pattern names no file
+			for _, name := range names {
+				paths = append(paths, filepath.Join(where[0], name))
+			}
+		}
+		clear(s.wanted)
+		for _, path := range slices.Sorted(slices.Values(paths)) {
+			if failure := s.readFile(ctx, path); !errors.As(failure, new(notTrace)) {
+				err = cmp.Or(err, failure)
+			}
+		}
+	}
+	return err
+}
+
+func (s *Set) want(dir string, patterns ...string) {
+	for _, pattern := range patterns {
+		if s.wanted != nil {
+			s.wanted[[2]string{dir, pattern}] = true
+		}
+	}
 }
 
 // A notTrace error is about a file in which nothing could be read.
@@ -96,6 +136,7 @@ func (e notTrace) Error() string { return e.name + " is not a trace: " + e.why }
 
 // readFolder passes over hidden files, and counts the others that are no trace.
 func (s *Set) readFolder(ctx context.Context, dir string) error {
+	var refusal error
 	found := false
 	// The trailing separator makes the walk follow a link to a folder.
 	top := filepath.Clean(dir) + string(filepath.Separator)
@@ -113,13 +154,18 @@ func (s *Set) readFolder(ctx context.Context, dir string) error {
 		err = s.readFile(ctx, path)
 		if errors.As(err, new(notTrace)) {
 			s.notes.otherFiles.add(path)
+			refusal = cmp.Or(refusal, err)
 			return nil
 		}
 		found = true
 		return err
 	})
 	if err == nil && !found {
-		return notTrace{dir, "no file in the folder is in a known format"}
+		why := "no file in the folder is in a known format"
+		if refusal != nil {
+			why += ". The first, " + strings.Replace(refusal.Error(), " is not a trace:", ":", 1)
+		}
+		return notTrace{dir, why}
 	}
 	return err
 }
@@ -138,7 +184,11 @@ func (s *Set) readFile(ctx context.Context, path string) error {
 		return err
 	}
 	defer f.Close()
-	err = s.read(ctx, path, f)
+	var content io.Reader = f
+	if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+		content = io.LimitReader(f, info.Size()) // it may still be growing
+	}
+	err = s.read(ctx, path, content)
 	s.seen[place] = err == nil
 	return err
 }

@@ -1,6 +1,7 @@
 package readers
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,11 +22,16 @@ type reader struct {
 func readers() []reader {
 	return []reader{
 		{"Tempo", otlpLists, readOTLP},
+		{"", nil, readClaudeCode},
+		{"", nil, readCodex},
+		{"MLflow", nil, readMLflow},
+		{"Phoenix", nil, readPhoenix},
 		{"Jaeger", []string{"spans"}, readJaeger},
 		{"Langfuse", []string{"observations"}, readLangfuse},
 		{"OpenAI Agents SDK", nil, readAgentsSDK},
 		{"", []string{"spans"}, readFlatSpans},
 		{"", nil, readLog},
+		{"", nil, readClaudeCodeNotes},
 		{"", envelopes, readEnvelope},
 	}
 }
@@ -39,7 +45,8 @@ func Formats() string {
 		}
 	}
 	last := len(vendors) - 1
-	return `  OTLP spans and log records, as JSON, JSON Lines or protobuf
+	return `  Claude Code transcripts and Codex rollouts
+  OTLP spans and log records, as JSON, JSON Lines or protobuf
   ` + strings.Join(vendors[:last], ", ") + " and " + vendors[last] + ` exports
   a flat list of spans, each with trace_id, span_id and attributes
   a chat log: a list of messages, each with a name or role, and content
@@ -49,6 +56,25 @@ func Formats() string {
 
 func holdsRecords(key string) bool {
 	return slices.ContainsFunc(readers(), func(r reader) bool { return slices.Contains(r.lists, key) })
+}
+
+// shapeOf says what a value looks like, by its members' names alone.
+func shapeOf(value gjson.Result) string {
+	const most = 8
+	what := "an object"
+	if value.IsArray() {
+		what, value = "a list of objects", value.Get("0")
+	}
+	var names []string
+	for _, name := range value.Get("@keys").Array() {
+		if len(names) < most && name.Type == gjson.String {
+			names = append(names, fmt.Sprintf("%.24q", name.Str))
+		}
+	}
+	if names == nil {
+		return "JSON with no record in it"
+	}
+	return what + " with " + strings.Join(names, ", ")
 }
 
 // record reads one JSON value, whose shape tells its format. It reports whether it knew the shape.
@@ -78,6 +104,7 @@ func (f *file) list(list gjson.Result) bool {
 	}
 	if known > 0 {
 		for _, text := range unknown {
+			f.stranger(gjson.Parse(text))
 			f.skip("an element of the list is "+notRecord, text)
 		}
 	}

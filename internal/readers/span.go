@@ -55,6 +55,20 @@ func (a attrs) number(keys ...string) int {
 	return int(n)
 }
 
+func (a attrs) setNumber(key string, n int64) { a[key] = strconv.FormatInt(n, 10) }
+
+// metadata returns a value that a framework gave its tracer, wherever that has put it.
+func (a attrs) metadata(key string) string {
+	value := a.first("traceloop.association.properties."+key, "langfuse.observation.metadata."+key)
+	if all := a["metadata"]; value == "" && all != "" {
+		value = plain(gjson.Get(all, gjson.Escape(key)))
+	}
+	if strings.HasPrefix(value, `"`) { // Langfuse writes each as JSON
+		return gjson.Parse(value).Str
+	}
+	return value
+}
+
 // fields are an object's members. Reading them once is cheaper than searching the text for each.
 type fields map[string]gjson.Result
 

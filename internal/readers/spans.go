@@ -2,6 +2,7 @@ package readers
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,11 +15,19 @@ import (
 // spanTrial reads one run's spans.
 func spanTrial(spans []*span) *traces.Trial {
 	spans = slices.Clone(spans)
-	slices.SortStableFunc(spans, func(a, b *span) int { return cmp.Compare(a.start, b.start) })
+	slices.SortStableFunc(spans, func(a, b *span) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), a.depth()-b.depth(), cmp.Compare(a.end, b.end), strings.Compare(a.id, b.id))
+	})
 	t := &traces.Trial{Arm: traces.Observed, Calls: modelCalls(spans)}
 	called := len(t.Calls) > 0
 	traced := aboveModelSpans(spans)
 	t.Calls = append(t.Calls, standIns(spans, traced, startsOf(t.Calls))...)
+	if !breakTies(t.Calls) {
+		t.Unread = append(t.Unread, "the order of calls that have the same time or none")
+		for _, call := range t.Calls {
+			call.Incomplete = cmp.Or(call.Incomplete, "the spans' times do not put the calls in order; record finer ones")
+		}
+	}
 	putInOrder(t.Calls)
 	starts := startsOf(t.Calls)
 	for _, s := range spans {
@@ -50,6 +59,13 @@ func spanTrial(spans []*span) *traces.Trial {
 	return t
 }
 
+func (s *span) depth() (n int) {
+	for up := s.parent; up != nil; up = up.parent {
+		n++
+	}
+	return n
+}
+
 func at(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
 
 // modelCalls returns a call for each request to a model, though several nested spans may record it.
@@ -59,6 +75,13 @@ func modelCalls(spans []*span) []*traces.Call {
 		if s.kind == modelKind {
 			calls[s] = callOf(s)
 		}
+	}
+	// A span with neither messages nor a count of tokens, beside those that have them, only prepares a call.
+	if slices.ContainsFunc(spans, func(s *span) bool { return calls[s] != nil && listsMessages(s) }) {
+		maps.DeleteFunc(calls, func(s *span, call *traces.Call) bool {
+			hasOwnInput := s.attrs["input.value"] != "" && !strings.Contains(s.attrs["input.value"], redacted)
+			return hasOwnInput && !listsMessages(s) && call.InputTokens+call.OutputTokens == 0 && call.Error == "" && s.dropped == 0
+		})
 	}
 	// ADK's span of a call stays open while the tools and agents that it asked for run.
 	for _, s := range spans {
@@ -94,6 +117,10 @@ func modelCalls(spans []*span) []*traces.Call {
 	return all
 }
 
+func listsMessages(s *span) bool {
+	return s.attrs.first("llm.input_messages.0.message.role", "llm.output_messages.0.message.role", "llm.prompts", "llm.prompts.0") != ""
+}
+
 func enclosing(s *span, kinds ...kind) *span {
 	for s != nil && !slices.Contains(kinds, s.kind) {
 		s = s.parent
@@ -117,29 +144,6 @@ func enclosingCall(s *span) *span {
 func better(a, b *traces.Call) bool {
 	onlyWhole := a.Incomplete == "" && b.Incomplete != ""
 	return onlyWhole || len(a.Context) > 0 && len(b.Context) == 0
-}
-
-// putInOrder sorts and numbers calls, and mends what coarse or missing clocks do to them.
-func putInOrder(calls []*traces.Call) {
-	slices.SortStableFunc(calls, func(a, b *traces.Call) int { return a.Start.Compare(b.Start) })
-	for i, call := range calls {
-		call.Seq = i + 1
-		if i > 0 {
-			before := calls[i-1]
-			// JavaScript cuts a start to the millisecond, so a call can seem to begin before the last one ended.
-			overlap := before.End.Sub(call.Start)
-			cutShort := overlap > 0 && overlap < time.Millisecond && call.Start.Nanosecond()%1e6 == 0
-			if cutShort && call.Start.After(before.Start) {
-				before.End = call.Start
-			}
-			if !call.Start.After(before.Start) {
-				call.Start = before.Start.Add(1)
-			}
-		}
-		if call.End.Before(call.Start) {
-			call.End = call.Start
-		}
-	}
 }
 
 const noModelSpan = "the trace has the agent's span but none of its model calls; instrument the model client too"
@@ -186,7 +190,10 @@ func standIns(spans []*span, traced map[*span]bool, called starts) []*traces.Cal
 			continue
 		}
 		name, start, end := ownName(s), at(s.start), at(s.end)
-		if name == "" || called.between(name, start, end) || called.between("", start, end) {
+		// Inside an agent whose calls are traced, a span that makes none is a step, unless a tool ran it or it says otherwise.
+		around := enclosing(s.parent, agentKind, toolKind)
+		isStep := around != nil && around.kind == agentKind && traced[around] && !s.statesAgent()
+		if name == "" || isStep || called.between(name, start, end) || called.between("", start, end) {
 			continue
 		}
 		call := callOf(s)

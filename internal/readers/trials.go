@@ -58,7 +58,7 @@ func (s *Set) runs() ([]run, error) {
 	all := s.index.traces
 	loose := make([]run, len(s.files))
 	for _, t := range all {
-		grouped := t.keyed || t.log || t.exported
+		grouped := t.keyed || t.log || t.transcript || t.exported
 		if t.telling && !grouped {
 			loose[t.file] = append(loose[t.file], t.number)
 		}
@@ -136,7 +136,10 @@ func (s *Set) load(r run) ([]*span, error) {
 			spans, where = append(spans, one), previous
 		}
 		slices.Reverse(spans)
-		all = append(all, s.link(spans)...)
+		if !s.index.traces[n].transcript {
+			spans = s.link(spans)
+		}
+		all = append(all, spans...)
 	}
 	return all, nil
 }
@@ -221,9 +224,15 @@ const damagedRun = "a bad line held part of this run; mend the line that the war
 func (s *Set) trial(r run, spans []*span) *traces.Trial {
 	first := s.index.traces[r[0]]
 	var t *traces.Trial
-	if first.log {
+	switch {
+	case first.log:
 		t = logTrial(spans)
-	} else {
+		s.notes.roles += oneIf(slices.ContainsFunc(t.Handoffs, func(h traces.Handoff) bool { return h.ByRole }))
+	case first.transcript:
+		var strays int
+		t, strays = transcriptTrial(spans)
+		s.notes.strays += strays
+	default:
 		t = spanTrial(spans)
 	}
 	if t.Arm != traces.Observed {
@@ -238,7 +247,9 @@ func (s *Set) trial(r run, spans []*span) *traces.Trial {
 			call.Incomplete = cmp.Or(call.Incomplete, damagedRun)
 		}
 	}
-	t.Source = s.files[first.file]
+	if t.Source = s.files[first.file]; first.transcript {
+		return t
+	}
 	if i := slices.IndexFunc(spans, func(s *span) bool { return s.group != "" }); i >= 0 {
 		t.Source += fmt.Sprintf(" (%s)", spans[i].group)
 	} else if len(r) == 1 && spans[0].trace != "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/fumbleprof/fumble/internal/judge"
 	"github.com/fumbleprof/fumble/internal/plan"
 	"github.com/fumbleprof/fumble/internal/score"
+	"github.com/fumbleprof/fumble/internal/text/redact"
 	"github.com/fumbleprof/fumble/internal/trial"
 	"github.com/fumbleprof/fumble/traces"
 )
@@ -76,13 +77,14 @@ func (r *Live) inject(observed *score.Scored) trial.Intervention {
 		return nil
 	}
 	injector := &inject.Injector{Edge: h.Edge, Fault: s.Damage, Scope: inject.Scope(s.Scope), Judge: s.Rules, Seed: observed.Trial.Seed}
-	for _, item := range r.required(h.Edge, observed.Trial.Number) {
-		if item.Name == target.Item {
-			injector.Item = item
-		} else {
-			injector.Others = append(injector.Others, item)
-		}
+	// A twin loses one of an item's values. The record has a redacted one only as its stand-in, which no live trial holds.
+	all := r.sought(h, observed.Trial.Number)
+	own := slices.DeleteFunc(slices.Clone(all), func(it contract.Item) bool { return it.Name != target.Item || redact.Marked(it.Value) })
+	if len(own) == 0 {
+		return nil
 	}
+	injector.Item = own[int(observed.Trial.Seed)%len(own)]
+	injector.Others = slices.DeleteFunc(all, func(it contract.Item) bool { return it.ID() == injector.Item.ID() })
 	return trial.Inject(injector, observed.Trial, h.Items[item].Late)
 }
 
@@ -92,7 +94,7 @@ func (r *Live) restart(h score.ScoredHandoff, number int) trial.Intervention {
 		return nil
 	}
 	return trial.Restart(h.Edge, func(ctx context.Context, messages []traces.Message) bool {
-		return slices.ContainsFunc(r.required(h.Edge, number), func(item contract.Item) bool {
+		return slices.ContainsFunc(r.sought(h, number), func(item contract.Item) bool {
 			return r.scorer.Rules.Find(ctx, item, messages).Verdict == contract.Present
 		})
 	})
@@ -119,6 +121,29 @@ func (r *Live) required(edge traces.Edge, number int) []contract.Item {
 	return r.scorer.Config.Required(edge, values)
 }
 
+// sought returns the required items, with the values that each with `every` had at an observed handoff.
+func (r *Live) sought(h score.ScoredHandoff, number int) []contract.Item {
+	all := slices.DeleteFunc(r.required(h.Edge, number), func(item contract.Item) bool { return item.Every != "" })
+	for _, si := range h.Items {
+		for _, value := range si.Values {
+			all = append(all, value.Item)
+		}
+	}
+	return all
+}
+
+// requiredNow does so for a handoff as it happens.
+func (r *Live) requiredNow(ctx context.Context, edge traces.Edge, number int, source trial.Source) (all []contract.Item) {
+	for _, item := range r.required(edge, number) {
+		if item.Every == "" {
+			all = append(all, item)
+		} else {
+			all = append(all, item.Each(ctx, source(item.In))...)
+		}
+	}
+	return all
+}
+
 // countVoid gives up an item whose twins keep coming out void. Call it with the lock held.
 func (r *Live) countVoid(twin *score.ScoredTwin) {
 	switch target := (variantTarget{twin.Trial.Variant, r.target(twin.Trial.Number)}); {
@@ -135,12 +160,12 @@ func (r *Live) countVoid(twin *score.ScoredTwin) {
 }
 
 // restore returns each required item that a handoff does not plainly hold, with a claim that its rule accepts.
-func (r *Live) restore(number int) func(context.Context, traces.Handoff) []contract.Item {
-	return func(ctx context.Context, h traces.Handoff) (lacking []contract.Item) {
+func (r *Live) restore(number int) func(context.Context, traces.Handoff, trial.Source) []contract.Item {
+	return func(ctx context.Context, h traces.Handoff, source trial.Source) (lacking []contract.Item) {
 		holds := func(messages []traces.Message, item contract.Item) bool {
 			return r.scorer.Rules.Find(ctx, item, messages).Verdict == contract.Present
 		}
-		for _, item := range r.required(h.Edge, number) {
+		for _, item := range r.requiredNow(ctx, h.Edge, number, source) {
 			if holds(h.Received, item) {
 				continue
 			}
@@ -161,9 +186,9 @@ func (r *Live) restore(number int) func(context.Context, traces.Handoff) []contr
 
 // guard makes the same check as `fumble guard`.
 func (r *Live) guard(observed *score.Scored) trial.Intervention {
-	return trial.Guard(func(ctx context.Context, h traces.Handoff) (checked bool, gaps string) {
+	return trial.Guard(func(ctx context.Context, h traces.Handoff, source trial.Source) (checked bool, gaps string) {
 		edge, chosen := r.scorer.Contract(h.Edge)
-		items := r.required(h.Edge, observed.Trial.Number)
+		items := r.requiredNow(ctx, h.Edge, observed.Trial.Number, source)
 		if !chosen || len(items) == 0 {
 			return false, ""
 		}

@@ -56,7 +56,7 @@ func (r *record) hasOwnCopy(c *flow.Crossing, item contract.Item) bool {
 		c    *flow.Crossing
 		item string
 	}
-	return text.Cached(r.ctx, key{c, item.Name}, func() bool {
+	return text.Cached(r.ctx, key{c, item.ID()}, func() bool {
 		isOwn := func(s traces.Span) bool { return len(r.Rivals(c, c.PartAt(s))) == 0 }
 		return slices.ContainsFunc(c.Delivered(r.Rules.Find(r.ctx, item, c.Received).Spans), isOwn)
 	})

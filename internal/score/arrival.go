@@ -12,9 +12,9 @@ import (
 
 func (r *record) scoreHandoff(c *flow.Crossing) ScoredHandoff {
 	edge, chosen := r.Contract(c.Edge)
-	h := ScoredHandoff{Handoff: c.Handoff, Chosen: chosen, UnseenAuthor: chosen && r.HasUnseenAuthor(c)}
-	for _, item := range r.required(c) {
-		si := r.scoreItem(c, item, edge.WindowVisit)
+	h := ScoredHandoff{Handoff: c.Handoff, Chosen: chosen, UnseenAuthor: chosen && r.HasUnseenAuthor(c), Guesses: r.guess(c)}
+	for _, need := range r.required(c) {
+		si := r.scoreValues(c, need, edge.WindowVisit)
 		h.Items, h.Verdict = append(h.Items, si), h.Verdict.Worse(si.Verdict)
 	}
 	return h
@@ -61,7 +61,7 @@ func (r *record) arrived(c *flow.Crossing, item contract.Item) contract.Finding 
 
 // find never calls an item missing from a record that is known to be incomplete.
 func (r *record) find(item contract.Item, messages []traces.Message, whyIncomplete string) contract.Finding {
-	sought := item.Pattern + strings.Join(item.Match, "\n") + string(item.Equals)
+	sought := item.Value + item.Pattern + strings.Join(item.Match, "\n") + string(item.Equals)
 	if !item.HasRule() {
 		sought = item.Claim
 	}
@@ -152,8 +152,13 @@ func (r *record) survival() map[Arrival]contract.Verdict {
 		}
 		hop++
 		for _, item := range r.config.Items {
-			if filled, empty := item.Fill(r.Trial.Values); empty == nil {
-				verdicts[Arrival{item.Name, hop}] = r.arrived(c, filled).Verdict
+			filled, empty := item.Fill(r.Trial.Values)
+			if empty != nil {
+				continue
+			}
+			for _, value := range r.valuesAt(c, []contract.Item{filled}) {
+				at := Arrival{item.Name, hop}
+				verdicts[at] = verdicts[at].Worse(r.arrived(c, value).Verdict)
 			}
 		}
 	}

@@ -49,7 +49,7 @@ func (r *record) inHistory(c *flow.Crossing, item contract.Item) contract.Verdic
 	if c == nil {
 		return contract.Missing
 	}
-	key := history{item.Name, c}
+	key := history{item.ID(), c}
 	if r.histories[key] == "" {
 		r.histories[key] = r.inHistory(c.Before, item).Better(r.find(item, c.Learned, "").Verdict)
 	}
@@ -78,7 +78,7 @@ func (r *record) heldEarlier(c *flow.Crossing, item contract.Item, verdict contr
 	if holds(c.HeldInVisit()) {
 		return true
 	}
-	kept := r.search(holding{item.Name, c.From, verdict}, func(step *flow.Crossing) bool { return holds(step.KeptBy(c.From)) })
+	kept := r.search(holding{item.ID(), c.From, verdict}, func(step *flow.Crossing) bool { return holds(step.KeptBy(c.From)) })
 	latest, found := first(kept.Nearest(c))
 	return found && c.Remembers(latest)
 }
@@ -86,7 +86,7 @@ func (r *record) heldEarlier(c *flow.Crossing, item contract.Item, verdict contr
 // droppedAt walks back from c to the nearest sender that had the item. An earlier edge may have
 // dropped it too, on a detour from which the work came back to an agent that still held it.
 func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (edge string) {
-	holders := r.search(holding{item: item.Name}, func(step *flow.Crossing) bool {
+	holders := r.search(holding{item: item.ID()}, func(step *flow.Crossing) bool {
 		held, _ := step.HeldInVisit()
 		return r.has(item, held) || r.inHistory(step.Before, item) == contract.Present
 	})

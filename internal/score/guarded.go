@@ -35,7 +35,7 @@ func (r *record) guarded() (all []GuardedHandoff) {
 func (r *record) whatBecameOf(c *flow.Crossing) GuardedHandoff {
 	g := GuardedHandoff{Edge: c.Edge, Truth: contract.Present, Silent: contract.Missing}
 	var notices []contract.Verdict
-	for _, item := range r.config.Required(c.Edge, r.Trial.Values) {
+	for _, item := range r.valuesAt(c, r.config.Required(c.Edge, r.Trial.Values)) {
 		verdict := r.truth(c, item)
 		g.Truth = g.Truth.Worse(verdict)
 		if verdict == contract.Missing {

@@ -49,7 +49,7 @@ func (r *record) reactionsTo(c *flow.Crossing, item contract.Item, allDropped bo
 		return u
 	}
 	edge, _ := r.Contract(c.Edge)
-	key := complaint{item.Name, allDropped, edge.IgnoreUnreadable}
+	key := complaint{item.ID(), allDropped, edge.IgnoreUnreadable}
 	all := r.reactions[key]
 	if all == nil {
 		all = &reactions{unheard: r.utterances().all, stdout: sync.OnceValue(func() utterance { return hear(r.stdout()) })}

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,9 @@ import (
 func (r *record) scoreRestart(observed *record) *ScoredTwin {
 	t, killed := r.Trial, r.Trial.Injection
 	twin := &ScoredTwin{Trial: t, Visits: r.Visits(), Handoff: traces.Handoff{Edge: killed.Edge, At: killed.At}}
-	items := slices.DeleteFunc(r.config.Required(killed.Edge, t.Values), func(item contract.Item) bool { return !r.has(item, killed.Before) })
+	control := cmp.Or(observed.Counterpart(killed.Edge, killed.Before), &flow.Crossing{Handoff: twin.Handoff})
+	items := observed.valuesAt(control, r.config.Required(killed.Edge, t.Values))
+	items = slices.DeleteFunc(items, func(item contract.Item) bool { return !r.has(item, killed.Before) })
 	switch {
 	case killed.At.IsZero():
 		twin.Void, twin.Outage = unreached(t), r.failedForGood()

@@ -19,15 +19,17 @@ import (
 type Scorer struct {
 	*plan.Plan
 	// Rules applies an item's rules, and hands one that has none to the judge of claims.
-	Rules    contract.Rules
-	Judges   judge.Judges
+	Rules  contract.Rules
+	Judges judge.Judges
+	// Guessing has each handoff checked for the user's values, whatever the contract.
+	Guessing bool
 	redactor redact.Redactor
 }
 
 // New returns a scorer with the judges of the plan's config, which the caller is to close.
 func New(p *plan.Plan, note func(format string, args ...any)) (*Scorer, error) {
 	judges, err := judge.New(p.Config, judge.Options{CacheDir: judge.CacheDir(), Note: note})
-	return &Scorer{p, contract.Rules{Claims: judges.Claims}, judges, p.Config.Redactor()}, plan.Usage(err)
+	return &Scorer{Plan: p, Rules: contract.Rules{Claims: judges.Claims}, Judges: judges, redactor: p.Config.Redactor()}, plan.Usage(err)
 }
 
 // A Card is a scored observed trial, to which the arms that repeat it can be added.
@@ -118,12 +120,12 @@ func (s *Scorer) read(ctx context.Context, t *traces.Trial) *record {
 }
 
 // required returns what a crossing had to carry, or nil if its edge is not chosen.
-func (r *record) required(c *flow.Crossing) []contract.Item {
+func (r *record) required(c *flow.Crossing) []requirement {
 	edge, chosen := r.Contract(c.Edge)
 	if !chosen || !r.isUnderContract(c, edge) {
 		return nil
 	}
-	return r.config.Required(c.Edge, r.Trial.Values)
+	return r.requirements(c, r.config.Required(c.Edge, r.Trial.Values))
 }
 
 // isUnderContract applies an edge's `when` and `handoffs: first`.

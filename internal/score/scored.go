@@ -78,6 +78,14 @@ type ScoredHandoff struct {
 	// Verdict is Missing if any item is, else Undecided if any is. It is empty with no item required.
 	Verdict contract.Verdict
 	Items   []ScoredItem
+	// Guesses are the user's values, in an audit with no contract.
+	Guesses []ScoredValue
+}
+
+// A ScoredValue is one value of an item with `every`.
+type ScoredValue struct {
+	Item    contract.Item
+	Verdict contract.Verdict
 }
 
 // A ScoredItem is the verdict on one item at one handoff. Its spans refer to Received.
@@ -93,6 +101,8 @@ type ScoredItem struct {
 	Late bool
 	// NotCarried says that the item is present only because the receiver held it already.
 	NotCarried bool
+	// Values are all those of an item with `every`. Item is then the one that decided.
+	Values []ScoredValue
 }
 
 // A Cause is why an item went missing. Each calls for a different repair.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -47,12 +48,14 @@ func (r *record) outputHolds(names []string) (worst contract.Finding) {
 		if empty != nil {
 			continue
 		}
-		if f := r.find(item, []traces.Message{traces.Say(traces.Assistant, output)}, cut); worst.Verdict.Worse(f.Verdict) != worst.Verdict {
-			worst = f
+		for _, value := range r.valuesAt(&flow.Crossing{Handoff: traces.Handoff{At: r.Trial.End}}, []contract.Item{item}) {
+			if f := r.find(value, []traces.Message{traces.Say(traces.Assistant, output)}, cut); worst.Verdict.Worse(f.Verdict) != worst.Verdict {
+				worst = f
+			}
 		}
 	}
 	if worst.Verdict == "" {
-		return incomplete("the case has none of the columns that `success.requires` uses").over(worst)
+		return incomplete("the trial has none of the columns or values that `success.requires` uses").over(worst)
 	}
 	return worst
 }

@@ -14,12 +14,15 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 	t, injection := r.Trial, r.Trial.Injection
 	twin := &ScoredTwin{Trial: t, Visits: r.Visits()}
 	damaged, control := r.Damaged(injection), observed.Counterpart(injection.Edge, injection.Before)
-	required := r.config.Required(injection.Edge, t.Values)
-	which := slices.IndexFunc(required, func(it contract.Item) bool { return it.Name == injection.Item })
+	var required []contract.Item
+	if control != nil {
+		required = observed.valuesAt(control, r.config.Required(injection.Edge, t.Values))
+	}
+	which := slices.IndexFunc(required, func(it contract.Item) bool { return it.Name == injection.Item && it.Value == injection.Value })
 	switch {
 	case injection.At.IsZero():
 		twin.Void = unreached(t)
-	case damaged == nil || control == nil || which < 0:
+	case damaged == nil || which < 0:
 		twin.Void = "under this config the injected edge or item is not in the trial"
 	default:
 		twin.Handoff, twin.Void = damaged.Handoff, r.void(damaged, control, required, which)

@@ -23,7 +23,7 @@ func (r *record) unread(c *flow.Crossing, item contract.Item, messages []traces.
 	}
 	for _, m := range messages {
 		for _, p := range m.Parts {
-			isOtherFile := item.Attachment != "" && p.Kind == traces.Attachment && p.Media != "*/*"
+			isOtherFile := (item.Attachment != "" || item.Every == contract.Attachments) && p.Kind == traces.Attachment && p.Media != "*/*"
 			if p.Unread != "" && !isOtherFile {
 				return "fumble cannot read " + p.Unread + ifNoneIsThere
 			}

@@ -29,7 +29,7 @@ func (w *watcher) Intervene(call *traces.Call) (action proxy.Action) {
 	var opened []opening
 	for _, c := range w.tracker.Add(call) {
 		if !w.direct[c.Edge] {
-			opened = append(opened, opening{c, w.isUnderContract(c)})
+			opened = append(opened, w.open(c))
 		}
 	}
 	visit, sent := w.tracker.Visit(call), call.Context

@@ -32,7 +32,11 @@ type Intervention interface {
 type opening struct {
 	*flow.Crossing
 	underContract bool
+	source        Source
 }
+
+// A Source returns the messages in which an item with that `in` finds its values, at one handoff.
+type Source func(in string) []traces.Message
 
 // Inject returns the intervention that applies the injector's fault to a twin of the observed trial.
 // With late, it waits in the receiver's visit for the item to come.
@@ -132,12 +136,12 @@ func (in *injection) refusal() error                 { return nil }
 func (in *injection) record(t *traces.Trial)         { t.Injection = in.Record() }
 
 // Guard returns the intervention that checks each handoff on receipt. Check stops one by naming its gaps.
-func Guard(check func(context.Context, traces.Handoff) (checked bool, gaps string)) Intervention {
+func Guard(check func(context.Context, traces.Handoff, Source) (checked bool, gaps string)) Intervention {
 	return &guard{check: check}
 }
 
 type guard struct {
-	check  func(context.Context, traces.Handoff) (checked bool, gaps string)
+	check  func(context.Context, traces.Handoff, Source) (checked bool, gaps string)
 	checks []traces.Check
 	stop   error
 }
@@ -155,7 +159,7 @@ func (g *guard) cross(ctx context.Context, h opening) []traces.Edit {
 	if g.stop != nil || !h.underContract {
 		return nil
 	}
-	checked, gaps := g.check(ctx, h.Handoff)
+	checked, gaps := g.check(ctx, h.Handoff, h.source)
 	if checked {
 		g.checks = append(g.checks, traces.Check{Edge: h.Edge, At: h.At, Stopped: gaps != ""})
 	}

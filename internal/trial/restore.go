@@ -39,7 +39,7 @@ func (w *watcher) restoreCall(call *traces.Call, visit *traces.Visit, opened []o
 		}
 		lacking := h.Handoff
 		lacking.Received = traces.Apply(call.Context, w.restored.edits(visit.Agent, call.Context))
-		claims := w.Restore(w.ctx, lacking)
+		claims := w.Restore(w.ctx, lacking, h.source)
 		at, ok := lastWritable(call.Context, func(p *traces.Part) bool { return h.Parts == nil || h.Parts[p] })
 		if !ok { // nothing came by it
 			at, ok = lastWritable(call.Context, func(*traces.Part) bool { return true })
@@ -69,11 +69,11 @@ func (all restorations) edits(agent string, context []traces.Message) (edits []t
 }
 
 // restoreDirect returns what the receiver of a tap, a remote agent or an episode is to get.
-func (w *watcher) restoreDirect(h traces.Handoff) (received []traces.Message, changed bool) {
+func (w *watcher) restoreDirect(h traces.Handoff, source Source) (received []traces.Message, changed bool) {
 	if !w.restores(h.Edge) {
 		return h.Received, false
 	}
-	claims := w.Restore(w.ctx, h)
+	claims := w.Restore(w.ctx, h, source)
 	if claims == nil {
 		return h.Received, false
 	}

@@ -51,7 +51,7 @@ type Spec struct {
 	// Shares is the reference's run of the same arm, whose replies a variant is served until a request differs.
 	Shares *traces.Trial
 	// Restore returns the items that a handoff on one of the variant's edges lacks, each with the Claim to add.
-	Restore func(context.Context, traces.Handoff) []contract.Item
+	Restore func(context.Context, traces.Handoff, Source) []contract.Item
 	// RepeatsStored says that the observed trial was run by an earlier process.
 	RepeatsStored bool
 	// Cold overrides the config's `warm`.

@@ -125,6 +125,13 @@ func (w *watcher) enter(at place) {
 	w.found = w.runner.answers.times(at.dir)
 }
 
+func (w *watcher) open(c *flow.Crossing) opening {
+	return opening{c, w.isUnderContract(c), func(in string) []traces.Message {
+		source, _ := w.tracker.Source(c, in)
+		return source
+	}}
+}
+
 // isUnderContract applies an edge's `when` and `handoffs: first` to each of its crossings in turn.
 func (w *watcher) isUnderContract(c *flow.Crossing) bool {
 	if next := w.retracted[c.Edge]; len(next) > 0 {
@@ -144,13 +151,17 @@ func (w *watcher) isUnderContract(c *flow.Crossing) bool {
 func (w *watcher) cross(h traces.Handoff) (received []traces.Message, changed bool, refusal error) {
 	w.session.Do(func(now time.Time) {
 		h.At = now
-		isDue := w.Intervention != nil || w.Restore != nil
-		underContract := isDue && w.isUnderContract(&flow.Crossing{Handoff: h})
-		if underContract {
-			h.Received, changed = w.restoreDirect(h)
+		var opened opening
+		if w.Intervention != nil || w.Restore != nil {
+			w.tracker.Cross(h)
+			opened = w.open(&flow.Crossing{Handoff: h})
+		}
+		if opened.underContract {
+			h.Received, changed = w.restoreDirect(h, opened.source)
+			opened.Received = h.Received
 		}
 		if w.Intervention != nil {
-			edits := w.Intervention.cross(w.ctx, opening{&flow.Crossing{Handoff: h}, underContract})
+			edits := w.Intervention.cross(w.ctx, opened)
 			h.Received, changed, refusal = traces.Apply(h.Received, edits), changed || len(edits) > 0, w.refusal(now)
 		}
 		w.trial.Handoffs = append(w.trial.Handoffs, h)

@@ -2,7 +2,6 @@
 package draft
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +45,7 @@ var ErrNoTraffic = errors.New("no model call or tap was seen")
 func From(trials []*traces.Trial) (*Draft, error) {
 	groups := groupCalls(trials)
 	d := &Draft{Agents: describe(groups), Tools: toolsIn(trials)}
-	handoffs, first := d.handoffs(trials)
+	handoffs, graphs := d.handoffs(trials)
 	if len(handoffs) == 0 {
 		// A wrong guess at a helper must not hide the only edge.
 		for i, a := range d.Agents {
@@ -54,7 +53,7 @@ func From(trials []*traces.Trial) (*Draft, error) {
 				d.Agents[i].Helper, d.Agents[i].Comment = false, ""
 			}
 		}
-		handoffs, first = d.handoffs(trials)
+		handoffs, graphs = d.handoffs(trials)
 	}
 	switch {
 	case len(handoffs) > 0:
@@ -65,13 +64,16 @@ func From(trials []*traces.Trial) (*Draft, error) {
 	default:
 		return nil, fmt.Errorf("%d agents ran, and none handed work to another", len(groups))
 	}
-	d.Items = candidates(handoffs, requestInHarness(first, groups))
+	d.Items = candidates(handoffs, requestInHarness(graphs[0], groups))
 	d.declare(handoffs)
+	if trials[0].Source != "" {
+		d.takeEvery(graphs)
+	}
 	return d, nil
 }
 
-// handoffs returns those of each trial that has any, in order of time, and the first such trial's graph.
-func (d *Draft) handoffs(trials []*traces.Trial) (all [][]traces.Handoff, first *flow.Graph) {
+// handoffs returns those of each trial that has any, in order of time, and those trials' graphs.
+func (d *Draft) handoffs(trials []*traces.Trial) (all [][]traces.Handoff, graphs []*flow.Graph) {
 	var team flow.Team
 	for _, a := range d.Agents {
 		team.Agents = append(team.Agents, a.Agent)
@@ -86,10 +88,10 @@ func (d *Draft) handoffs(trials []*traces.Trial) (all [][]traces.Handoff, first 
 			}
 		}
 		if len(handoffs) > 0 {
-			all, first = append(all, handoffs), cmp.Or(first, graph)
+			all, graphs = append(all, handoffs), append(graphs, graph)
 		}
 	}
-	return all, first
+	return all, graphs
 }
 
 // compactions returns the edges from an agent to itself that were crossed. Flow reports only those that are declared.

@@ -62,6 +62,10 @@ func (d *Draft) Text() string {
 		line("", "items:")
 	}
 	for _, item := range d.Items {
+		if item.Every != "" {
+			line(item.Comment, "  %s: {every: %s}", scalar(item.Name), element(item.Every))
+			continue
+		}
 		line(item.Comment, "  %s:", scalar(item.Name))
 		line("", "    claim: %s", scalar(item.Claim))
 		switch {

@@ -129,7 +129,9 @@ func itemFact(it profiler.ScoredItem) fact {
 		by = "read by " + judgeName(it.By)
 	}
 	text := aside(list(cause, noticed, wasLate, held, by, it.Reason))
-	if it.Item.Claim != "" {
+	if len(it.Values) > 1 && it.Verdict == contract.Present {
+		text += ": " + plural(len(it.Values), "value")
+	} else if it.Item.Claim != "" {
 		text += ": " + it.Item.Claim
 	}
 	verdict := cell{Text: string(it.Verdict), Tone: verdictCells[it.Verdict].Tone}

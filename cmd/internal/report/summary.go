@@ -15,6 +15,7 @@ import (
 func describe(r *profiler.Report, o Options, cases int) document {
 	d := document{title: "fumble report", opening: opening(r), warnings: Warnings(r)}
 	d.add(overview(r))
+	d.add(guessSection(r))
 	for _, e := range contracted(r) {
 		d.add(edgeSection(r, e))
 		d.add(caseSection(e, cases))

@@ -100,6 +100,16 @@ def llamaindex(t):
     return f"Thought: This is for the builder.\nAction: handoff\nAction Input: {handoff}"
 
 
+def chain(t):
+    return t.built() if "You are the builder" in t.prompt else t.brief()
+
+
+def transfer(t):
+    if "You are the builder" in t.prompt:
+        return t.built()
+    return [("handoff", {"to_agent": "builder", "reason": t.brief()})]
+
+
 def new_id(kind):
     return f"{kind}_{uuid.uuid4().hex[:24]}"
 
@@ -152,7 +162,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         route = self.path.split("?")[0].rsplit("/", 1)[1]
         if route == "completions":
-            script = {f.__name__: f for f in (deepagents, smolagents, llamaindex)}[request["model"]]
+            script = {f.__name__: f for f in (deepagents, smolagents, llamaindex, chain, transfer)}[request["model"]]
             kind, body = "application/json", json.dumps(chat_completion(Turn(request, self.headers), script))
         elif stream := {"messages": messages_events, "responses": responses_events}.get(route):
             events = stream(Turn(request, self.headers))

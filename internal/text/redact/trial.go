@@ -14,7 +14,7 @@ type Hides func(before, after string) (sought string)
 // Trial returns a copy of the trial that is fit to store. A record in which
 // that hides an item is marked incomplete, since the item would read as lost.
 func (r Redactor) Trial(original *traces.Trial, hides Hides) *traces.Trial {
-	c := cleaner{Redactor: r, hides: hides, parts: map[string]cleanPart{}, lists: map[*traces.Message]cleanList{}}
+	c := cleaner{Redactor: r, hides: hides, names: map[string]string{}, parts: map[string]cleanPart{}, lists: map[*traces.Message]cleanList{}}
 	t := *original
 	t.Calls, t.Handoffs = slices.Clone(t.Calls), slices.Clone(t.Handoffs)
 	t.Outputs, t.Unread = slices.Clone(t.Outputs), slices.Clone(t.Unread)
@@ -23,12 +23,13 @@ func (r Redactor) Trial(original *traces.Trial, hides Hides) *traces.Trial {
 	}
 	for i := range t.Handoffs {
 		h := &t.Handoffs[i]
+		h.From, h.To = c.name(h.From), c.name(h.To)
 		h.Held, _ = c.messages(h.Held, &h.Incomplete)
 		h.Sent, _ = c.messages(h.Sent, &h.Incomplete)
 		h.Received, _ = c.messages(h.Received, &h.Incomplete)
 	}
 	for i := range t.Outputs {
-		t.Outputs[i].Text = r.Text(t.Outputs[i].Text)
+		t.Outputs[i].Text, t.Outputs[i].Agent = r.Text(t.Outputs[i].Text), c.name(t.Outputs[i].Agent)
 	}
 	for i := range t.Unread {
 		t.Unread[i] = r.Text(t.Unread[i])
@@ -53,6 +54,7 @@ func (r Redactor) Trial(original *traces.Trial, hides Hides) *traces.Trial {
 type cleaner struct {
 	Redactor
 	hides Hides
+	names map[string]string
 	parts map[string]cleanPart // by the original text
 	// lists are known by their first element, since each handoff of a log extends the history of the one before.
 	lists map[*traces.Message]cleanList
@@ -75,7 +77,7 @@ func (c cleaner) call(call traces.Call) *traces.Call {
 	call.Context, given = c.messages(call.Context, &call.Incomplete)
 	call.Output, changed = c.messages(call.Output, &call.OutputIncomplete)
 	call.Error, call.Edits, call.Headers = c.Text(call.Error), c.edits(call.Edits), c.Values(call.Headers)
-	call.Unedited = c.Text(call.Unedited)
+	call.Unedited, call.Agent, call.Caller = c.Text(call.Unedited), c.name(call.Agent), c.name(call.Caller)
 	// A stream can split a secret between chunks, so a raw reply that holds one is not kept at all.
 	mayHold := changed || call.Echoed && (given || call.Opaque)
 	if reply := call.Reply; reply != nil && (mayHold || c.find(reply.Body) != nil) {
@@ -84,10 +86,18 @@ func (c cleaner) call(call traces.Call) *traces.Call {
 	return &call
 }
 
+// name is for an agent's, which a trace may have made of anything.
+func (c cleaner) name(agent string) string {
+	if _, known := c.names[agent]; !known {
+		c.names[agent] = c.Credentials(agent)
+	}
+	return c.names[agent]
+}
+
 func (c cleaner) injection(in traces.Injection) *traces.Injection {
 	var changed bool
 	in.Before, changed = c.messages(in.Before, &in.Void)
-	in.Void, in.Edits = c.Text(in.Void), c.edits(in.Edits)
+	in.Void, in.Value, in.Edits = c.Text(in.Void), c.Text(in.Value), c.edits(in.Edits)
 	if changed {
 		in.Edits = nil // their offsets no longer fit
 	}

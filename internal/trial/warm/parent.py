@@ -32,6 +32,7 @@ import socket
 import sysconfig
 import threading
 import time
+import traceback
 import types
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
@@ -212,6 +213,11 @@ def report_uses() -> None:
     importlib.import_module = reporting(importlib.import_module)
 
 
+def is_importing_library() -> bool:
+    codes = (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(code.co_name == "<module>" and code.co_filename.startswith(INSTALLED) for code in codes)
+
+
 def become_trial(request: dict[str, Any], reports: int) -> NoReturn:
     """Runs the workflow as Python would, in the fork."""
     os.chdir(request["dir"])
@@ -230,7 +236,8 @@ def become_trial(request: dict[str, Any], reports: int) -> NoReturn:
             .replace(variables["FUMBLE_URL"], MARK)
             .replace(variables["FUMBLE_WORKDIR"], MARK)
         )
-        finder.report("set", os.fsdecode(name), common)
+        if not is_importing_library():  # or the parent's own import sets it, for good
+            finder.report("set", os.fsdecode(name), common)
         putenv(name, value)
 
     finder.reports, os.putenv = reports, report_setting

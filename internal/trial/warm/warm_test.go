@@ -69,13 +69,14 @@ func (p project) lines(name string) []string {
 }
 
 func TestForksShareNothing(t *testing.T) {
-	p := open(t, "uses = []\nMODE = os.environ['MODE']\n", map[string]string{
+	p := open(t, "uses = []\nMODE = os.environ['MODE']\nos.environ.setdefault('THREADS', '1')\n", map[string]string{
 		"own.py": "import os, uuid\nID = uuid.uuid4()\n",
 		"team.py": `import atexit, os, pickle, random, sys, threading
 assert "MODE" not in os.environ
 os.environ["MODE"] = "quiet"
 import library, own
 library.uses.append(1)
+assert os.environ["THREADS"] == "1"
 assert (library.uses, library.MODE, __name__, sys.argv[1:]) == ([1], "quiet", "__main__", [])
 unclosed = open(os.environ["LOG"] + "/notes", "a")
 unclosed.write(f"{random.random()}\n{library.dice.random()}\n{own.ID}\n{os.environ['FUMBLE_WORKDIR']}\n")

@@ -76,7 +76,7 @@ func (c *content) addFile(part gjson.Result, at string) {
 	encoded := cmp.Or(part.Get("raw").Str, part.Get("file.bytes").Str, part.Get("file.fileWithBytes").Str)
 	parts := dialect.Attachment(media, encoded, "")
 	parts[0].Text = cmp.Or(part.Get("url").Str, part.Get("file.uri").Str, part.Get("file.fileWithUri").Str)
-	for _, p := range parts {
+	for _, p := range dialect.KnownBy(parts, parts[0].Text) {
 		c.add(p, at)
 	}
 }

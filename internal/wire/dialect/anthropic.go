@@ -89,6 +89,12 @@ func anthropicContent(kind traces.Kind, content gjson.Result, address string) []
 	return readContent(kind, content, address, anthropicBlock)
 }
 
+// AnthropicTurn reads a message of that API, outside any request.
+func AnthropicTurn(message gjson.Result) traces.Message {
+	fields := message.Map()
+	return turn(fields["role"].Str, anthropicContent(traces.Text, fields["content"], ""))
+}
+
 // SignedThinking is why Anthropic's thinking is sealed. It is valid only behind the very request that it answered.
 const SignedThinking = "a signed thinking block"
 
@@ -121,7 +127,7 @@ func anthropicBlock(kind traces.Kind, block gjson.Result, address string) []trac
 		}
 		return parts
 	case "container_upload":
-		return Attachment("", "", address)
+		return KnownBy(Attachment("", "", address), fields["file_id"].Str)
 	}
 	// The server's own tools are here too: they wait for no answer from the client.
 	return []traces.Part{unknownBlock(kind, block)}
@@ -130,17 +136,17 @@ func anthropicBlock(kind traces.Kind, block gjson.Result, address string) []trac
 func anthropicSource(kind traces.Kind, fallback string, source gjson.Result, address string) []traces.Part {
 	switch source.Get("type").Str {
 	case "text":
-		file := traces.Part{Kind: traces.Attachment, Media: "text/plain", Address: address}
+		file := traces.Part{Kind: traces.Attachment, Media: "text/plain", Digest: digest("file", []byte(source.Get("data").Str)), Address: address}
 		return []traces.Part{file, textPart(kind, source.Get("data"), at(address, "source.data"))}
 	case "content":
 		return anthropicContent(kind, source.Get("content"), at(address, "source.content"))
 	case "url":
 		if fallback == "*/*" {
-			return Attachment("application/pdf", "", address) // the only document that an address may give
+			return KnownBy(Attachment("application/pdf", "", address), source.Get("url").Str) // the only document that an address may give
 		}
-		return linked(fallback, address, source.Get("url"))
+		return KnownBy(linked(fallback, address, source.Get("url")), source.Get("url").Str)
 	}
-	return Attachment(cmp.Or(source.Get("media_type").Str, fallback), source.Get("data").Str, address)
+	return KnownBy(Attachment(cmp.Or(source.Get("media_type").Str, fallback), source.Get("data").Str, address), source.Get("file_id").Str)
 }
 
 func (a anthropic) Response(call *traces.Call, body gjson.Result) error {

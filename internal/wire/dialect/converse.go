@@ -78,7 +78,8 @@ func converseBlock(kind traces.Kind, block gjson.Result, address string) []trace
 	case "searchResult":
 		return converseMembers(kind, value, here, "source", "title", "content")
 	case "image", "video", "audio":
-		return Attachment(name+"/"+cmp.Or(value.Get("format").Str, "*"), "", address)
+		file := Attachment(name+"/"+cmp.Or(value.Get("format").Str, "*"), value.Get("source.bytes").Str, address)
+		return KnownBy(file, value.Get("source.s3Location.uri").Str)
 	case "document":
 		return converseDocument(kind, value, address)
 	}

@@ -145,11 +145,11 @@ func geminiPart(block gjson.Result, address string) []traces.Part {
 	}
 	for _, key := range []string{"inlineData", "fileData"} {
 		if file, _ := member(block, key); file.IsObject() {
-			if media, _ := member(file, "mimeType"); media.Str != "" {
-				return Attachment(media.Str, file.Get("data").Str, address)
-			}
 			uri, _ := member(file, "fileUri")
-			return linked("*/*", address, uri)
+			if media, _ := member(file, "mimeType"); media.Str != "" {
+				return KnownBy(Attachment(media.Str, file.Get("data").Str, address), uri.Str)
+			}
+			return KnownBy(linked("*/*", address, uri), uri.Str)
 		}
 	}
 	members := block.Map()

@@ -77,8 +77,8 @@ func prose(kind traces.Kind, value gjson.Result, address string) []traces.Part {
 }
 
 func ollamaImages(images gjson.Result, address string) (parts []traces.Part) {
-	for _, here := range each(images, address) {
-		parts = append(parts, Attachment("image/*", "", here)...)
+	for image, here := range each(images, address) {
+		parts = append(parts, Attachment("image/*", image.Str, here)...)
 	}
 	return parts
 }

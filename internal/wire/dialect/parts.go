@@ -3,6 +3,7 @@ package dialect
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"encoding/json"
@@ -83,20 +84,33 @@ func sealed(why string, parts ...traces.Part) []traces.Part {
 	return parts
 }
 
-// Attachment records a file's media type and not its bytes. A text file's text follows as a part of its own.
+// Attachment records a file's media type and a digest, and not its bytes. A text file's text follows as a part of its own.
 func Attachment(media, encoded, address string) []traces.Part {
 	media, _, _ = strings.Cut(strings.ToLower(media), ";")
 	file := traces.Attached(cmp.Or(media, "*/*"))
-	file.Address = address
-	if strings.HasPrefix(media, "text/") || media == "application/json" {
-		// Google's clients use the URL-safe alphabet.
-		plain, err := base64.StdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(encoded))
-		if err == nil && len(plain) > 0 && utf8.Valid(plain) {
-			file.Unread = ""
-			return []traces.Part{file, {Text: string(plain), Sealed: "an attached file"}}
-		}
+	// Google's clients use the URL-safe alphabet.
+	plain, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(encoded, "=\r\n")))
+	if file.Address = address; err != nil || len(plain) == 0 {
+		return []traces.Part{file}
+	}
+	file.Digest = digest("file", plain)
+	if isText := strings.HasPrefix(media, "text/") || media == "application/json"; isText && utf8.Valid(plain) {
+		file.Unread = ""
+		return []traces.Part{file, {Text: string(plain), Sealed: "an attached file"}}
 	}
 	return []traces.Part{file}
+}
+
+func digest(form string, content []byte) string {
+	return fmt.Sprintf("%s:%.8x", form, sha256.Sum256(content))
+}
+
+// KnownBy gives an attachment whose bytes are elsewhere the digest of its address or id.
+func KnownBy(parts []traces.Part, links ...string) []traces.Part {
+	if link := cmp.Or(links...); link != "" && parts[0].Digest == "" {
+		parts[0].Digest = digest("link", []byte(link))
+	}
+	return parts
 }
 
 // linked is Attachment for a file whose type shows only in its data URL or name.
@@ -145,13 +159,15 @@ func openAIBlock(kind traces.Kind, block gjson.Result, address string) []traces.
 	name := block.Get("type").Str
 	switch name {
 	case "image_url", "input_image", "computer_screenshot":
-		return linked("image/*", address, block.Get("image_url.url"), block.Get("image_url"))
+		url, bare := block.Get("image_url.url"), block.Get("image_url")
+		return KnownBy(linked("image/*", address, url, bare), url.Str, bare.Str, block.Get("file_id").Str)
 	case "file", "input_file":
-		return linked("*/*", address, block.Get("file.file_data"), block.Get("file_data"),
+		file := linked("*/*", address, block.Get("file.file_data"), block.Get("file_data"),
 			block.Get("file.filename"), block.Get("filename"), block.Get("file_url"))
+		return KnownBy(file, block.Get("file.file_id").Str, block.Get("file_id").Str, block.Get("file_url").Str)
 	case "input_audio":
 		format := cmp.Or(block.Get("input_audio.format").Str, "*")
-		return Attachment("audio/"+strings.Replace(format, "mp3", "mpeg", 1), "", address)
+		return Attachment("audio/"+strings.Replace(format, "mp3", "mpeg", 1), block.Get("input_audio.data").Str, address)
 	case "refusal":
 		return []traces.Part{textPart(kind, block.Get("refusal"), at(address, "refusal"))}
 	}
