@@ -62,6 +62,23 @@ func kindOf(every string) (kind, error) {
 	return kind{values: func(l *layer) []text.Span { return matchesOf(pattern, l.Text) }, rule: codeRule}, err
 }
 
+// ruleFor also takes a value wherever it would be found again letter for letter, so that text which is passed on whole loses none.
+func (k kind) ruleFor(value string) rule {
+	respelled := k.rule(value)
+	return func(l *layer) []hit {
+		hits := respelled(l)
+		if slices.ContainsFunc(hits, func(h hit) bool { return h.doubt == "" }) || !strings.Contains(l.Text, value) {
+			return hits
+		}
+		for _, at := range k.values(l) {
+			if strings.TrimSpace(at.Of(l.Text)) == value {
+				hits = append(hits, hit{start: at.Start, end: at.End})
+			}
+		}
+		return hits
+	}
+}
+
 func matchesOf(pattern *regexp.Regexp, s string) (found []text.Span) {
 	for _, at := range pattern.FindAllStringIndex(s, -1) {
 		found = append(found, text.Span{Start: at[0], End: at[1]})
@@ -127,11 +144,7 @@ func (it Item) of(v value, k kind) Item {
 
 func (k kind) valuesIn(layers []*layer) (all []value) {
 	for _, l := range layers {
-		// What lies inside a string is read in its own layer. A Windows path only looks as if it had escapes.
-		places := slices.DeleteFunc(k.values(l), func(at text.Span) bool {
-			inner := l.Within(at.Start, at.End)
-			return inner != nil && (inner.Node != nil || !strings.HasPrefix(at.Of(l.Text)[1:], `:\`))
-		})
+		places := slices.DeleteFunc(k.values(l), func(at text.Span) bool { return !isReadIn(l, at) })
 		if len(places) == 0 {
 			continue
 		}
@@ -151,6 +164,16 @@ func (k kind) valuesIn(layers []*layer) (all []value) {
 		}
 	}
 	return all
+}
+
+// isReadIn leaves a value to the innermost layer that has it. Outside JSON, a Windows path only looks as if it had escapes.
+func isReadIn(l *layer, at text.Span) bool {
+	inner, spelled := l.Within(at.Start, at.End), at.Of(l.Text)
+	if onDrive := strings.Index(spelled, `:\`) == 1; !onDrive {
+		return inner == nil
+	}
+	wasPlain := l.Node == nil && l.Parent != nil && strings.Contains(l.Parent.Text, spelled)
+	return !wasPlain && (inner == nil || inner.Node == nil)
 }
 
 // isClaimFor reports whether a sentence says something of the value, and not much else.

@@ -13,7 +13,7 @@ import (
 // zerosCount matches digits that name something, as in 0042 and 3.10.
 var zerosCount = lazy.Regexp(`(?:^|[^\d,.])0\d|\d\.\d`)
 
-// codeRule finds the match of an expression.
+// codeRule finds one match of an expression.
 func codeRule(value string) rule {
 	if isAmount := keyOf(value) != value; isAmount || hasWords(value) && !zerosCount().MatchString(value) {
 		return matchRule(value)

@@ -68,7 +68,7 @@ func compile(item Item) (*ruleSet, error) {
 		if err != nil {
 			return nil, err
 		}
-		set.rules = append(set.rules, k.rule(item.Value))
+		set.rules = append(set.rules, k.ruleFor(item.Value))
 	case item.Attachment != "":
 		set.attachment = func(part traces.Part) []hit { return attachmentHits(item.Attachment, part) }
 	}

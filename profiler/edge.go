@@ -187,7 +187,7 @@ func claimOf(item contract.Item) string {
 	if item.Claim != "" || item.Every == "" {
 		return item.Claim
 	}
-	return "Every " + item.Every + cmp.Or(map[string]string{"held": " that the sender held", "sent": " that was sent"}[item.In], " that the user gave")
+	return "Each match of `" + item.Every + "`" + cmp.Or(map[string]string{"held": " that the sender held", "sent": " that was sent"}[item.In], " that the user gave")
 }
 
 func byNumberOrName(a, b string) int {

@@ -45,6 +45,16 @@ func init() {
 		relay()
 		os.Exit(0)
 	}
+	if len(os.Args) == 2 && os.Args[1] == "on-ollama" {
+		for _, prompt := range []string{"You plan", "You build"} {
+			body := `{"model":"m","messages":[{"role":"system","content":"` + prompt + `"},{"role":"user","content":"The cap is 4200."}]}`
+			if response, err := http.Post(os.Getenv("OLLAMA_HOST")+"/api/chat", "application/json", strings.NewReader(body)); err == nil {
+				_, _ = io.Copy(io.Discard, response.Body)
+				_ = response.Body.Close()
+			}
+		}
+		os.Exit(0)
+	}
 }
 
 func relayed(p *project) {
@@ -156,10 +166,7 @@ func TestUntilEdgeWaitsForAServerThatMayCutThePrompt(t *testing.T) {
 		_, _ = io.WriteString(w, `{"message":{"role":"assistant","content":"The cap is 4200."},"done":true}`)
 	}))
 	defer model.Close()
-	p := newProject(t, "workflow: {command: sh team.sh}\nupstream: {ollama: "+model.URL+"}\nagents: {a: {prompt: You plan}, b: {prompt: You build}}\n"+
-		"items: {cap: {claim: The cap is 4200, match: ['4200']}}\nedges: {a->b: {requires: [cap]}}\n",
-		`for role in plan build; do curl -s $OLLAMA_HOST/api/chat -d '{"model":"m","stream":false,"messages":[`+
-			`{"role":"system","content":"You '$role'"},{"role":"user","content":"The cap is 4200."}]}'; done`)
+	p := newProject(t, strings.Replace(modelled(t, "{ollama: "+model.URL+"}"), "two-agents", "on-ollama", 1), "")
 	if e := p.report(4, "profile --trials 2 --until-edge").Edges[0]; e.Undecided != 2 {
 		t.Errorf("%+v", e.Loss)
 	}

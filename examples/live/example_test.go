@@ -99,7 +99,12 @@ func (e *example) profile(args ...string) *profiler.Report {
 // wantEdges requires exactly these edges, each as "edge lost/handoffs item:cause=count...".
 func (e *example) wantEdges(r *profiler.Report, want ...string) {
 	e.Helper()
-	var got []string
+	if got := edgeLines(r); !slices.Equal(got, want) {
+		e.Errorf("edges:\n got %q\nwant %q", got, want)
+	}
+}
+
+func edgeLines(r *profiler.Report) (got []string) {
 	for _, edge := range r.Edges {
 		line := fmt.Sprintf("%s %d/%d", edge.Edge, edge.Lost, edge.Handoffs)
 		for _, item := range edge.Items {
@@ -112,9 +117,7 @@ func (e *example) wantEdges(r *profiler.Report, want ...string) {
 		}
 		got = append(got, line)
 	}
-	if !slices.Equal(got, want) {
-		e.Errorf("edges:\n got %q\nwant %q", got, want)
-	}
+	return got
 }
 
 // wantDeletion requires that the model got exactly these calls from one trial and its twin,

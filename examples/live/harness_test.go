@@ -25,6 +25,7 @@ func TestClaudeCode(t *testing.T) {
 		e.wantBriefs("builder", "lead->reviewer 0/6", "reviewer->lead 0/6", "lead->lead 2/6 deadline:withheld=2")
 		e.wantTwins("lead->lead", "budget", 6, 0)
 		e.wantReturns("builder")
+		e.wantAuditToAgree(".claude/projects")
 	})
 }
 
@@ -36,6 +37,7 @@ func TestCodex(t *testing.T) {
 		if calls := e.wantReturns("subagent").ModelCalls; calls.ReplayMisses > 0 {
 			e.Errorf("model calls %+v, want all before the return replayed", calls)
 		}
+		e.wantAuditToAgree(".codex/sessions")
 	})
 }
 
@@ -141,6 +143,39 @@ func (e *example) wantReturns(builder string) *profiler.Report {
 		e.Errorf("%s lost %d of %d, with %d undecided; want 1 of 6", edge, got.Lost, got.Handoffs, got.Undecided)
 	}
 	return r
+}
+
+// wantAuditToAgree requires that the harness's own transcripts of six trials give what the proxy did.
+func (e *example) wantAuditToAgree(folder string) {
+	e.Helper()
+	kept := e.TempDir()
+	e.rewrite(config.DefaultFile, "kept.yaml", "sh run.sh", "sh run.sh && cp -r $FUMBLE_WORKDIR/home/"+folder+" "+kept+"/$FUMBLE_TRIAL")
+	live := e.profile("-c", "kept.yaml", "--trials", "6", "--no-inject")
+	audited := e.run("audit", kept, "--format", "json").Want(e, 0).Report(e)
+	if e.wantEdges(audited, edgeLines(live)...); audited.Trials.Observed != 6 || audited.Edges[0].Unaccounted > 0 {
+		e.Errorf("%+v, %q", audited.Trials, audited.Warnings)
+	}
+}
+
+// TestTracers audits what each tracer saves of a team whose brief drops the deadline in three jobs of six.
+func TestTracers(t *testing.T) {
+	inHarness(t, "tracers", func(e *example) {
+		e.env = append(e.env, "MLFLOW_DISABLE_TELEMETRY=true", "MLFLOW_ALLOW_FILE_STORE=true", "DO_NOT_TRACK=true",
+			"PHOENIX_TELEMETRY_ENABLED=false", "PHOENIX_ALLOW_EXTERNAL_RESOURCES=false", "PHOENIX_HOST=127.0.0.1")
+		const lossy, whole = "planner->builder 3/6 dates:withheld=3", "planner->builder 0/6" // LlamaIndex passes the history on too
+		for tracer, want := range map[string]string{"mlflow": lossy, "langfuse": lossy, "phoenix": whole} {
+			run := exec.CommandContext(e.Context(), "sh", "-c", "rm -rf traces spans; mkdir traces; python with_"+tracer+".py")
+			run.Dir, run.Env = e.dir, e.env
+			clitest.Finish(e, run).Want(e, 0)
+			for _, folder := range []string{"traces", "spans"} {
+				if _, err := os.Stat(filepath.Join(e.dir, folder)); err == nil {
+					draft := tracer + "-" + folder + ".yaml"
+					e.run("init", "--from", folder, "-c", draft).Want(e, 0)
+					e.wantEdges(e.run("audit", folder, "-c", draft, "--format", "json").Want(e, 0).Report(e), want)
+				}
+			}
+		}
+	})
 }
 
 // wantTwins deletes an item on an edge in six trials.

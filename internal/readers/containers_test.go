@@ -178,7 +178,7 @@ func TestAFileThatIsCutOffGivesWhatItHas(t *testing.T) {
 
 func TestWhatIsNoTrace(t *testing.T) {
 	for _, content := range []string{"", "\n", "# Notes\n", "{}", "[]", "[1,2]", `{"name":"pkg","version":"1"}`, `{"resourceSpans":[]}`, `{"data":[]}`,
-		"a,b\n1,2\n", "from,to,message\n", "\x89PNG\r\n\x1a\n\x00", "\x28\xb5\x2f\xfd....", "\x1f\x8b", "PK\x03\x04", strings.Repeat("[", 100_000)} {
+		"a,b\n1,2\n", "from,to,message\n", "\x89PNG\r\n\x1a\n\x00", "\x28\xb5\x2f\xfd....", "\x1f\x8b", "PK\x03\x04", strings.Repeat("[", 1000)} {
 		if _, err := Open(t.Context(), []string{write(t, "a", content)}, Options{}); err == nil || !strings.Contains(err.Error(), Formats()) {
 			t.Errorf("%.20q: %v", content, err)
 		}

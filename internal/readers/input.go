@@ -59,7 +59,7 @@ func (in *input) pass(text string) {
 func (in *input) next() string {
 	const recordSeparator = "\x1e" // of RFC 7464
 	for {
-		text := in.peek(16)
+		text := in.peek(64)
 		rest := strings.TrimLeft(text, " \t\n,:"+recordSeparator+textfile.Marks)
 		if rest == text {
 			return in.peek(1)

@@ -1,6 +1,7 @@
 package readers
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
@@ -36,7 +37,7 @@ func (f *file) readJSON(in *input) error {
 			f.take(value, frame{})
 			in.pass(value)
 			inLines = !strings.Contains(value, "\n") && in.peek(1) == "\n"
-		case isTooDeep(value):
+		case isTooDeep(cmp.Or(value, in.restOfLine())):
 			return errTooDeep
 		case isBadLine(in, inLines):
 			f.skipLine(in)
