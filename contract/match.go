@@ -27,8 +27,8 @@ type wording struct {
 	opened, split []text.Token
 }
 
-func wordingOf(s string) *wording {
-	tokens := significant(text.Tokens(s))
+func wordingOf(s string, stretches ...text.Span) *wording {
+	tokens := significant(text.TokensIn(s, stretches...))
 	return &wording{
 		tokens: tokens,
 		opened: takenApart(tokens, isCompound, func(t text.Token) []text.Token { return piecesOf(s, t) }),
@@ -129,13 +129,34 @@ func matchRule(s string) rule {
 	if whole == nil && hasWords(s) { // it is all markup, such as &amp;, and so is meant as it is written
 		return patternRule(regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(s, ""))))
 	}
-	return func(l *layer) []hit {
-		w := l.wording()
-		return slices.Concat(
-			whole.in(l, w.suiting(whole), ""), whole.in(l, w.split, doubtSeveral),
-			split.in(l, w.suiting(split), doubtSeveral), split.in(l, w.split, doubtSeveral),
-		)
+	return func(l *layer) []hit { return whole.anyway(l, whole.near(l), split) }
+}
+
+// anyway returns the places of the phrase in a wording, which may be nil, with its numbers or the text's read as one or as several.
+func (p phrase) anyway(l *layer, w *wording, split phrase) []hit {
+	if w == nil {
+		return nil
 	}
+	return slices.Concat(
+		p.in(l, w.suiting(p), ""), p.in(l, w.split, doubtSeveral),
+		split.in(l, w.suiting(split), doubtSeveral), split.in(l, w.split, doubtSeveral),
+	)
+}
+
+// near returns the wording of those parts of a layer that may hold the phrase, or nil. Most text has none of its words.
+func (p phrase) near(l *layer) *wording {
+	const bytesPerPlace = 200 // with less, reading all of it once serves every rule better
+	if len(p) == 0 {
+		return nil
+	}
+	rarest := slices.MaxFunc(p, func(a, b text.Token) int { return len(a.Text) - len(b.Text) })
+	switch places, known := l.index().Places(rarest); {
+	case known && places == nil:
+		return nil
+	case known && len(places) < len(l.Text)/bytesPerPlace:
+		return wordingOf(l.Text, l.index().Around(places, 2*len(p))...) // a word may be written as two
+	}
+	return l.wording()
 }
 
 // suiting returns the tokens with dates and amounts whole only if the phrase has some.
@@ -153,6 +174,9 @@ const shortPhrase = 3
 func (p phrase) in(l *layer, tokens []text.Token, doubt string) []hit {
 	var hits []hit
 	for i := 0; i < len(tokens) && p != nil; i++ {
+		if first := &tokens[i]; first.Kind == text.Word && first.Other == "" && p[0].Other == "" && first.Text[0] != p[0].Text[0] {
+			continue // as nearly all are
+		}
 		h, ok := p.at(l.Layer, tokens[i:])
 		// What lies inside a string or a marked-up stretch is found, decoded, in its own layer.
 		if !ok || l.Within(h.start, h.end) != nil || inName(l.Text, h) {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -24,7 +24,23 @@ type rule func(*layer) []hit
 // A layer is one of a text's layers, with the tokens that every `match` rule shares.
 type layer struct {
 	*text.Layer
-	wording func() *wording
+	// These are filled in when first needed.
+	whole   atomic.Pointer[wording]
+	indexed atomic.Pointer[text.Index]
+}
+
+func (l *layer) wording() *wording {
+	if l.whole.Load() == nil {
+		l.whole.Store(wordingOf(l.Text, text.Span{End: len(l.Text)}))
+	}
+	return l.whole.Load()
+}
+
+func (l *layer) index() *text.Index {
+	if l.indexed.Load() == nil {
+		l.indexed.Store(new(text.IndexOf(l.Text)))
+	}
+	return l.indexed.Load()
 }
 
 type layersKey struct{ text string }
@@ -32,7 +48,7 @@ type layersKey struct{ text string }
 func layersOf(ctx context.Context, s string) []*layer {
 	return text.Cached(ctx, layersKey{s}, func() (all []*layer) {
 		for _, l := range text.Layers(s) {
-			all = append(all, &layer{l, sync.OnceValue(func() *wording { return wordingOf(l.Text) })})
+			all = append(all, &layer{Layer: l})
 		}
 		return all
 	})

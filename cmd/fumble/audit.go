@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -77,6 +78,8 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	if err := f.otel.attach(&f.Options); err != nil {
 		return err
 	}
+	// Little outlives a trial, so at the usual setting the collector would run every few megabytes.
+	debug.SetGCPercent(300)
 	work := startTally(cmd)
 	defer work.stop()
 	f.reading.Stdin, f.reading.Progress, f.Progress = cmd.InOrStdin(), work.read, work.scored

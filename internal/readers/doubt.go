@@ -92,8 +92,11 @@ var cutMarker = lazy.Regexp(`(?i)(?:\.\.\.|…) ?[\[(<]?truncated` +
 
 // marked reports whether text says that it was cut.
 func marked(text string) bool {
+	if !strings.Contains(text, "runcated") && !strings.Contains(text, "RUNCATED") { // far faster than LastIndex
+		return false
+	}
 	last := max(strings.LastIndex(text, "runcated"), strings.LastIndex(text, "RUNCATED"))
-	return last >= 0 && cutMarker().MatchString(text[max(last-40, 0):min(last+80, len(text))])
+	return cutMarker().MatchString(text[max(last-40, 0):min(last+80, len(text))])
 }
 
 // textDoubt looks for text that was hidden or cut.

@@ -34,7 +34,7 @@ func decode(s string, base int, codeAt func(s string, i int) code) (string, []in
 		}
 	}
 	for i := 0; i < len(s); i++ {
-		if !startsCode(s[i]) {
+		if !startsCode[s[i]] {
 			continue
 		}
 		c := codeAt(s, i)
@@ -56,13 +56,12 @@ func decode(s string, base int, codeAt func(s string, i int) code) (string, []in
 	return string(out), append(from[:len(out)], int32(base+len(s)))
 }
 
-func startsCode(c byte) bool {
-	switch c {
-	case '\\', '&', '%', '+', escape:
-		return true
+var startsCode = func() (starts [256]bool) {
+	for c := range starts {
+		starts[c] = strings.IndexByte(`\&%+`, byte(c)) >= 0 || c == escape || c >= 0xc0 // or a character that is not ASCII
 	}
-	return c >= 0xc0 // the first byte of a character that is not ASCII
-}
+	return starts
+}()
 
 // unescape decodes backslash escapes, and keeps any that it does not know.
 func unescape(s string, base int) (string, []int32) {

@@ -73,6 +73,9 @@ func findValues(text string) []*Node {
 	tried := 0 // no key before this starts the end of an object
 	open := 0  // brackets of the prose
 	for i := 0; i < len(text); i++ {
+		for i < len(text)-1 && !isStructure[text[i]] {
+			i++
+		}
 		var n *Node
 		switch {
 		case text[i] == '{' || text[i] == '[':
@@ -98,6 +101,8 @@ func findValues(text string) []*Node {
 	}
 	return values
 }
+
+var isStructure = [256]bool{'{': true, '[': true, '}': true, ']': true, '"': true}
 
 // restOfJSON is a closing bracket, or a further member.
 var restOfJSON = lazy.Regexp(`^(?:[]}]|,\s*"[^"]*"\s*:)`)

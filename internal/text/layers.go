@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // maxNesting bounds strings within strings. Escaping doubles at each level, so real text stays far below.
@@ -193,10 +194,17 @@ func (l *Layer) Escape(s string) string {
 
 // Squeeze keeps letters and digits, which reformatting does not change.
 func Squeeze(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
+	kept := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		if c := text[i]; isLetter(c|0x20) || isDigit(c) {
+			kept = append(kept, c)
+		} else if c >= utf8.RuneSelf {
+			r, width := utf8.DecodeRuneInString(text[i:])
+			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+				kept = append(kept, text[i:i+width]...)
+			}
+			i += width - 1
 		}
-		return -1
-	}, text)
+	}
+	return string(kept)
 }

@@ -38,7 +38,8 @@ func search(s string, find func(string) []Span, left int, searched map[string]in
 		found = append(found, Match{at, at.Of(s)})
 	}
 	for _, way := range spellings {
-		if left == 0 || !strings.ContainsAny(s, way.signs) {
+		// Looking for each sign alone is many times as fast as strings.ContainsAny.
+		if left == 0 || !strings.ContainsFunc(way.signs, func(sign rune) bool { return strings.ContainsRune(s, sign) }) {
 			continue
 		}
 		if plain, from := decode(s, 0, way.codeAt); from != nil {

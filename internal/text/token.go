@@ -55,8 +55,20 @@ type Token struct {
 
 // Tokens returns the tokens of text. White space is dropped. In a script that
 // puts no spaces between words, each character is a token.
-func Tokens(text string) []Token {
-	return joinDates(text, joinAmounts(text, (&scanner{text: text}).scan()))
+func Tokens(text string) []Token { return TokensIn(text, Span{0, len(text)}) }
+
+// TokensIn returns those that start in the stretches, which are in order.
+func TokensIn(text string, stretches ...Span) []Token {
+	s, size := scanner{text: text}, 0
+	for _, stretch := range stretches {
+		size += stretch.End - stretch.Start
+	}
+	s.tokens = make([]Token, 0, size/4)
+	for _, stretch := range stretches {
+		s.at = max(s.at, stretch.Start)
+		s.scan(stretch.End)
+	}
+	return joinDates(text, joinAmounts(text, s.tokens))
 }
 
 type scanner struct {
@@ -66,9 +78,8 @@ type scanner struct {
 	rows   commaRows
 }
 
-func (s *scanner) scan() []Token {
-	s.tokens = make([]Token, 0, len(s.text)/4)
-	for s.at < len(s.text) {
+func (s *scanner) scan(end int) {
+	for s.at < end {
 		r, width := utf8.DecodeRuneInString(s.text[s.at:])
 		if unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
 			s.at += width
@@ -77,7 +88,6 @@ func (s *scanner) scan() []Token {
 		t := s.token(r, width)
 		s.tokens, s.at = append(s.tokens, t), t.End
 	}
-	return s.tokens
 }
 
 // token reads the token that starts with r.
@@ -136,6 +146,9 @@ func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 func wordEnd(text string, i int) int {
 	caseless := func(r rune) bool { return r > unicode.MaxLatin1 && unicode.Is(unicode.Lo, r) }
 	first, _ := utf8.DecodeRuneInString(text[i:])
+	for i < len(text) && isLetter(text[i]|0x20) {
+		i++
+	}
 	for offset, r := range text[i:] {
 		if !inWord(r) || caseless(r) != caseless(first) && !unicode.In(r, unicode.M, unicode.Lm) {
 			return i + offset
@@ -175,6 +188,9 @@ func plainSymbol(r rune, symbol string) string {
 		return ","
 	case '٪':
 		return "%"
+	}
+	if r < utf8.RuneSelf {
+		return symbol
 	}
 	return norm.NFKC.String(symbol)
 }

@@ -16,18 +16,27 @@ type shape struct {
 	rest  func() *regexp.Regexp
 }
 
-var shapes = func() (all []shape) {
+// shapes are by the first two bytes of their start, and opensShape has those pairs.
+var shapes, opensShape = func() (all map[string][]shape, opens *[256][256]bool) {
+	all, opens = map[string][]shape{}, new([256][256]bool)
 	for _, entry := range append(words["shape"], words["after"]...) {
 		start, rest, _ := strings.Cut(entry, " ")
-		all = append(all, shape{start, lazy.Regexp(`^` + rest)})
+		all[start[:2]] = append(all[start[:2]], shape{start, lazy.Regexp(`^` + rest)})
+		opens[start[0]][start[1]] = true
 	}
-	return all
+	return all, opens
 }()
 
 func shaped(s string) (found []text.Span) {
-	for _, shape := range shapes {
-		for at := range occurrences(s, shape.start) {
-			if key, ok := shape.at(s, at); ok {
+	for i := range len(s) - 1 {
+		if !opensShape[s[i]][s[i+1]] {
+			continue
+		}
+		for _, shape := range shapes[s[i:i+2]] {
+			if !strings.HasPrefix(s[i:], shape.start) {
+				continue
+			}
+			if key, ok := shape.at(s, text.Span{Start: i, End: i + len(shape.start)}); ok {
 				found = append(found, key)
 			}
 		}
