@@ -40,12 +40,29 @@ var kinds = map[string]kind{
 func tokensOf(wanted text.Kind) func(*layer) []text.Span {
 	return func(l *layer) (found []text.Span) {
 		for _, t := range l.wording().tokens {
-			if t.Kind == wanted {
+			if t.Kind == wanted && !isCode(l.Text, t) {
 				found = append(found, text.Span{Start: t.Start, End: t.End})
 			}
 		}
 		return found
 	}
+}
+
+var (
+	endOfName = lazy.Regexp(`[A-Za-z][-_]?$`)
+	argument  = lazy.Regexp(`^\$\d$`)
+)
+
+// isCode reports whether a token is a part of a name, as in Bar$2 and model-2025-05-14, or the $1 of a line of code.
+func isCode(s string, t text.Token) bool {
+	if endOfName().MatchString(s[max(0, t.Start-2):t.Start]) {
+		return true
+	}
+	if !argument().MatchString(s[t.Start:t.End]) {
+		return false
+	}
+	line, _, _ := strings.Cut(s[strings.LastIndexByte(s[:t.Start], '\n')+1:], "\n")
+	return strings.ContainsAny(line, "{}=|`") || strings.Contains(line, "$0 ")
 }
 
 var plainWord = lazy.Regexp(`^[\pL ]+$`)

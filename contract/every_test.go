@@ -21,6 +21,9 @@ func TestEachFindsDistinctValues(t *testing.T) {
 		{"url", "See https://a.test/x?y=1, [it](https://b.test/w_(z)) and (http://c.test).", []string{"https://a.test/x?y=1", "https://b.test/w_(z)", "http://c.test"}},
 		{"path", "Edit @src/app.py, ./run and /etc/nginx/conf.d. Use and/or, 1/2, 03/05/2027, /help, </b> or https://a.test/b/c.html.", []string{"src/app.py", "./run", "/etc/nginx/conf.d"}},
 		{"path", `Open C:\Users\ana\notes.txt first.`, []string{`C:\Users\ana\notes.txt`}},
+		{"money", "It is $5 or US$7.\nawk '{print $1}'\nat Bar$2.run", []string{"$5", "US$7"}},
+		{"date", "Use model-2025-05-14 until 2027-04-01.", []string{"2027-04-01"}},
+		{"path", `Move "/home/ana/My Docs/a b.txt" to app/[id]/page.tsx or app/(auth)/login.tsx.`, []string{"/home/ana/My Docs/a b.txt", "app/[id]/page.tsx", "app/(auth)/login.tsx"}},
 		{`ORD-\d+`, "ORD-1 and ORD-22, then ORD-1.", []string{"ORD-1", "ORD-22"}},
 	} {
 		var got []string
@@ -41,6 +44,7 @@ func TestAValueArrivesOnlyAsItself(t *testing.T) {
 		{"money", "$4,200", []string{"4.2k dollars", `{"cap": 4200}`}, nil, []string{"$42,000", "€4,200"}},
 		{"url", "https://www.a.test/x", []string{"at a.test/x.", "http://www.a.test/x/#top", `{"u":"https:\/\/a.test\/x"}`}, nil, []string{"https://a.test/xy", "https://a.test/x/y", "https://b.a.test/x", "a.test/x?v=2"}},
 		{"path", "./src/app.py", []string{"`src/app.py`:12", "/home/me/src/app.py", `src\app.py`}, []string{"edit app.py"}, []string{"lib/app.py", "src/app.pyc", "mysrc/app.py", "src/app.py.bak"}},
+		{"path", "../lib/a.go", []string{"/r/lib/a.go"}, nil, []string{"src/a.go"}},
 		{"path", "/etc/app/", []string{"/etc/app/main.conf"}, nil, []string{"/opt/etc/app", "the app", "/etc/apple"}},
 		{`ORD-\d+`, "ORD-48", []string{"ord 48"}, nil, []string{"ORD-481"}},
 		{`v[\d.]+`, "v3.10", []string{"on v3.10."}, nil, []string{"v3.1", "v3.10.2"}},

@@ -34,10 +34,12 @@ func urlRule(value string) rule {
 
 const doubtPath = "only the end of the path is there"
 
+var relativeStart = lazy.Regexp(`^(?:\.\.?/|~/)+`)
+
 // filePathRule allows for either slash, for more folders before a relative path, and for a file in a folder.
 func filePathRule(value string) rule {
 	value = strings.TrimSuffix(strings.ReplaceAll(value, `\`, "/"), "/")
-	value = strings.TrimPrefix(strings.TrimPrefix(value, "./"), "~/")
+	value = relativeStart().ReplaceAllString(value, "")
 	return func(l *layer) []hit {
 		if !strings.Contains(l.Text, path.Base(value)) {
 			return nil

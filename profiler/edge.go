@@ -20,7 +20,8 @@ type edgeTally struct {
 	// reached counts the trials with a handoff here, and reachedFailed those of them that failed.
 	reached, reachedFailed int
 	seen                   int
-	loss, own, perTrial    tally
+	loss, perTrial         tally
+	own, firstLost         tally
 	cases                  map[string]*tally
 	items                  map[string]*itemTally
 	guesses                guessTally
@@ -59,7 +60,7 @@ func (e *edgeTally) add(scored *Scored, in unit, handoffs []ScoredHandoff) {
 	e.reached++
 	e.reachedFailed += oneIf(t.Failure != "")
 	e.seen += len(handoffs)
-	var loss, own count
+	var loss, own, first count
 	items := map[string]count{}
 	for _, h := range handoffs {
 		if e.guesses.add(t.Source, h); h.Verdict == "" {
@@ -68,6 +69,7 @@ func (e *edgeTally) add(scored *Scored, in unit, handoffs []ScoredHandoff) {
 		}
 		loss.add(one(h.Verdict, contract.Missing))
 		own.add(e.addHandoff(h))
+		first.add(firstLost(h))
 		for _, si := range h.Items {
 			c := items[si.Item.Name]
 			c.add(one(si.Verdict, contract.Missing))
@@ -78,6 +80,7 @@ func (e *edgeTally) add(scored *Scored, in unit, handoffs []ScoredHandoff) {
 	e.loss.addPaired(in, loss)
 	e.addGaps(scored, cluster, loss)
 	e.own.add(cluster, own)
+	e.firstLost.add(cluster, first)
 	e.perTrial.add(cluster, loss.any())
 	for name, c := range items {
 		e.items[name].loss.addPaired(in, c)
@@ -119,6 +122,15 @@ func (e *edgeTally) addHandoff(h ScoredHandoff) count {
 	return count{undecided: oneIf(some(func(si ScoredItem) bool { return si.Verdict == contract.Undecided })), n: 1}
 }
 
+// firstLost counts whether a handoff lacked an item that had come as far as its sender.
+func firstLost(h ScoredHandoff) count {
+	if slices.ContainsFunc(h.Items, func(si ScoredItem) bool { return si.Verdict == contract.Missing && !si.Inherited }) {
+		return count{yes: 1, n: 1}
+	}
+	isOpen := func(si ScoredItem) bool { return si.Verdict == contract.Undecided || si.Cause == Unknown }
+	return count{undecided: oneIf(slices.ContainsFunc(h.Items, isOpen)), n: 1}
+}
+
 func (it *itemTally) add(si ScoredItem) {
 	c := &it.counts
 	c.Late += oneIf(si.Late)
@@ -130,6 +142,13 @@ func (it *itemTally) add(si ScoredItem) {
 	c.DecidedBy[si.By]++
 	if si.Cause != "" {
 		c.Causes[si.Cause]++
+		c.FirstLost += oneIf(!si.Inherited)
+	}
+	for _, v := range si.Values {
+		const few = 3
+		if v.Verdict == contract.Missing && len(c.MissingValues) < few && !slices.Contains(c.MissingValues, asExample(v.Item.Value)) {
+			c.MissingValues = append(c.MissingValues, asExample(v.Item.Value))
+		}
 	}
 	if si.DroppedAt != "" {
 		increment(&c.DroppedAt, si.DroppedAt)
@@ -160,6 +179,7 @@ func (e *edgeTally) report(p *plan.Plan, trials TrialCounts) EdgeReport {
 		return r
 	}
 	r.Own, r.Detection = new(e.own.loss(p.Confidence)), e.detection.report(p.Confidence)
+	r.FirstLost = new(e.firstLost.loss(p.Confidence))
 	r.Restart = e.restart.report(p.Confidence)
 	if e.loss.n > e.perTrial.n {
 		r.PerTrial = new(e.perTrial.loss(p.Confidence))

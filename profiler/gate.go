@@ -39,7 +39,7 @@ func (s *summary) gate(r *Report, tallies []*edgeTally) {
 			g.Verdict, g.Reason = lossVerdict(e.gated(r.Trials.Planned-r.Trials.Observed), *g.MaxLoss, s.plan.Confidence, strict)
 		}
 		if item := unchecked(e.declared, tallies, wasChecked); g.Verdict == Pass && item != "" {
-			g.Verdict, g.Reason = Inconclusive, item+" was never checked; give the cases or records the columns that it uses"
+			g.Verdict, g.Reason = Inconclusive, item+" was never checked; no case, record or message had a value for it"
 		}
 		if g.MinDetection != nil {
 			verdict, reason := detectionVerdict(e, r, *g.MinDetection, strict)
@@ -94,11 +94,13 @@ func worse(a, b Verdict) Verdict {
 }
 
 func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, string) {
-	doubt := ""
+	var doubt, benefit string
 	if loss.undecided > 0 {
 		doubt = fmt.Sprintf(", counting %d undecided, unaccounted or not run as lost", loss.undecided)
+		benefit = fmt.Sprintf(", even if none of the %d undecided, unaccounted or not run was lost", loss.undecided)
 	}
 	upper, lower := loss.interval(stats.ClopperPearson, confidence).Hi(), loss.interval(stats.ClopperPearson, strict).Lo()
+	lowered := stricter("lower", confidence, strict)
 	switch limit := percent(threshold); {
 	case !loss.decided():
 		return Inconclusive, "no handoff was decided"
@@ -111,10 +113,18 @@ func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, st
 	case upper <= threshold:
 		return Pass, fmt.Sprintf("the loss rate is at most %s, within %s%s", percent(upper), limit, doubt)
 	case lower > threshold:
-		return Fail, fmt.Sprintf("the loss rate is at least %s, over %s", percent(lower), limit)
+		return Fail, fmt.Sprintf("the loss rate is at least %s, over %s%s%s", percent(lower), limit, benefit, lowered)
 	default:
-		return Inconclusive, fmt.Sprintf("the loss rate could be %s to %s, either side of %s%s", percent(lower), percent(upper), limit, doubt)
+		return Inconclusive, fmt.Sprintf("the loss rate could be %s to %s, either side of %s%s%s", percent(lower), percent(upper), limit, doubt, lowered)
 	}
+}
+
+// stricter says why one of a gate's bounds is further out than the report's interval, if it is.
+func stricter(bound string, confidence, strict float64) string {
+	if strict == confidence {
+		return ""
+	}
+	return fmt.Sprintf(" (the %s bound is at %.4g%% confidence, as the gates share one chance of a false fail)", bound, 100*strict)
 }
 
 func detectionVerdict(e *edgeTally, r *Report, threshold, strict float64) (Verdict, string) {
@@ -123,17 +133,21 @@ func detectionVerdict(e *edgeTally, r *Report, threshold, strict float64) (Verdi
 	doubtful := float64(e.absent.total()+e.perTrial.undecided) / float64(max(e.reached+e.absent.total(), 1))
 	lower := (1 - doubtful) * d.gateInterval(r.Confidence).Lo()
 	upper := (1-doubtful)*d.gateInterval(strict).Hi() + doubtful
+	share, raised := "detection less false alarms", stricter("upper", r.Confidence, strict)
+	if doubtful > 0 {
+		share += fmt.Sprintf(", allowing for the %s of trials that are in doubt,", percent(doubtful))
+	}
 	switch limit := percent(threshold); {
 	case !d.noticed.decided():
 		return Inconclusive, "no injected trial was decided"
 	case r.Trials.Observed < r.Trials.Planned:
 		return Inconclusive, "detection is gated only on a whole run"
 	case lower >= threshold:
-		return Pass, fmt.Sprintf("net detection is at least %s, which meets %s", percent(lower), limit)
+		return Pass, fmt.Sprintf("%s is at least %s, which meets %s", share, percent(lower), limit)
 	case upper < threshold:
-		return Fail, fmt.Sprintf("net detection is at most %s, under %s", percent(upper), limit)
+		return Fail, fmt.Sprintf("%s is at most %s, under %s%s", share, percent(upper), limit, raised)
 	default:
-		return Inconclusive, fmt.Sprintf("net detection could be %s to %s, either side of %s", percent(lower), percent(upper), limit)
+		return Inconclusive, fmt.Sprintf("%s could be %s to %s, either side of %s%s", share, percent(lower), percent(upper), limit, raised)
 	}
 }
 

@@ -1,9 +1,8 @@
 package profiler
 
 import (
-	"strings"
-
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/score"
 )
 
@@ -32,15 +31,22 @@ func (t guessTally) add(source string, h ScoredHandoff) {
 	for _, value := range h.Guesses {
 		kind := value.Item.Name
 		if t[kind] == nil {
-			t[kind] = &Guess{Kind: kind}
+			t[kind] = &Guess{Kind: kind, Examples: []GuessExample{}}
 		}
 		g, arrived := t[kind], value.Verdict == contract.Present
 		g.Values, g.Arrived = g.Values+1, g.Arrived+oneIf(arrived)
-		g.Undecided += oneIf(value.Verdict == contract.Undecided)
-		shown, _, _ := strings.Cut(value.Item.Value, "?") // an address's query may be a key of a shape that nobody knows
-		g.addExample(GuessExample{shown, arrived, source})
+		if value.Verdict == contract.Undecided {
+			g.Undecided++
+		} else {
+			g.addExample(GuessExample{asExample(value.Item.Value), arrived, source})
+		}
 	}
 }
+
+var mayBeKey = lazy.Regexp(`\b[?#]\w+=.*|[A-Za-z0-9]{20,}`)
+
+// asExample leaves out of a value what may be a key of a shape that nobody knows, such as an address's query.
+func asExample(value string) string { return mayBeKey().ReplaceAllString(value, "…") }
 
 func (g *Guess) addExample(e GuessExample) {
 	room := map[bool]int{true: 1, false: 3}[e.Arrived]

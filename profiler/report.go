@@ -121,6 +121,9 @@ type EdgeReport struct {
 	Unnoticed int `json:"unnoticed"`
 	// PerTrial counts trials in place of handoffs, where an edge repeats: those that lost an item on it.
 	PerTrial *Loss `json:"per_trial,omitempty"`
+	// FirstLost counts the handoffs that lacked an item which no earlier edge is seen to have lost. Unlike Own, it
+	// has those that the sender forgot, that a tool cut, or whose cause is unknown.
+	FirstLost *Loss `json:"first_lost"`
 	// Own is the loss that this edge caused. Its undecided handoffs include those of unknown cause.
 	Own          *Loss         `json:"own"`
 	UnknownCause int           `json:"unknown_cause"`
@@ -157,6 +160,10 @@ type ItemReport struct {
 	Late           int             `json:"late"`
 	NotCarried     int             `json:"not_carried"`
 	Causes         map[Cause]int   `json:"causes"`
+	// FirstLost counts those of the missing that no earlier edge is seen to have lost.
+	FirstLost int `json:"first_lost"`
+	// MissingValues has the first few values of an item with `every` that did not arrive.
+	MissingValues []string `json:"missing_values,omitempty"`
 	// DroppedAt counts upstream losses by the edge that first dropped the item.
 	DroppedAt        map[string]int `json:"dropped_at,omitempty"`
 	DecidedBy        map[string]int `json:"decided_by"`

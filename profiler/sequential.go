@@ -131,9 +131,9 @@ func (s *sequential) fill(g *Gate, declared traces.Edge) {
 	}
 	switch e.verdict {
 	case Pass:
-		g.Reason = fmt.Sprintf("%s, which is within %s", seen, percent(e.threshold))
+		g.Reason = fmt.Sprintf("%s, which shows a rate within %s", seen, percent(e.threshold))
 	case Fail:
-		g.Reason = fmt.Sprintf("%s, which is over %s", seen, percent(e.threshold))
+		g.Reason = fmt.Sprintf("%s, which shows a rate over %s", seen, percent(e.threshold))
 	default:
 		g.Verdict, g.Reason = Inconclusive, fmt.Sprintf("%s: not enough to tell against %s", seen, percent(e.threshold))
 	}

@@ -20,7 +20,7 @@ func (s *summary) problem(r *Report, a run.Account) string {
 	case a.GaveUp:
 		return fmt.Sprintf("stopped after the first %d trials: %s", r.Trials.Observed, s.whyUnseen(r))
 	case s.audit != nil && s.audit.foundNothing(r):
-		return "the spans were read, but none is a model call, an agent or a handoff. fumble knows the conventions of " +
+		return "the records were read, but none is a model call, an agent or a handoff that fumble can place. For spans it knows the conventions of " +
 			"OpenTelemetry GenAI, OpenInference, OpenLLMetry, the Vercel AI SDK and Google ADK"
 	case s.listing():
 		return "" // one agent is a finding too
@@ -171,7 +171,7 @@ func (s *summary) edgeWarnings(r *Report, e EdgeReport, tally *edgeTally) (warni
 		if it, _ := s.plan.Config.Item(item.Item); !it.HasRule() {
 			judged = append(judged, item.Item)
 		}
-		add(item.Handoffs == 0 && e.Handoffs > 0, "%s was never checked, since no case or record has the columns that it uses", item.Item)
+		add(item.Handoffs == 0 && e.Handoffs > 0, "%s was never checked, since no case, record or message had a value for it", item.Item)
 		add(item.Undecided > 0, "%s is undecided on %d handoffs: %s", item.Item, item.Undecided, commonest(item.UndecidedReasons))
 		if d := item.Detection; d != nil {
 			add(d.Void > 0, "%d twins for %s are void: %s", d.Void, item.Item, commonest(d.VoidReasons))

@@ -83,6 +83,7 @@ func (f *auditFlags) run(cmd *cobra.Command, paths []string) (err error) {
 	work := startTally(cmd)
 	defer work.stop()
 	f.reading.Stdin, f.reading.Progress, f.Progress = cmd.InOrStdin(), work.read, work.scored
+	f.reading.HasAgents = len(c.Edges) > 0
 	set, err := readers.Open(cmd.Context(), paths, f.reading)
 	if err != nil {
 		return redacted(err, c.Redactor())

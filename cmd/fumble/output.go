@@ -162,12 +162,14 @@ func appendSummary(path string, markdown []byte) error {
 type outputs struct {
 	destinations
 	rows      string
+	verbose   bool
 	renderers []report.Renderer // one for each destination
 }
 
 func (o *outputs) addFlags(cmd *cobra.Command) {
 	o.declare(cmd, report.Formats)
 	cmd.Flags().StringVar(&o.rows, "rows", report.Grains[0], "what a CSV row is: "+strings.Join(report.Grains, ", "))
+	cmd.Flags().BoolVar(&o.verbose, "verbose", false, "keep every detail in the table")
 	_ = cmd.RegisterFlagCompletionFunc("rows", cobra.FixedCompletions(report.Grains, cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -182,7 +184,7 @@ func (o *outputs) open(cmd *cobra.Command) error {
 		return errors.New("--rows is for CSV; add --format csv or --output FILE.csv")
 	}
 	for _, to := range o.all {
-		to.options.Rows = o.rows
+		to.options.Rows, to.options.Verbose = o.rows, o.verbose
 		to.options.Show = func(r *profiler.Report, flags ...string) []string {
 			return showWords(cmd, r, to.Name == "table" && to.path == "", flags)
 		}

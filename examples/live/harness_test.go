@@ -164,7 +164,7 @@ func TestTracers(t *testing.T) {
 			"PHOENIX_TELEMETRY_ENABLED=false", "PHOENIX_ALLOW_EXTERNAL_RESOURCES=false", "PHOENIX_HOST=127.0.0.1")
 		const lossy, whole = "planner->builder 3/6 dates:withheld=3", "planner->builder 0/6" // LlamaIndex passes the history on too
 		for tracer, want := range map[string]string{"mlflow": lossy, "langfuse": lossy, "phoenix": whole} {
-			run := exec.CommandContext(e.Context(), "sh", "-c", "rm -rf traces spans; mkdir traces; python with_"+tracer+".py")
+			run := exec.CommandContext(e.Context(), "/bin/sh", "-c", "rm -rf traces spans; mkdir traces; python with_"+tracer+".py")
 			run.Dir, run.Env = e.dir, e.env
 			clitest.Finish(e, run).Want(e, 0)
 			for _, folder := range []string{"traces", "spans"} {

@@ -16,6 +16,8 @@ func TestOtherShapesAreRefusedWithWhatWasSeen(t *testing.T) {
 		"levelname":   lines(object{"name": "db", "levelname": "INFO", "message": "Up."}, object{"name": "web", "levelname": "INFO", "message": "Up."}),
 		"source":      text([]object{{"source": "a.pdf", "text": "One."}, {"source": "b.pdf", "text": "Two."}}),
 		"payload":     lines(object{"payload": 1}, object{"payload": 2}, object{"payload": 3}, object{"name": "a", "text": "Hi."}, object{"name": "b", "text": "Hi."}),
+		"sha":         lines(object{"sha": "a1", "author": "ann", "message": "Fix it."}, object{"sha": "b2", "author": "bob", "message": "Add it."}),
+		"parentUuid":  lines(object{"uuid": "1", "parentUuid": nil, "sessionId": "s", "type": "user", "message": object{"role": "user", "parts": []object{{"text": "Go."}}}}),
 		"steps":       text(object{"agent": object{"name": "a"}, "steps": []object{{"source": "user", "message": "Go."}}}),
 	} {
 		_, err := Open(t.Context(), []string{write(t, "a", content)}, Options{})
@@ -29,6 +31,10 @@ func TestARoleOrAToolIsNoAgent(t *testing.T) {
 	plain := write(t, "a", lines(object{"role": "user", "content": "$4,200"}, object{"role": "assistant", "content": "Fine."}))
 	audit(t, "version: 1", Options{}, plain).want(t, 1, "", `role "assistant"`)
 	audit(t, strings.ReplaceAll(budget, "planner->builder", "user->assistant"), Options{}, plain).want(t, 1, "user->assistant present", "role")
+	audit(t, "version: 1", Options{}, write(t, "a", lines(object{"from": "human", "text": "Go."}, object{"from": "gpt", "text": "Ok."},
+		object{"from": "observation", "text": "42"}))).want(t, 1, "", "role")
+	audit(t, "version: 1", Options{}, write(t, "a", lines(object{"role": "user", "source": "input", "content": "Go."},
+		object{"role": "assistant", "source": "generate", "content": "Ok."}))).want(t, 1, "", "role")
 	audit(t, budget, Options{}, write(t, "a", lines(object{"type": "ai", "name": "planner", "content": "$4,200"},
 		object{"type": "tool", "name": "search", "content": "Nothing."}, object{"type": "ai", "name": "builder", "content": "Done."}))).want(t, 1, kept)
 }

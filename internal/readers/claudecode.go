@@ -15,6 +15,9 @@ func readClaudeCode(f *file, o fields) bool {
 	if !o["parentUuid"].Exists() || o["uuid"].Str == "" || o["type"].Str == "" {
 		return false
 	}
+	if message := o["message"]; message.IsObject() && !message.Get("content").Exists() {
+		return false // another program's, which has the same tree
+	}
 	s := &span{
 		trace: o.text("sessionId"), id: o["uuid"].Str, above: o.text("parentUuid"), start: instant(o["timestamp"]),
 		name: linkLine, attrs: attrs{},
@@ -107,7 +110,7 @@ func joined(texts gjson.Result) string {
 
 // readClaudeCodeNotes passes over the lines and files beside the tree, which hold no turn.
 func readClaudeCodeNotes(f *file, o fields) bool {
-	isNote := o["type"].Str != "" && (f.isTranscript || o.has("sessionId", "leafUuid", "snapshot"))
+	isNote := o["type"].Str != "" && !o["message"].Get("parts").Exists() && (f.isTranscript || o.has("sessionId", "parentSessionId", "leafUuid", "snapshot"))
 	if isAboutChild := o["agentType"].Str != ""; isAboutChild || o.has("leafUuid") {
 		f.records++ // a file may have nothing else
 		return true

@@ -28,11 +28,17 @@ func readCodex(f *file, o fields) bool {
 		return false
 	}
 	payload := fieldsOf(o["payload"])
-	add := func(name string, a attrs) { f.addRolloutLine(name, a, instant(o["timestamp"])) }
+	add := func(name string, a attrs) {
+		a[ordinalKey] = o["ordinal"].Raw
+		f.addRolloutLine(name, a, instant(o["timestamp"]))
+	}
 	switch event := payload["type"].Str; {
 	case kind == "session_meta" && (r == nil || !r.inherits && r.id != payload.text("id")):
 		f.rollout = rolloutOf(payload)
-		add(promptLine, attrs{textKey: cmp.Or(payload["base_instructions"].Get("text").Str, payload["base_instructions"].Str)})
+		add(promptLine, attrs{
+			textKey: cmp.Or(payload["base_instructions"].Get("text").Str, payload["base_instructions"].Str),
+			baseKey: payload["history_base"].Get("thread_id").Str, baseEndKey: payload["history_base"].Get("end_ordinal_exclusive").Raw,
+		})
 	case kind == "turn_context":
 		r.model = payload.text("model")
 	case kind == "response_item":
@@ -50,7 +56,7 @@ func readCodex(f *file, o fields) bool {
 		r.inherits = false
 	case event == "thread_rolled_back":
 		add(rewindLine, attrs{turnsKey: payload.text("num_turns")})
-	case event == "error" && !r.inherits:
+	case (event == "error" || event == "task_complete" && payload["error"].IsObject()) && !r.inherits:
 		add(failureLine, attrs{})
 	}
 	return true
@@ -58,7 +64,8 @@ func readCodex(f *file, o fields) bool {
 
 func rolloutOf(meta fields) *rollout {
 	spawn := meta["source"].Get("subagent.thread_spawn")
-	r := &rollout{id: meta.text("id"), parent: spawn.Get("parent_thread_id").Str, inherits: meta.has("forked_from_id")}
+	r := &rollout{id: meta.text("id"), parent: spawn.Get("parent_thread_id").Str}
+	r.inherits = meta.has("forked_from_id") && !meta["history_base"].IsObject() // which names the lines, in place of copies
 	r.isHelper, r.agent = meta["source"].Get("subagent").Exists() && !spawn.Exists(), spawn.Get("agent_role").Str
 	return r
 }
@@ -83,10 +90,23 @@ func (f *file) addRolloutLine(name string, a attrs, at int64) {
 	if t := f.addLine(s); r.lines == 1 && f.GroupBy != byFile {
 		f.index.join(t, r.id)
 		f.index.join(t, cmp.Or(r.parent, r.id))
+		f.index.join(t, cmp.Or(a[baseKey], r.id))
+		f.wantRollout(a[baseKey])
 	}
 }
 
 var datedFolder = lazy.Regexp(`\d{4}.\d\d.\d\d$`)
+
+// wantRollout asks for a thread's file, which may be under another day.
+func (f *file) wantRollout(thread string) {
+	if thread == "" {
+		return
+	}
+	dir := filepath.Dir(f.name)
+	if f.want(dir, "rollout-*-"+thread+".jsonl"); datedFolder().MatchString(dir) {
+		f.want(filepath.Join(dir, "..", "..", ".."), "*/*/*/rollout-*-"+thread+".jsonl")
+	}
+}
 
 // describeItem reads an item of the Responses API. A reply that is a copy was no call of this thread.
 func (f *file) describeItem(item gjson.Result, isCopy bool) (name string, a attrs) {
@@ -99,13 +119,8 @@ func (f *file) describeItem(item gjson.Result, isCopy bool) (name string, a attr
 	case strings.HasPrefix(kind, "compaction"):
 		return noteLine, attrs{doubtKey: "the summary is encrypted, so only what was kept beside it can be read"}
 	case strings.HasSuffix(kind, "_output"):
-		if child := gjson.Get(o["output"].Str, "agent_id").Str; child != "" {
-			dir := filepath.Dir(f.name)
-			a[childKey] = child
-			if f.want(dir, "rollout-*-"+child+".jsonl"); datedFolder().MatchString(dir) {
-				f.want(filepath.Join(dir, "..", "..", ".."), "*/*/*/rollout-*-"+child+".jsonl")
-			}
-		}
+		a[childKey] = gjson.Get(o["output"].Str, "agent_id").Str
+		f.wantRollout(a[childKey])
 		return userLine, a
 	case role == "user" && !strings.HasPrefix(o["content"].Get("0.text").Str, "# AGENTS.md"):
 		return userLine, a

@@ -28,6 +28,7 @@ type result struct {
 
 func audit(t testing.TB, config string, o Options, paths ...string) result {
 	t.Helper()
+	o.HasAgents = strings.Contains(config, "edges:")
 	set, err := Open(t.Context(), paths, o)
 	if err != nil {
 		t.Fatal(err)

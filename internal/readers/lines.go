@@ -37,6 +37,8 @@ const (
 	childKey, statusKey = "child", "status"
 	// A compaction may list the lines that it keeps, or give the first and last.
 	keptKey, keptFromKey, keptToKey = "kept", "kept from", "kept to"
+	// A fork's first line names the thread whose history it has, and perhaps the first ordinal there that it lacks.
+	baseKey, baseEndKey, ordinalKey = "base", "base end", "ordinal"
 	turnsKey                        = "turns" // that a rewind takes back
 	doubtKey                        = "doubt" // why the context may not be whole from here on
 
@@ -104,6 +106,7 @@ func treeOf(spans []*span) *tree {
 			lines = append(lines, t.byID[s.id])
 		}
 	}
+	linkForks(lines)
 	threads, latest := map[string]*thread{}, map[string]*line{}
 	for _, l := range lines {
 		id := l.attrs[threadKey]
@@ -135,6 +138,33 @@ func treeOf(spans []*span) *tree {
 		t.gather(r)
 	}
 	return t
+}
+
+// linkForks finds where each fork left the thread whose history it has.
+func linkForks(lines []*line) {
+	for _, l := range lines {
+		isCopied := func(other *line) bool {
+			return other.attrs[replyKey] == l.attrs[replyKey] && other.attrs[threadKey] != l.attrs[threadKey] && other.above != ""
+		}
+		switch {
+		case l.attrs[baseKey] != "":
+			l.above = lastBefore(lines, l.attrs[baseKey], l.attrs.number(baseEndKey))
+		case l.above == "" && l.attrs[replyKey] != "" && slices.ContainsFunc(lines, isCopied): // it opens with the reply that started it
+			l.name, l.message, l.attrs[baseKey] = linkLine, traces.Message{}, l.trace
+		}
+	}
+}
+
+// lastBefore returns the id of a rollout's last line before that ordinal, or one that no line has.
+func lastBefore(lines []*line, thread string, end int) string {
+	id := thread
+	for _, l := range lines {
+		isLater := cmp.Or(len(l.id)-len(id), strings.Compare(l.id, id)) > 0 // an id ends in the line's number
+		if l.trace == thread && l.attrs.number(ordinalKey) < end && isLater {
+			id = l.id
+		}
+	}
+	return id
 }
 
 func messageIn(s *span) (m traces.Message) {

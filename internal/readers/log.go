@@ -11,6 +11,7 @@ import (
 
 	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/wire/parler"
+	"github.com/fumbleprof/fumble/traces"
 )
 
 // The members or columns of a message, each in the order tried.
@@ -22,6 +23,7 @@ var (
 	eventKeys = []string{"action", "observation", "event", "event_type", "level", "levelname", "severity", "logger", "run_type", "span_id"}
 	timeKeys  = []string{"timestamp", "time", "created_at", "ts"}
 	trialKeys = []string{"trial", "trial_id", "run", "run_id", "conversation_id", "session_id", "room"}
+	chatKeys  = slices.Concat(speakerKeys, receiverKeys, textKeys, timeKeys, trialKeys, []string{"id", "turn", "tool_calls", "metadata"})
 )
 
 const (
@@ -62,6 +64,9 @@ func (f *file) turn(written fields, label string, around fields) bool {
 	for key, value := range written {
 		o[strings.ToLower(key)] = value
 	}
+	if o.has("role") && !f.HasAgents {
+		delete(o, "source") // beside a role, it tells where a message came from
+	}
 	from, to, body := nameIn(o, speakerKeys), nameIn(o, receiverKeys), o.first(textKeys...)
 	if o["kind"].Str != "" && o["next"].Exists() && !body.Exists() {
 		to, body = "", gjson.Result{Type: gjson.JSON, Raw: objectOf(written)} // Parler's part, with its sender beside it
@@ -72,7 +77,10 @@ func (f *file) turn(written fields, label string, around fields) bool {
 	blankReceiver := to == "" && o["from"].Exists() && o["to"].Exists()
 	lacksReceiver := blankReceiver && !typed
 	role := cmp.Or(o.text("role"), string(roleOf(strings.TrimSuffix(o["type"].Str, "Message"), "")))
-	if from == "" || !says || lacksReceiver || to == "" && !typed && !isSpeech(o, from, role) {
+	if named := roleOf(from, ""); role == "" && (named == traces.Assistant || named == traces.Tool) {
+		role = from
+	}
+	if from == "" || !says || lacksReceiver || to == "" && !typed && !f.isSpeech(o, from, role) {
 		return false
 	}
 	f.turns++
@@ -114,9 +122,22 @@ var (
 )
 
 // isSpeech tells a chat's message from an event, a line of a program's log, or a passage of a document.
-func isSpeech(o fields, from, role string) bool {
-	namesSpeaker := role != "" || o.has("from", "sender", "speaker")
-	return namesSpeaker || !o.has(eventKeys...) && saidType().MatchString(o["type"].Str) && !fileName().MatchString(from)
+func (f *file) isSpeech(o fields, from, role string) bool {
+	switch kind := o["type"].Str; {
+	case role != "" || o.has("from", "sender", "speaker"):
+		return true
+	case o.has(eventKeys...) || !saidType().MatchString(kind) || fileName().MatchString(from):
+		return false
+	case kind != "" || f.HasAgents:
+		return true
+	}
+	// Much else has a name and a text, such as a commit, so only a record with nothing more is taken for a message.
+	for key := range o {
+		if !slices.Contains(chatKeys, key) {
+			return false
+		}
+	}
+	return true
 }
 
 // nameIn returns the first of the members that names someone, itself or as {name, id}.

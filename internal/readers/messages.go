@@ -60,9 +60,9 @@ func roleOf(name string, otherwise traces.Role) traces.Role {
 		return traces.System
 	case "user", "human":
 		return traces.User
-	case "assistant", "model", "ai":
+	case "assistant", "model", "ai", "gpt":
 		return traces.Assistant
-	case "tool", "function":
+	case "tool", "function", "observation":
 		return traces.Tool
 	}
 	return otherwise

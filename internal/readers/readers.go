@@ -37,6 +37,8 @@ type Options struct {
 	// GroupBy is what the spans of one trial share: an attribute, "trace" or "file".
 	// If it is empty, the conversation id is tried, and then the trace or the file.
 	GroupBy string
+	// HasAgents says that a config names the agents, so a log that only seems to be a chat can do no harm.
+	HasAgents bool
 	// Stdin is read for the path "-".
 	Stdin io.Reader
 	// Progress is told how many more bytes have been read.

@@ -89,9 +89,12 @@ func (h *history) add(more ...traces.Message) {
 
 func (t *transcript) walkThread(th *thread, s state) {
 	t.ended[th] = s.now
+	parent := s
 	for i, root := range th.roots {
 		s.history, s.doubt = history{messages: []traces.Message{{Role: traces.System}}}, ""
-		if lacksParent := root.above != "" && t.byID[root.above] == nil; lacksParent && root.name != compactionLine {
+		if isFork := root.attrs[baseKey] != "" && th.delegation != nil; isFork {
+			s.history, s.doubt = parent.history, parent.doubt
+		} else if lacksParent := root.above != "" && t.byID[root.above] == nil; lacksParent && root.name != compactionLine {
 			s.doubt = noParent
 		}
 		// Some releases leave the brief out of the child's own lines.
@@ -212,6 +215,7 @@ func (t *transcript) call(s *state, end int64) *traces.Call {
 
 func (t *transcript) delegate(d *delegation, parent state) {
 	child := state{agent: d.agent, id: d.tool.CallID, parent: parent.id, errand: d.tool.CallID, now: parent.now}
+	child.history, child.doubt = parent.history, parent.doubt // which only a fork keeps
 	if d.child != nil {
 		child.id, child.agent = d.child.id, cmp.Or(d.child.roots[0].attrs[agentKey], d.agent)
 	}
@@ -225,7 +229,7 @@ func (t *transcript) delegate(d *delegation, parent state) {
 	case d.result == nil:
 		t.unread("a subagent that has neither a file nor a result")
 	case !d.wasRefused():
-		child.messages, child.doubt = []traces.Message{{}, traces.Say(traces.User, d.brief)}, noLines
+		child.history, child.doubt = history{messages: []traces.Message{{}, traces.Say(traces.User, d.brief)}}, noLines
 		t.call(&child, 0).Output = d.answer()
 		absent := &thread{}
 		t.ended[absent], t.working[own] = child.now, append(t.working[own], absent)

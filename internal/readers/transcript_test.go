@@ -115,11 +115,16 @@ func TestClaudeCode(t *testing.T) {
 		return s.user("", "<task-notification><task-id>c</task-id><result>"+answer+"</result></task-notification>").say("", "Done.")
 	}
 	launched := object{"agentId": "c", "status": "async_launched"}
+	forked := new(session).begin("", task).start("m", "fork", "Go on.").
+		reply("c", "m", object{"type": "tool_use", "id": "t-fork", "name": "Agent", "input": object{"subagent_type": "fork", "prompt": "Go on."}}).
+		user("c", []object{{"type": "tool_result", "tool_use_id": "t-fork", "content": "You are the fork."}, {"type": "text", "text": "Go on."}}).
+		say("c", answer).result("fork", answer, object{"agentId": "c"}).say("", "Done.")
 	for name, c := range map[string]struct {
 		*session
 		want, warning string
 	}{
 		"foreground":              {inForeground(task), whole, ""},
+		"a fork has the history":  {forked, "lead->fork present, fork->lead present", ""},
 		"a brief that loses it":   {inForeground("Build it."), "lead->coder missing, coder->lead present", ""},
 		"no times or child ids":   {inForeground(task).without("timestamp", "agentId", "toolUseResult"), whole, ""},
 		"results on two branches": {parallel, "lead->coder present, lead->tester missing, coder->lead present, tester->lead present", ""},
@@ -215,6 +220,24 @@ func TestCodex(t *testing.T) {
 	compaction := func(kept object) []object {
 		return []object{{"compacted": object{"message": "", "replacement_history": []object{kept}}}, message("assistant", "Still done.")}
 	}
+	t.Run("a fork that names its history", func(t *testing.T) {
+		numbered := func(second int, payloads ...object) (all string) {
+			for line := range strings.Lines(rolloutLines(second, payloads...)) {
+				all, second = all+fmt.Sprintf(`{"ordinal":%d,%s`, second, line[1:]), second+1
+			}
+			return all
+		}
+		origin := numbered(0, meta("00", object{}), message("user", task), message("assistant", "Noted."), message("user", "Or spend $9."))
+		fork := numbered(3, meta("01", object{"forked_from_id": "00", "history_base": object{"thread_id": "00", "end_ordinal_exclusive": 3}}),
+			message("user", "Go on."), message("assistant", "Done."))
+		calls := audit(t, delegating, Options{}, write(t, "a", fork+origin)).want(t, 1, "").trials[0].Calls
+		if context := fmt.Sprint(calls[1].Context); !strings.Contains(context, task) || strings.Contains(context, "$9") {
+			t.Error(context)
+		}
+		if alone := audit(t, delegating, Options{}, write(t, "a", fork)).trials[0].Calls[0]; alone.Incomplete != noParent {
+			t.Errorf("without the origin, the doubt is %q", alone.Incomplete)
+		}
+	})
 	const back = ", subagent->lead present"
 	for name, c := range map[string]struct{ lead, child, want string }{
 		"fresh":     {lead(), fresh, "lead->subagent missing" + back},

@@ -34,6 +34,7 @@ func (r *record) scoreItem(c *flow.Crossing, item contract.Item, wholeVisit bool
 	}
 	if si.Verdict == contract.Missing {
 		si.Cause, si.DroppedAt = r.cause(c, item)
+		si.Inherited = si.Cause == Upstream || si.Cause == Unknown && r.lostOnTheWayIn(c, item)
 		si.Noticed = r.notice(c, item, false).verdict
 	}
 	return si

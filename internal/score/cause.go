@@ -102,6 +102,16 @@ func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (edge string) {
 	return edge
 }
 
+// lostOnTheWayIn reports whether the last handoff that was to bring c's sender the item lacked it.
+func (r *record) lostOnTheWayIn(c *flow.Crossing, item contract.Item) bool {
+	due := r.search(holding{item.ID(), c.From, contract.Missing}, func(step *flow.Crossing) bool {
+		edge, _ := r.Contract(step.Edge)
+		return step.To == c.From && slices.Contains(edge.Requires, item.Name)
+	})
+	latest, found := first(due.Nearest(c))
+	return found && r.arrived(latest, item).Verdict == contract.Missing
+}
+
 // causeOnEdge tells a filter from a sender's omission, for an item that was held and not seen to be sent.
 func (r *record) causeOnEdge(c *flow.Crossing, item contract.Item, certainlyUnsent bool) Cause {
 	edge, _ := r.Contract(c.Edge)

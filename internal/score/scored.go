@@ -95,6 +95,8 @@ type ScoredItem struct {
 	// Cause is set for a missing item. For Upstream, DroppedAt names the first edge that dropped it, if one did.
 	Cause     Cause
 	DroppedAt string
+	// Inherited says that the sender never got the item or, where the cause is Unknown, that it was missing on the way to the sender too.
+	Inherited bool
 	// Noticed says whether a later agent asked for a missing item.
 	Noticed contract.Verdict
 	// Late says that the item reached the receiver later in its visit.
@@ -118,6 +120,14 @@ const (
 	Unknown   Cause = "unknown"
 )
 
+// Plain says what happened to the item, for a reader who does not know the causes' names.
+func (c Cause) Plain() string {
+	return map[Cause]string{
+		Reset: "forgotten by the sender", Truncated: "cut from a tool result", Upstream: "lost earlier",
+		Transit: "dropped on the way", Withheld: "left out by the sender", Unknown: "of unknown cause",
+	}[c]
+}
+
 // Repair says what to change on the edge.
 func (c Cause) Repair(edge string) string {
 	ends, ok := traces.ParseEdge(edge)
@@ -133,7 +143,7 @@ func (c Cause) Repair(edge string) string {
 		Upstream:  "The sender never held it: repair the edge that first dropped it.",
 		Transit:   "The edge dropped it on the way: type the message, and validate it on receipt.",
 		Withheld:  "The sender left it out of its brief: repair the sender's instructions.",
-		Unknown:   "The record cannot tell: set `carries` on the edge, or tap it with `sent` and `held`.",
+		Unknown:   "The record cannot tell why: set `carries` on the edge, or tap it with `sent` and `held`.",
 	}[c]
 }
 

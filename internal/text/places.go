@@ -11,11 +11,14 @@ import (
 var (
 	webAddress = lazy.Regexp(`\bhttps?://[\w\[][^\s<>"'\x60\\|{}\x{0e00}-\x{10ffff}]*`)
 	// filePath may be more: a date, a fraction or "and/or".
-	filePath  = lazy.Regexp(`\b[A-Za-z]:(?:\\` + pathStep + `)+|~?/?(?:` + pathStep + `/)+(?:` + pathStep + `)?|~?/` + pathStep)
-	extension = lazy.Regexp(`\.[A-Za-z]\w{0,9}$`)
+	filePath = lazy.Regexp(`\b[A-Za-z]:(?:\\` + pathStep + `)+|~?/?(?:` + pathStep + `/)+(?:` + pathStep + `)?|~?/` + pathStep)
+	// quotedPath may have spaces in it.
+	quotedPath = lazy.Regexp(`^["'\x60]((?:~?/|[A-Za-z]:\\)[^"'\x60\n,;:]{1,250}\.[A-Za-z]\w{0,9})["'\x60]`)
+	extension  = lazy.Regexp(`\.[A-Za-z]\w{0,9}$`)
 )
 
-const pathStep = `[\w.+\x{c0}-\x{dff}-]+`
+// A pathStep may be in brackets, as a web framework's routes are.
+const pathStep = `(?:[\w.+\x{c0}-\x{dff}-]+|\[[\w.-]+\]|\([\w-]+\)\B)`
 
 // URLs returns the web addresses in s, without the punctuation of the prose around them.
 func URLs(s string) (found []Span) {
@@ -45,6 +48,13 @@ func Paths(s string) (found []Span) {
 	}
 	addresses := URLs(s)
 	for _, at := range filePath().FindAllStringIndex(s, -1) {
+		if len(found) > 0 && at[0] < found[len(found)-1].End {
+			continue
+		}
+		if quoted := quotedPath().FindStringSubmatch(s[max(0, at[0]-1):]); quoted != nil && at[0] > 0 {
+			found = append(found, Span{at[0], at[0] + len(quoted[1])})
+			continue
+		}
 		path := strings.TrimRight(s[at[0]:at[1]], ".")
 		place := Span{at[0], at[0] + len(path)}
 		isRooted := slices.ContainsFunc([]string{"./", "../", "~/"}, func(root string) bool { return strings.HasPrefix(path, root) }) ||

@@ -42,6 +42,9 @@ func newSample(calls []*traces.Call, i int) *sample {
 	if strings.TrimSpace(prompt) == s.brief {
 		prompt = "" // a model wrote it, and will write another next time
 	}
+	if s.LacksOnlyPrompt {
+		prompt = "" // the first message is the user's
+	}
 	s.prompt, s.sentences = collapse(prompt), sentences(prompt)
 	for _, sentence := range s.sentences {
 		if role := roleIn([]string{sentence}); role != "" {

@@ -8,8 +8,8 @@ import (
 	"github.com/fumbleprof/fumble/profiler"
 )
 
-// A document is what a report says to a person. The terminal, Markdown and HTML
-// only lay it out, so none of them can leave out what another shows.
+// A document is what a report says to a person. The terminal, Markdown and HTML only lay it out.
+// The terminal leaves out what is marked as detail, unless it is asked for all.
 type document struct {
 	title    string
 	opening  []string
@@ -27,6 +27,7 @@ type section struct {
 	Rows   [][]cell
 	Notes  []string
 	Facts  []fact
+	detail bool
 }
 
 func table(title string, header ...string) section { return section{Title: title, Header: header} }
@@ -87,9 +88,10 @@ func toneOf(v profiler.Verdict) tone {
 
 // A fact is a label and what is said of it.
 type fact struct {
-	Label string `json:"label"`
-	Tone  tone   `json:"-"` // of the label
-	Cells []cell `json:"cells"`
+	Label  string `json:"label"`
+	Tone   tone   `json:"-"` // of the label
+	Cells  []cell `json:"cells"`
+	detail bool
 }
 
 func (f fact) text() string {
@@ -117,6 +119,29 @@ func (s *section) add(label string, cells ...cell) {
 	if len(f.Cells) > 0 {
 		s.Facts = append(s.Facts, f)
 	}
+}
+
+// addDetail is add, for a fact that few readers need.
+func (s *section) addDetail(label string, cells ...cell) {
+	before := len(s.Facts)
+	if s.add(label, cells...); len(s.Facts) > before {
+		s.Facts[before].detail = true
+	}
+}
+
+// brief returns the document without its details.
+func (d document) brief() document {
+	kept := func(facts []fact) []fact {
+		return slices.DeleteFunc(slices.Clone(facts), func(f fact) bool { return f.detail })
+	}
+	sections := d.sections
+	d.sections, d.closing = nil, kept(d.closing)
+	for _, s := range sections {
+		if s.Facts = kept(s.Facts); !s.detail {
+			d.sections = append(d.sections, s)
+		}
+	}
+	return d
 }
 
 // when returns the cell if there is something to count, and else a blank one.

@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"github.com/fumbleprof/fumble/profiler"
 )
 
 // change alters each value under v in turn, calls check, and puts it back.
@@ -51,13 +49,13 @@ func change(v reflect.Value, path string, check func(path string)) {
 func TestEveryFieldOfAReportIsShown(t *testing.T) {
 	// These repeat what is shown, or are a second interval for a minor figure.
 	implied := regexp.MustCompile(`^(\.Baseline)?\.(Format|Version)$|^\.Edges\.(From|To|Late|NotCarried|UnaccountedReasons|Loss\.Undecided)$|\.Bootstrap$|\.Items\.(Claim|ClopperPearson)$|` +
-		`\.(Own|PerTrial|Cases\.Loss)\.(Undecided|EffectiveN)$|\.(Own|PerTrial)\.ClopperPearson$|\.Items\.Detection\.(Fault|Void|Outcomes|False|Controls|Net|Undecided|NoticedBy|NoticedAfter|Travelled)|` +
+		`\.Own\.|^\.Edges\.Causes$|\.UnknownCause$|\.(FirstLost|PerTrial|Cases\.Loss)\.(Undecided|EffectiveN)$|\.FirstLost\.Wilson$|\.PerTrial\.ClopperPearson$|\.Items\.Detection\.(Fault|Void|Outcomes|False|Controls|Net|Undecided|NoticedBy|NoticedAfter|Travelled)|` +
 		`\.Harm\.Shown$|\.SuccessWhen\w+\.Undecided|^\.Success\.UndecidedReasons$|^\.Cost\.PerTrial$|\.Items\.(Loss|Detection)\.Verdict$`)
 	r := fullReport(t, "name")
 	for _, format := range []string{"table", "markdown"} {
-		before := render(t, format, Options{File: true}, r)
+		before := render(t, format, Options{File: true, Verbose: true}, r)
 		change(reflect.ValueOf(r), "", func(path string) {
-			if !implied.MatchString(path) && render(t, format, Options{File: true}, r) == before {
+			if !implied.MatchString(path) && render(t, format, Options{File: true, Verbose: true}, r) == before {
 				t.Errorf("%s does not show %s", format, path)
 			}
 		})
@@ -83,20 +81,6 @@ func TestEdgesWithoutContractsAreCounted(t *testing.T) {
 	r, _ := audited(t, "version: 1\n", 4, []string{"a->b", "b->c"}, mixed)
 	text := render(t, "table", Options{}, r)
 	if !regexp.MustCompile(`b->c +4 +no contract`).MatchString(text) || strings.Contains(text, "%") || !strings.Contains(text, "--config") {
-		t.Error(text)
-	}
-}
-
-func TestTheTableEndsWithTheWorstEdge(t *testing.T) {
-	r, _ := audited(t, twoItems+"  b->c: {requires: [alpha]}\n", 70, []string{"b->c", "a->b"}, mixed)
-	text := render(t, "table", Options{Show: func(_ *profiler.Report, flags ...string) []string { return append([]string{"show"}, flags...) }}, r)
-	want := `
-Worst edge  a->b lost an item in 30 of 70 handoffs (42.9–57.1%).
-Main cause  transit, for 40 of 40 missing items (alpha, beta).
-Repair      ` + profiler.Transit.Repair("a->b") + `
-Next        show --lost --edge a->b
-`
-	if !strings.HasSuffix(text, want) || !strings.Contains(text, "the worst 6 of 9 cases") {
 		t.Error(text)
 	}
 }

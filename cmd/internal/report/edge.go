@@ -13,17 +13,18 @@ import (
 
 // edgeSection has a row for each item, and then all else that is known of the edge.
 func edgeSection(r *profiler.Report, e profiler.EdgeReport) section {
-	s := table(e.Edge, "item", "missing", "rate", "Wilson", "cause", "noticed", "share", "bootstrap")
+	s := table(e.Edge, "item", "missing", "rate", "Wilson", "cause", "noticed", "detection", "bootstrap")
 	for _, it := range e.Items {
-		if e.Handoffs == 0 {
-			break
+		isWhole := it.Missing+it.Undecided == 0 && it.Handoffs == e.Handoffs
+		if e.Handoffs == 0 || isWhole && it.Detection == nil { // the edge's own row says as much
+			continue
 		}
 		at := Filter{Edge: e.Edge, Item: it.Item}
 		loss, share := lossCell(itemLoss(it), at), cell{}
 		if e.Detection != nil {
 			share = shareCell(it.Detection, at)
 		}
-		why := at.of(Lost).cell("%s", listCounts("%s %d", it.Causes))
+		why := at.of(Lost).cell("%s", plainCauses(it.Causes))
 		s.row(words(it.Item), loss.count(), loss.rate(), intervalCell(it.Wilson), why,
 			share.count(), share.rate(), bootstrapCell(it.Detection))
 	}
@@ -35,8 +36,24 @@ func edgeSection(r *profiler.Report, e profiler.EdgeReport) section {
 	if e.Restart != nil {
 		s.addRestart(e.Restart, Filter{Edge: e.Edge})
 	}
-	s.add("decided by", judges(e)...)
+	if by := judges(e); len(by) == 1 && by[0].Text == "rule" {
+		s.addDetail("decided by", by...)
+	} else {
+		s.add("decided by", by...)
+	}
 	return s
+}
+
+// plainCauses gives each cause's count, if there are several.
+func plainCauses(counts map[profiler.Cause]int) string {
+	var parts []string
+	for _, cause := range byCount(counts) {
+		if len(counts) == 1 {
+			return cause.Plain()
+		}
+		parts = append(parts, counted(counts[cause], cause.Plain()))
+	}
+	return list(parts...)
 }
 
 func itemLoss(it profiler.ItemReport) profiler.Loss {
@@ -53,14 +70,9 @@ func (s *section) addLoss(e profiler.EdgeReport, heard bool) {
 		s.add("per trial", words(fmt.Sprintf("%s %s, or %d/%d trials, lost an item here",
 			rateRange(trials.LossRate, trials.LossRateMax), Interval(trials.Wilson), trials.Lost, trials.Handoffs)))
 	}
-	if own := e.Own; e.Lost > 0 && own != nil {
-		rate := words(noData)
-		if own.LossRate != nil {
-			rate = at.or(own.Lost, ownLoss, Lost).cell("%s %s, or %d/%d, caused on this edge",
-				rateRange(own.LossRate, own.LossRateMax), Interval(own.Wilson), own.Lost, own.Handoffs)
-		}
-		unknown := at.of(string(profiler.Unknown)).cell("%d of unknown cause", e.UnknownCause)
-		s.add("own loss", rate, when(e.UnknownCause, unknown))
+	if first := e.FirstLost; first != nil && first.Lost != e.Lost {
+		s.add("first lost here", at.or(first.Lost, firstLost, Lost).cell("%s %s, or %d/%d; the rest had been lost earlier",
+			rateRange(first.LossRate, first.LossRateMax), Interval(first.ClopperPearson), first.Lost, first.Handoffs))
 	}
 	var dropped []cell
 	for _, it := range e.Items {
@@ -69,9 +81,15 @@ func (s *section) addLoss(e profiler.EdgeReport, heard bool) {
 			dropped = append(dropped, upstream.cell("%s on %s (%d)", it.Item, edge, it.DroppedAt[edge]))
 		}
 	}
-	s.add("first dropped", dropped...)
-	silent := at.or(e.Unnoticed, unnoticed, Lost).cell("%d of %s", e.Unnoticed, plural(e.Lost, "lost handoff"))
-	s.add("unnoticed", when(e.Lost*oneIf(heard), silent))
+	s.add("lost earlier", dropped...)
+	var values []cell
+	for _, it := range e.Items {
+		lost := Filter{Kind: Lost, Edge: e.Edge, Item: it.Item}
+		values = append(values, when(len(it.MissingValues), lost.cell("%s (%s)", list(it.MissingValues...), it.Item)))
+	}
+	s.add("for example", values...)
+	silent := at.of(unnoticed).cell("no agent asked for the item after %d of %s", e.Unnoticed, plural(e.Lost, "lossy handoff"))
+	s.add("unnoticed", when(e.Unnoticed*oneIf(heard), silent))
 	if c := e.Corrected; c != nil {
 		rate := Percent(c.LossRate) + " " + Interval(&c.Interval)
 		s.add("corrected", words(rate+" for the judge's error, from "+plural(c.Labels, "label")))
@@ -88,45 +106,49 @@ func (s *section) addDoubt(e profiler.EdgeReport) {
 			return when(n, cell{Text: it.Item + " on " + plural(n, "handoff") + more, Trials: at.of(kind)})
 		}
 		undecided = append(undecided, times(it.Undecided, aside(reasons(it.UndecidedReasons)), Undecided))
-		wasLate = append(wasLate, times(it.Late, "", late))
+		wasLate = append(wasLate, times(it.Late, ", after the receiver had begun", late))
 		held = append(held, times(it.NotCarried, ", where the receiver held it already", notCarried))
 	}
 	s.add("undecided", undecided...)
 	s.add("came late", wasLate...)
-	s.add("not carried", held...)
-	s.add("not reached", when(e.NotReached, cell{Text: plural(e.NotReached, "trial")}))
-	s.add("unaccounted", when(e.Unaccounted, cell{Text: plural(e.Unaccounted, "trial") + aside(reasons(e.UnaccountedReasons))}),
+	s.addDetail("not carried", held...)
+	s.add("not reached", when(e.NotReached, cell{Text: plural(e.NotReached, "trial") + " never came to this edge"}))
+	s.add("unaccounted", when(e.Unaccounted, cell{Text: plural(e.Unaccounted, "trial") + " may have crossed it unseen" + aside(reasons(e.UnaccountedReasons))}),
 		cell{Text: counted(e.FailedBefore, "failed before the edge"), Trials: Filter{Kind: failed}})
 	free := at.of(crossed).cell("%s in cases that require no item", plural(e.NotRequired, "handoff"))
-	s.add("not required", when(e.NotRequired, free))
+	s.addDetail("not required", when(e.NotRequired, free))
 	if e.LossRate != nil && math.Round(e.EffectiveN) < float64(e.Handoffs) {
 		text := fmt.Sprintf("%.0f, since the %d handoffs are not independent", e.EffectiveN, e.Handoffs)
 		s.add("effective n", words(text))
 	}
 }
 
+var plainOutcomes = map[profiler.Outcome]string{
+	profiler.Silent: "went on in silence", profiler.Invented: "invented a value", profiler.Recovered: "recovered the item",
+}
+
 func (s *section) addDetection(d *profiler.Detection, at Filter) {
 	var cells []cell
 	for _, outcome := range byCount(d.Outcomes) {
-		text := counted(d.Outcomes[outcome], string(outcome))
+		text := counted(d.Outcomes[outcome], cmp.Or(plainOutcomes[outcome], string(outcome)))
 		if outcome == profiler.Undecided {
 			text += aside(reasons(d.UndecidedReasons))
 		}
 		cells = append(cells, cell{Text: text, Trials: at.of(kindOf(outcome))})
 	}
-	s.add("after "+d.Fault, cells...)
+	s.add("twins", cells...)
 	s.addVoid(d.Void, d.VoidReasons, at)
 	if d.Share != nil {
 		net := noData
 		if d.Net != nil {
-			net = fmt.Sprintf("%s %s after %s", Percent(*d.Net), Interval(d.NetInterval), plural(d.FalseAlarms, "false alarm"))
+			net = fmt.Sprintf("detection is %s %s after %s", Percent(*d.Net), Interval(d.NetInterval), plural(d.FalseAlarms, "false alarm"))
 		}
-		s.add("net detection", cell{Text: net, Trials: at.or(d.FalseAlarms, falseAlarm, injected)},
-			when(d.ControlsUndecided, cell{Text: plural(d.ControlsUndecided, "control") + " undecided"}))
+		s.addDetail("less false alarms", cell{Text: net, Trials: at.or(d.FalseAlarms, falseAlarm, injected)},
+			when(d.ControlsUndecided, cell{Text: fmt.Sprint(d.ControlsUndecided, " more may be false alarms")}))
 	}
-	s.add("noticed by", cell{Text: tallies(d.NoticedBy), Trials: at.of(string(profiler.Noticed))})
-	s.add("noticed at", cell{Text: distances(d.NoticedAfter, hopsOn), Trials: at.of(string(profiler.Noticed))})
-	s.add("invented value", cell{Text: distances(d.Travelled, travelled), Trials: at.of(string(profiler.Invented))})
+	s.addDetail("noticed by", cell{Text: tallies(d.NoticedBy), Trials: at.of(string(profiler.Noticed))})
+	s.addDetail("noticed at", cell{Text: distances(d.NoticedAfter, hopsOn), Trials: at.of(string(profiler.Noticed))})
+	s.addDetail("invented value", cell{Text: distances(d.Travelled, travelled), Trials: at.of(string(profiler.Invented))})
 }
 
 func (s *section) addRestart(r *profiler.Restart, at Filter) {
@@ -142,7 +164,7 @@ func (s *section) addRestart(r *profiler.Restart, at Filter) {
 }
 
 func (s *section) addVoid(twins int, why map[string]int, at Filter) {
-	s.add("void", when(twins, cell{Text: plural(twins, "twin") + aside(reasons(why)), Trials: at.of(void)}))
+	s.add("void", when(twins, cell{Text: plural(twins, "twin") + " could not be counted" + aside(reasons(why)), Trials: at.of(void)}))
 }
 
 // distances writes "the receiver (12), 1 hop on (3)".

@@ -36,7 +36,7 @@ func TestEachLinkLeadsToTheTrialsThatItCounts(t *testing.T) {
 	}
 	e := r.Edges[0]
 	for f, want := range map[Filter]int{
-		{Kind: Lost}: e.Lost, {Kind: ownLoss}: e.Own.Lost, {Kind: "transit"}: 30, {Kind: Lost, Item: "beta"}: e.Items[1].Missing,
+		{Kind: Lost}: e.Lost, {Kind: firstLost}: e.FirstLost.Lost, {Kind: "transit"}: 30, {Kind: Lost, Item: "beta"}: e.Items[1].Missing,
 		{Kind: Undecided, Item: "alpha"}: e.Items[0].Undecided, {Kind: Lost, Case: "case 1"}: e.Cases[1].Lost,
 	} {
 		if f.Edge = e.Edge; groups[f.fragment()] == nil || groups[f.fragment()].Count != want {

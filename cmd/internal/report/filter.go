@@ -23,6 +23,7 @@ const (
 
 	crossed       = "handoffs"
 	ownLoss       = "own"
+	firstLost     = "first-lost"
 	unnoticed     = "unnoticed"
 	late          = "late"
 	notCarried    = "not-carried"
@@ -52,7 +53,7 @@ var (
 
 // Kinds lists every kind of evidence.
 func Kinds() []string {
-	kinds := []string{crossed, Lost, Undecided, ownLoss, unnoticed, late, notCarried}
+	kinds := []string{crossed, Lost, Undecided, firstLost, ownLoss, unnoticed, late, notCarried}
 	for _, cause := range causes {
 		kinds = append(kinds, string(cause))
 	}
@@ -104,6 +105,7 @@ func handoffFilters(h profiler.ScoredHandoff) []Filter {
 			add(missing, at.of(Lost))
 			add(it.Cause != "", at.of(string(it.Cause)))
 			add(it.Cause == profiler.Transit || it.Cause == profiler.Withheld, at.of(ownLoss))
+			add(missing && !it.Inherited, at.of(firstLost))
 			add(it.Late, at.of(late))
 			add(it.NotCarried, at.of(notCarried))
 		}
@@ -152,7 +154,8 @@ func (f Filter) title() string {
 	title, ok := map[string]string{
 		crossed: "Handoffs", Lost: "Lost handoffs", Undecided: "Undecided handoffs",
 		ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed",
-		late: "Late arrivals", notCarried: "Items that the receiver held already",
+		firstLost: "Losses that no earlier edge caused",
+		late:      "Late arrivals", notCarried: "Items that the receiver held already",
 		injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins", lostTwin: "Handoffs that a restart lost", falseAlarm: "False alarms",
 		hurt: "Twins that failed a task which their trial did", taskFailed: "Trials that failed their task", ungraded: "Trials whose success is undecided",
 		failed: "Failed trials", guarded: "Guarded handoffs",

@@ -1,6 +1,6 @@
 // Package report renders a profiler's report, in a file for each format.
 //
-// For a person, a report is first put into words as a document (summary.go, edge.go, closing.go),
+// For a person, a report is first put into words as a document (verdict.go, advice.go, summary.go, edge.go),
 // which the terminal, Markdown, HTML and JUnit only lay out. CSV and JSON go straight from the figures.
 //
 // Behind each figure is its evidence. A [Filter] picks the trials, and each becomes an exhibit
@@ -28,6 +28,8 @@ type Options struct {
 	Rows string
 	// Color allows escape sequences.
 	Color bool
+	// Verbose keeps the details in a table. The other formats always have them.
+	Verbose bool
 	// File says that the report is for a file, which has no stderr beside it to carry the warnings.
 	File bool
 	// Show returns the `fumble show` command for a report's run, as words quoted for a shell, or else nil.

@@ -90,7 +90,7 @@ func newPage(r *profiler.Report, o Options) page {
 	extra.add(itemMatrix(r))
 	p.Sections = extra.sections
 	for i, s := range d.sections {
-		if i == 0 && s.Title == "" || s.Title == gatesTitle {
+		if i == 0 && s.Title == "" {
 			p.Overview = append(p.Overview, s)
 		} else {
 			p.Sections = append(p.Sections, s)

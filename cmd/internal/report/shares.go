@@ -33,6 +33,7 @@ func guardSection(e profiler.EdgeReport) section {
 
 func survivalSection(items []profiler.Survival) section {
 	s := table("Survival", "item", "hop", "edge", "arrived", "share", "Clopper-Pearson", "undecided")
+	s.detail = true
 	for _, it := range items {
 		for _, hop := range it.Hops {
 			trials := Filter{Kind: crossed, Edge: hop.Edge, Item: it.Item}
@@ -48,6 +49,7 @@ func structureSection(st *profiler.Structure) (s section) {
 	switch {
 	case st == nil || st.Loops.Rate == nil && st.UnclearOwnership.Rate == nil:
 	case st.Loops.Count+st.UnclearOwnership.Count == 0 && st.Loops.N == st.UnclearOwnership.N:
+		s.detail = true
 		s.note("No loop or unclear ownership was seen: 0/%d trials, %s.", st.Loops.N, Interval(st.Loops.Interval))
 	default:
 		s = table("Structure", "trials with", "count", "share", "Clopper-Pearson")

@@ -28,9 +28,11 @@ func describe(r *profiler.Report, o Options, cases int) document {
 	if r.Baseline != nil {
 		d.addComparison(r.Baseline)
 	}
-	d.add(gateSection(r))
-	d.conclude(r, o)
-	d.closing = slices.Concat(d.closing, restarts(r), mostHarmful(r), bestVariant(r))
+	next := advise(r)
+	d.closing = slices.Concat(verdicts(r), next.facts, restarts(r), mostHarmful(r), bestVariant(r))
+	if o.Show != nil && r.Trials.Observed > 0 {
+		d.next = o.Show(r, next.show...)
+	}
 	return d
 }
 
@@ -54,12 +56,12 @@ func Warnings(r *profiler.Report) []string {
 
 func opening(r *profiler.Report) []string {
 	t, calls := r.Trials, r.ModelCalls
-	trials := plural(t.Observed, "observed trial")
+	trials := plural(t.Observed, "trial")
 	if t.Observed < t.Planned {
 		trials += fmt.Sprintf(" of %d planned", t.Planned)
 	}
 	trials += aside(counted(t.Failed, "failed"))
-	twins := counted(t.Injected, "injected") + aside(counted(t.FailedInjected, "failed"))
+	twins := when(t.Injected, words(plural(t.Injected, "twin")+aside(counted(t.FailedInjected, "failed")))).Text
 	others := list(counted(t.Guarded, "guarded"), counted(t.Retried, "retried"), counted(t.Skipped, "unreadable"))
 	lines := []string{list(trials, twins, others, dated(r)) + "."}
 	if n := len(r.Variants); n > 1 {
@@ -104,9 +106,13 @@ func usageLine(r *profiler.Report) string {
 	if spent.Calls.Live+spent.Calls.Replayed == 0 {
 		return ""
 	}
-	usage := "Model calls: " + list(fmt.Sprint(spent.Calls.Live, " live"), counted(spent.Calls.Replayed, "replayed")) + "."
+	made := " live"
+	if len(r.Runs) == 0 {
+		made = " in the records"
+	}
+	usage := "Model calls: " + list(fmt.Sprint(spent.Calls.Live, made), counted(spent.Calls.Replayed, "replayed")) + "."
 	if spent.Tokens.Live+spent.Tokens.Replayed > 0 {
-		usage += " Tokens: " + list(fmt.Sprint(spent.Tokens.Live, " live"), counted(spent.Tokens.Replayed, "replayed")) + "."
+		usage += " Tokens: " + list(fmt.Sprint(spent.Tokens.Live, made), counted(spent.Tokens.Replayed, "replayed")) + "."
 	}
 	if spent.Cost != nil {
 		usage += " Cost: " + Money(*spent.Cost) + "."
@@ -142,20 +148,29 @@ func overview(r *profiler.Report) section {
 		return s
 	}
 	s := table("", "edge", "loss rate", "Wilson", "Clopper-Pearson", "detection", "bootstrap", "false alarms")
+	twinned, alarmed := slices.IndexFunc(edges, hasTwins), slices.ContainsFunc(edges, hasFalseAlarms)
+	var free []cell
 	for _, e := range r.Edges {
 		at := Filter{Edge: e.Edge}
 		if !hasContract(e) {
-			s.add("no contract", at.of(crossed).cell("%s (%s)", e.Edge, plural(e.Handoffs, "handoff")))
+			free = append(free, at.of(crossed).cell("%s (%s)", e.Edge, plural(e.Handoffs, "handoff")))
 			continue
 		}
 		loss, share := lossCell(e.Loss, at), shareCell(e.Detection, at)
 		loss.Tone, share.Tone = strong, cmp.Or(share.Tone, strong)
 		s.row(words(e.Edge), loss, intervalCell(e.Wilson), intervalCell(e.ClopperPearson),
-			share, bootstrapCell(e.Detection), alarmCell(e.Detection, at))
+			when(oneIf(twinned >= 0), share), bootstrapCell(e.Detection), when(oneIf(alarmed), alarmCell(e.Detection, at)))
 	}
-	s.note("Intervals are at %s confidence.", level(r.Confidence))
+	s.add("no contract", free...)
+	s.note("Loss: handoffs that lacked a required item. [ ]: %s interval.", level(r.Confidence))
 	if slices.ContainsFunc(edges, hasWidened) {
-		s.Notes[0] += " A * marks a bootstrap that was widened to take in Wilson's."
+		s.Notes[0] += " *: widened to take in Wilson's."
+	}
+	if twinned >= 0 {
+		s.note("Detection: trials ran again (twins) with an item %s on purpose; in these an agent noticed.", faulted(edges[twinned].Detection))
+	}
+	if alarmed {
+		s.note("False alarms: an agent said the same though the item was there.")
 	}
 	if slices.ContainsFunc(edges, hasRange) {
 		s.note("A range runs from none of the undecided counting to all of them; upper ends count them all.")
@@ -172,6 +187,20 @@ func hasContract(e profiler.EdgeReport) bool { return len(e.Items) > 0 }
 
 func contracted(r *profiler.Report) []profiler.EdgeReport {
 	return slices.DeleteFunc(slices.Clone(r.Edges), func(e profiler.EdgeReport) bool { return !hasContract(e) })
+}
+
+func hasTwins(e profiler.EdgeReport) bool { return e.Detection != nil }
+
+func hasFalseAlarms(e profiler.EdgeReport) bool {
+	return hasTwins(e) && e.Detection.FalseAlarms+e.Detection.ControlsUndecided > 0
+}
+
+// faulted says what was done to an item.
+func faulted(d *profiler.Detection) string {
+	if d.Fault == "delete" {
+		return "deleted"
+	}
+	return "damaged" + aside(d.Fault)
 }
 
 func hasWidened(e profiler.EdgeReport) bool {
@@ -232,49 +261,4 @@ func alarmCell(d *profiler.Detection, at Filter) cell {
 		Text:  rateRange(ratio(d.FalseAlarms, d.Injected), ratio(d.FalseAlarms+d.ControlsUndecided, d.Injected)),
 		Under: fraction(d.FalseAlarms, d.Injected), Trials: at.or(d.FalseAlarms, falseAlarm, injected),
 	}
-}
-
-const gatesTitle = "Gates"
-
-func gateSection(r *profiler.Report) section {
-	s := section{Title: gatesTitle}
-	for _, v := range r.ByVariant() {
-		for _, e := range v.Edges {
-			if g := e.Gate; g != nil {
-				s.Facts = append(s.Facts, verdictFact(g.Verdict, within(v, e.Edge)+aside(thresholds(g))+": "+g.Reason))
-			}
-		}
-		if v.Baseline != nil {
-			s.Facts = append(s.Facts, verdictFact(v.Baseline.Verdict, within(v, "baseline")+": "+comparisonReason(v.Baseline)))
-		}
-	}
-	return s
-}
-
-// within puts the report's variant, if it has one, before a name.
-func within(r *profiler.Report, name string) string {
-	if r.Variant == "" {
-		return name
-	}
-	return r.Variant + ", " + name
-}
-
-func verdictFact(v profiler.Verdict, text string) fact {
-	f := say(strings.ToUpper(string(v)), text)
-	f.Tone = toneOf(v)
-	return f
-}
-
-func thresholds(g *profiler.Gate) string {
-	var loss, detection, decided string
-	if g.MaxLoss != nil {
-		loss = "max loss " + level(*g.MaxLoss) + ", counting " + g.Unit + "s"
-	}
-	if g.MinDetection != nil {
-		detection = "min detection " + level(*g.MinDetection)
-	}
-	if g.DecidedAt > 0 {
-		decided = fmt.Sprint("decided at trial ", g.DecidedAt)
-	}
-	return list(loss, detection, decided)
 }

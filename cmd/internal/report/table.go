@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/fumbleprof/fumble/profiler"
@@ -12,8 +11,15 @@ import (
 // fewCases is how many cases of an edge a terminal or a comment has room for.
 const fewCases = 6
 
+// fewFacts is how many facts can follow a table with no gap, and not be taken for its rows.
+const fewFacts = 2
+
 func writeTable(w io.Writer, r *profiler.Report, o Options) error {
-	_, err := io.WriteString(w, describe(r, o, fewCases).text(o))
+	d := describe(r, o, fewCases)
+	if !o.Verbose {
+		d = d.brief()
+	}
+	_, err := io.WriteString(w, d.text(o))
 	return err
 }
 
@@ -24,9 +30,7 @@ func writeComparisonTable(w io.Writer, c *profiler.Comparison, o Options) error 
 
 func (d document) text(o Options) string {
 	t := terminal{color: o.Color}
-	for _, line := range d.opening {
-		t.paragraph("", words(line))
-	}
+	t.facts("", d.closing)
 	for _, s := range d.sections {
 		t.section(s)
 	}
@@ -38,10 +42,11 @@ func (d document) text(o Options) string {
 		t.section(s)
 	}
 	t.gap()
-	if d.next == nil {
-		t.facts("", d.closing)
-	} else {
-		t.facts("", append(slices.Clip(d.closing), fact{Label: "Next"}))
+	for _, line := range d.opening {
+		t.paragraph("", words(line))
+	}
+	if d.next != nil {
+		t.facts("", []fact{{Label: "To see it:"}})
 		t.command(d.next)
 	}
 	return strings.TrimRight(t.String(), "\n") + "\n"
@@ -63,7 +68,7 @@ func (t *terminal) section(s section) {
 	for _, note := range s.Notes {
 		t.paragraph(indent, cell{Text: note, Tone: faint})
 	}
-	if len(s.Rows) > 0 && len(s.Facts) > 1 {
+	if len(s.Rows) > 0 && len(s.Facts) > fewFacts {
 		t.gap()
 	}
 	t.facts(indent, s.Facts)

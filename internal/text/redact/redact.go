@@ -155,7 +155,7 @@ func (r Redactor) find(s string) []text.Match {
 }
 
 func (r Redactor) plainCredentials(s string) []text.Span {
-	found := shaped(s)
+	found := append(shaped(s), stated(s)...)
 	for credential := range r.credentials {
 		found = slices.AppendSeq(found, occurrences(s, credential))
 	}

@@ -129,3 +129,21 @@ func FuzzText(f *testing.F) {
 		}
 	})
 }
+
+func TestASecretThatATextStatesIsFound(t *testing.T) {
+	for _, form := range []string{
+		"export SMTP_PASSWORD=%s now", `password: "%s"`, `{"clientSecret": "%s"}`, "https://a.test/cb#access_token=%s&x=1", "It is api-key = %s.",
+		"https://a.test/o?X-Amz-Signature=%s", "https://hooks.slack.com/services/%s", "https://discord.test/api/webhooks/12/%s",
+	} {
+		if got := (Redactor{}).Text(fmt.Sprintf(form, "w9Kd02hhQzL4mm7TTa1b")); got != fmt.Sprintf(form, Mark) {
+			t.Error(got)
+		}
+	}
+	for _, plain := range []string{
+		"The password: see the vault.", `api_key=os.environ["KEY"]`, "TOKEN=$CI_TOKEN_2", `{"signature": "EqQBCkYIBRgC2a", "order_key": "ORD-12345", "max_token": 4096}`,
+	} {
+		if got := (Redactor{}).Text(plain); got != plain {
+			t.Error(got)
+		}
+	}
+}

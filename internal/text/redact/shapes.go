@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -42,6 +43,43 @@ func shaped(s string) (found []text.Span) {
 		}
 	}
 	return found
+}
+
+// stated returns the values that follow a name such as DB_PASSWORD in free text.
+func stated(s string) (found []text.Span) {
+	const longestName = 20 // of the endings, with marks
+	for at := 0; ; at++ {
+		i := strings.IndexAny(s[at:], "=:")
+		if i < 0 {
+			return found
+		}
+		at += i
+		before := strings.TrimRight(s[max(0, at-longestName):at], `"' `)
+		if before == "" || !strings.ContainsRune("detynDETYN", rune(before[len(before)-1])) { // as none of the names ends
+			continue
+		}
+		name := strings.ToLower(unmarked.Replace(before))
+		endsIn := func(word string) bool { return strings.HasSuffix(name, word) }
+		if !slices.ContainsFunc(words["stated"], endsIn) && (s[at] != '=' || !slices.ContainsFunc(words["assigned"], endsIn)) {
+			continue
+		}
+		if value := statedValue().FindStringSubmatchIndex(s[at:min(len(s), at+longestKey)]); value != nil {
+			if place := (text.Span{Start: at + value[2], End: at + value[3]}); isMadeUp(place.Of(s)) {
+				found = append(found, place)
+			}
+		}
+	}
+}
+
+var (
+	unmarked    = strings.NewReplacer("_", "", "-", "")
+	statedValue = lazy.Regexp(`^[=:] ?["']?([^\s"'\\,;&<>()\[\]{}]*[^\s"'\\,;&<>()\[\]{}.])`)
+)
+
+// isMadeUp tells a secret from a word, or from code that fetches one.
+func isMadeUp(value string) bool {
+	mixed := strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(value, unicode.IsLetter)
+	return !isPlain(value) && value[0] != '$' && (mixed || keyLike().MatchString(value))
 }
 
 // longestKey allows for a private key of 8,192 bits.

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fumbleprof/fumble/profiler"
+	"github.com/fumbleprof/fumble/stats"
+	"github.com/fumbleprof/fumble/traces"
+)
+
+// chain audits 100 trials of a->b and then b->c, under a gate. Carry says what each handoff held, sent and received.
+func chain(t *testing.T, edges string, carry func(trial int, from string) (held, sent, received string)) *profiler.Report {
+	t.Helper()
+	said := func(text string) []traces.Message {
+		if text == "" {
+			return nil
+		}
+		return []traces.Message{traces.Say(traces.User, text)}
+	}
+	config, _, _ := strings.Cut(twoItems, "  a->b")
+	r, err := profiler.Audit(t.Context(), madeUp(func(yield func(*traces.Trial, error) bool) {
+		for number := 1; number <= 100; number++ {
+			trial := &traces.Trial{Number: number, Arm: traces.Observed}
+			for i, edge := range []traces.Edge{{From: "a", To: "b"}, {From: "b", To: "c"}} {
+				held, sent, received := carry(number, edge.From)
+				trial.Handoffs = append(trial.Handoffs, traces.Handoff{Edge: edge, Via: "tap", At: time.Unix(int64(i+1), 0), Held: said(held), Sent: said(sent), Received: said(received)})
+			}
+			if !yield(trial, nil) {
+				return
+			}
+		}
+	}), profiler.Options{Config: "test", ConfigText: config + edges})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+const bothEdges = "  a->b: {requires: [alpha, beta], max_loss: 10%}\n  b->c: {requires: [alpha, beta], max_loss: 10%}\n"
+
+// leaky loses alpha on a->b in 30 trials, and beta on b->c in 4 others.
+func leaky(trial int, from string) (held, sent, received string) {
+	const both = "alpha beta"
+	switch {
+	case trial <= 30 && from == "a":
+		return both, both, "beta"
+	case trial <= 30:
+		return "beta", "beta", "beta"
+	case trial > 96 && from == "b":
+		return both, both, "alpha"
+	}
+	return both, both, both
+}
+
+func wantInOrder(t *testing.T, r *profiler.Report, parts ...string) {
+	t.Helper()
+	text := render(t, "table", Options{}, r)
+	rest, found := strings.Join(strings.Fields(text), " "), false
+	for _, part := range parts {
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("%q is not in its place:\n%s", part, text)
+		}
+	}
+}
+
+func TestTheReportAnswersInOrder(t *testing.T) {
+	wantInOrder(t, chain(t, bothEdges, leaky), "FAIL a->b", "97.5% confidence, as the gates share",
+		"Repair first a->b lost an item in 30 of 100 handoffs (30.0%): alpha (30).", "How "+profiler.Transit.Repair("a->b"),
+		"that rate is 21.2% to 40.0%. It is clearly the worst edge.", "edge loss rate Wilson Clopper-Pearson a->b", "first lost here 4.0%")
+}
+
+func TestAnEdgeThatInheritsIsNeverTheHeadline(t *testing.T) {
+	onlyReceived := func(trial int, from string) (string, string, string) {
+		_, _, received := leaky(trial, from)
+		return "", "", received
+	}
+	wantInOrder(t, chain(t, bothEdges, onlyReceived), "Repair first a->b lost an item in 30 of 100")
+	wantInOrder(t, chain(t, "  b->c: {requires: [alpha]}\n", leaky), "Repair first a->b. b->c lacked an item in 30 of 100")
+}
+
+func TestWhatASenderForgetsIsLostOnItsEdge(t *testing.T) {
+	wantInOrder(t, chain(t, bothEdges, func(trial int, from string) (string, string, string) {
+		if trial > 50 && from == "b" {
+			return "alpha", "alpha", "alpha"
+		}
+		return leaky(trial, from)
+	}), "Repair first b->c lost an item in 50 of 100", "In 30 more", profiler.Reset.Repair("b->c"), "too few to show that it is worse than a->b")
+}
+
+func TestLossIsWeighedByHarm(t *testing.T) {
+	r := chain(t, bothEdges, leaky)
+	r.Edges[0].Items[0].Harm = &profiler.Harm{Difference: new(0.0), Interval: &stats.Interval{-0.01, 0.01}}
+	wantInOrder(t, r, "Repair first a->b")
+	r.Edges[1].Items[1].Harm = &profiler.Harm{Difference: new(0.9), Interval: &stats.Interval{0.8, 1}, Shown: true}
+	wantInOrder(t, r, "Repair first b->c", "weighed by its harm")
+}
+
+func TestDetailsWaitForVerbose(t *testing.T) {
+	r := chain(t, bothEdges, leaky)
+	brief, all := render(t, "table", Options{}, r), render(t, "table", Options{Verbose: true}, r)
+	if strings.Contains(brief, "decided by") || strings.Contains(brief, "not run") || !strings.Contains(all, "decided by") {
+		t.Errorf("%s\n%s", brief, all)
+	}
+}

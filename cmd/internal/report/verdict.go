@@ -1,0 +1,69 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fumbleprof/fumble/profiler"
+)
+
+// verdicts says whether the run passed, and why. The gates that decided it come first.
+func verdicts(r *profiler.Report) []fact {
+	var deciding, others []fact
+	add := func(v profiler.Verdict, text string) {
+		if v == r.Verdict {
+			deciding = append(deciding, verdictFact(v, text))
+		} else {
+			others = append(others, verdictFact(v, text))
+		}
+	}
+	if r.Verdict == profiler.Unmeasured && r.Problem != "" {
+		deciding = []fact{{Label: "Not measured", Tone: doubt, Cells: []cell{words(r.Problem)}}}
+	}
+	for _, v := range r.ByVariant() {
+		for _, e := range v.Edges {
+			if g := e.Gate; g != nil {
+				add(g.Verdict, within(v, e.Edge)+aside(thresholds(g))+": "+g.Reason+".")
+			}
+		}
+		if v.Baseline != nil {
+			add(v.Baseline.Verdict, within(v, "baseline")+": "+comparisonReason(v.Baseline)+".")
+		}
+	}
+	switch {
+	case r.Verdict == profiler.Inconclusive:
+		deciding = append(deciding, say("Gate", "Not passed, and not failed: it needs more trials, or less doubt."))
+	case r.Verdict == "" && len(contracted(r)) > 0:
+		deciding = append(deciding, say("Gate", "None was applied, so nothing passed or failed. `--max-loss 5%` sets one."))
+	}
+	return slices.Concat(deciding, others)
+}
+
+// within puts the report's variant, if it has one, before a name.
+func within(r *profiler.Report, name string) string {
+	if r.Variant == "" {
+		return name
+	}
+	return r.Variant + ", " + name
+}
+
+func verdictFact(v profiler.Verdict, text string) fact {
+	f := say(strings.ToUpper(string(v)), text)
+	f.Tone = toneOf(v)
+	return f
+}
+
+func thresholds(g *profiler.Gate) string {
+	var loss, detection, decided string
+	if g.MaxLoss != nil {
+		loss = "max loss " + level(*g.MaxLoss) + " of " + g.Unit + "s"
+	}
+	if g.MinDetection != nil {
+		detection = "min detection " + level(*g.MinDetection)
+	}
+	if g.DecidedAt > 0 {
+		decided = fmt.Sprint("decided at trial ", g.DecidedAt, " by a test made for stopping early")
+	}
+	return list(loss, detection, decided)
+}
