@@ -43,7 +43,7 @@ func (t guessTally) add(source string, h ScoredHandoff) {
 	}
 }
 
-var mayBeKey = lazy.Regexp(`\b[?#]\w+=.*|[A-Za-z0-9]{20,}`)
+var mayBeKey = lazy.Regexp(`[?#][\w-]+=.*|[A-Za-z0-9]{20,}`)
 
 // asExample leaves out of a value what may be a key of a shape that nobody knows, such as an address's query.
 func asExample(value string) string { return mayBeKey().ReplaceAllString(value, "…") }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
+
 	"github.com/fumbleprof/fumble/internal/clitest"
 	"github.com/fumbleprof/fumble/internal/config"
 	"github.com/fumbleprof/fumble/internal/shared"
@@ -50,8 +52,11 @@ func TestREADME(t *testing.T) {
 		parts := shown.FindStringSubmatch(block)
 		cmd := clitest.Command(t, dir)
 		cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", parts[2]}
-		date := regexp.MustCompile(`run on [\d-]+`)
-		return parts[1] + date.ReplaceAllString(clitest.Finish(t, cmd).Stdout, cmp.Or(date.FindString(block), "$0")) + "```\n"
+		date, report := regexp.MustCompile(`run on [\d-]+`), clitest.Finish(t, cmd).Stdout
+		if lines := strings.Count(report, "\n"); lines > 25 {
+			t.Errorf("%s prints %d lines, which is more than a screen", parts[2], lines)
+		}
+		return parts[1] + date.ReplaceAllString(report, cmp.Or(date.FindString(block), "$0")) + "```\n"
 	}))
 	if ran < 2 {
 		t.Errorf("found only %d commands", ran)
@@ -60,9 +65,21 @@ func TestREADME(t *testing.T) {
 
 func TestCLIReference(t *testing.T) {
 	page, _, _ := strings.Cut(readDoc(t, "docs/cli.md"), "\n## fumble ")
+	described := map[string]bool{} // a flag that verbs share is described under the first
 	for _, verb := range rootCommand().Commands() {
-		if !verb.Hidden {
-			page += fmt.Sprintf("\n## fumble %s\n\n%s.\n\n```text\n%s```\n", verb.Name(), verb.Short, strings.TrimPrefix(verb.UsageString(), "Usage:\n"))
+		if verb.Hidden {
+			continue
+		}
+		var shared []string
+		verb.Flags().VisitAll(func(f *pflag.Flag) {
+			if f.Hidden = described[f.Name+f.Usage]; f.Hidden {
+				shared = append(shared, "`--"+f.Name+"`")
+			}
+			described[f.Name+f.Usage] = true
+		})
+		page += fmt.Sprintf("\n## fumble %s\n\n%s.\n\n```text\n%s```\n", verb.Name(), verb.Short, strings.TrimPrefix(verb.UsageString(), "Usage:\n"))
+		if shared != nil {
+			page += "\nAs above: " + strings.Join(shared, ", ") + ".\n"
 		}
 	}
 	wantDoc(t, "docs/cli.md", page)

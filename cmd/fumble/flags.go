@@ -82,7 +82,7 @@ func addVariantFlag(cmd *cobra.Command, o *profiler.Options) {
 // addRunGateFlags adds the gates that need a run, not a trace.
 func addRunGateFlags(cmd *cobra.Command, o *profiler.Options) {
 	addVariantFlag(cmd, o)
-	cmd.Flags().Var(rateFlag(&o.MinDetection), "min-detection", "gate: the lowest net detection share that passes")
+	cmd.Flags().Var(rateFlag(&o.MinDetection), "min-detection", "gate: the lowest detection share, less false alarms, that passes")
 	cmd.Flags().StringVar(&o.Baseline, "baseline", "", "gate: fail on a shown regression from this `run`")
 }
 

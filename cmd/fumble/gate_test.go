@@ -73,7 +73,7 @@ func TestDetectionIsGatedNetOfFalseAlarms(t *testing.T) {
 		`echo done`:        1,
 		`echo "what cap?"`: 1,
 	} {
-		r := newProject(t, config, brief+script).report(code, "profile --trials 12 --min-detection 50%", "net detection")
+		r := newProject(t, config, brief+script).report(code, "profile --trials 12 --min-detection 50%", "detection less false alarms")
 		if d := r.Edges[0].Detection; d.Injected != 12 {
 			t.Errorf("%s: %+v", script, d)
 		}

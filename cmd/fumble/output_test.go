@@ -21,7 +21,7 @@ func TestEachFileGetsItsFormat(t *testing.T) {
 		t.Errorf("a pipe gets a plain table, not:\n%s%s", result.Stdout, result.Stderr)
 	}
 	for name, start := range map[string]string{
-		"a.html": "<!doctype html>", "a.md": "## fumble report: ", "a.xml": "<?xml", "a.CSV": "edge,", "a.json": "{", "a.txt": "4 observed trials",
+		"a.html": "<!doctype html>", "a.md": "## fumble report: ", "a.xml": "<?xml", "a.CSV": "edge,", "a.json": "{", "a.txt": "PASS ",
 		"summary": "An earlier step wrote this.\n\n## fumble report: ",
 	} {
 		if text, err := os.ReadFile(filepath.Join(dir, name)); !strings.HasPrefix(string(text), start) {
@@ -57,7 +57,7 @@ func TestShowAndRuns(t *testing.T) {
 	table := fumble("profile --example pipeline --edge planner:builder --trials 40").Want(t, 0).Stdout
 	edge := clitest.Edge(t, fumble("report --format json").Report(t), "planner->builder")
 
-	_, next, _ := strings.Cut(table, "\nNext        fumble ")
+	_, next, _ := strings.Cut(table, "\nNext  fumble ")
 	fumble(strings.ReplaceAll(next, "'", "")).Want(t, 0, "planner->builder: lost", "missing (cause transit", "held by planner", "sent by planner", "«$4,200»", "received by builder")
 	for flags, want := range map[string]int{
 		"--lost": edge.Lost, "--lost --item empty": edge.Items[2].Missing, "--kind unnoticed": edge.Unnoticed, "--silent": edge.Detection.Outcomes["silent"],

@@ -41,7 +41,7 @@ func profileCommand() *cobra.Command {
 	faults, flags := plan.Faults(), cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.Example, "example", "", "run a built-in scripted `workflow`: "+strings.Join(examples.Names(), ", "))
-	flags.Var(countFlag(&f.Trials), "trials", "observed trials, each with up to one injected twin (default 100)")
+	flags.Var(countFlag(&f.Trials), "trials", "trials; each may have a twin, with an item deleted on purpose (default 100)")
 	flags.VarP(countFlag(&f.Jobs), "jobs", "j", "trials at once (default 4 for each CPU, up to 32)")
 	flags.Int64Var(&f.Seed, "seed", 0, "seed for each trial's FUMBLE_SEED and for the order of cases")
 	addScoringFlags(cmd, &f.Options)

@@ -19,7 +19,8 @@ type request struct {
 
 type object = map[string]any
 
-// A provider is one model API. The vendors' SDKs are not used: docs/model-judge.md gives what they would cost.
+// A provider is one model API. The judge makes one kind of request, so the vendors' SDKs are not used:
+// each has over 120,000 lines, and OpenAI's took over 118 CPU-seconds and 2.7 GB to compile.
 type provider struct {
 	baseURL, path  string
 	urlEnv, keyEnv string

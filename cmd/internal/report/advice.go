@@ -37,7 +37,7 @@ func advise(r *profiler.Report) advice {
 		return advice{[]fact{{Label: "No loss seen", Cells: cells}}, []string{"--undecided", "--edge", worst.Edge}}
 	}
 	widest := slices.MaxFunc(measured, func(a, b profiler.EdgeReport) int { return cmp.Compare(a.ClopperPearson.Hi(), b.ClopperPearson.Hi()) })
-	a := advice{facts: []fact{say("No loss seen", fmt.Sprintf("There is nothing to repair. With %s confidence, the rate on %s is at most %s.",
+	a := advice{facts: []fact{say("No loss seen", fmt.Sprintf("With %s confidence, the rate on %s is at most %s.",
 		level(r.Confidence), widest.Edge, Percent(widest.ClopperPearson.Hi())))}}
 	if slices.ContainsFunc(measured, hasSilentTwin) {
 		a.show = []string{"--silent"}

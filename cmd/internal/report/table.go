@@ -46,7 +46,7 @@ func (d document) text(o Options) string {
 		t.paragraph("", words(line))
 	}
 	if d.next != nil {
-		t.facts("", []fact{{Label: "To see it:"}})
+		t.facts("", []fact{{Label: "Next"}})
 		t.command(d.next)
 	}
 	return strings.TrimRight(t.String(), "\n") + "\n"
