@@ -17,6 +17,8 @@ type (
 	ScoredHandoff = score.ScoredHandoff
 	// A ScoredItem is the verdict on one item at one handoff.
 	ScoredItem = score.ScoredItem
+	// A GuardedHandoff is what a handoff really carried, and what the guard did with it.
+	GuardedHandoff = score.GuardedHandoff
 	// A ScoredTwin is an injected trial with its outcome.
 	ScoredTwin = score.ScoredTwin
 	// A ScoredSuccess says whether one trial did its task.

@@ -37,6 +37,9 @@ type Crossing struct {
 	heldText, receivedText squeezed // filled in when first needed
 }
 
+// Number is the crossing's place among those of its trial, from 1.
+func (c *Crossing) Number() int { return c.index + 1 }
+
 // A partSet tells parts apart by their place, not by what they hold.
 type partSet map[*traces.Part]bool
 

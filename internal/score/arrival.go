@@ -12,11 +12,12 @@ import (
 
 func (r *record) scoreHandoff(c *flow.Crossing) ScoredHandoff {
 	edge, chosen := r.Contract(c.Edge)
-	h := ScoredHandoff{Handoff: c.Handoff, Chosen: chosen, UnseenAuthor: chosen && r.HasUnseenAuthor(c), Guesses: r.guess(c)}
+	h := ScoredHandoff{Handoff: c.Handoff, Number: c.Number(), Chosen: chosen, UnseenAuthor: chosen && r.HasUnseenAuthor(c), Guesses: r.guess(c)}
 	for _, need := range r.required(c) {
 		si := r.scoreValues(c, need, edge.WindowVisit)
 		h.Items, h.Verdict = append(h.Items, si), h.Verdict.Worse(si.Verdict)
 	}
+	h.Exempt = h.Verdict == "" && len(edge.Requires) > 0
 	return h
 }
 
@@ -27,13 +28,15 @@ func (r *record) scoreItem(c *flow.Crossing, item contract.Item, wholeVisit bool
 		si.NotCarried = !cameWhole && r.notCarried(c, si.Spans)
 		return si
 	}
-	later := r.laterInVisit(c, item)
-	si.Late = later.Verdict == contract.Present
+	later, fresh := r.laterInVisit(c, item)
+	si.Late, si.Later = later.Verdict == contract.Present, fresh
 	if wholeVisit && later.Verdict != contract.Missing {
 		si.Verdict, si.Reason = later.Verdict, later.Reason
 	}
 	if si.Verdict == contract.Missing {
-		si.Cause, si.DroppedAt = r.cause(c, item)
+		if si.Cause, si.Clue = r.cause(c, item); si.Cause == Upstream && si.Clue.Handoff > 0 {
+			si.DroppedAt = r.Crossings[si.Clue.Handoff-1].String()
+		}
 		si.Inherited = si.Cause == Upstream || si.Cause == Unknown && r.lostOnTheWayIn(c, item)
 		si.Noticed = r.notice(c, item, false).verdict
 	}
@@ -95,11 +98,12 @@ func (r *record) has(item contract.Item, messages []traces.Message) bool {
 	return len(messages) > 0 && r.Rules.Find(r.ctx, item, messages).Verdict == contract.Present
 }
 
-// laterInVisit looks in what the receiver was given after its first call. Its own words do not count.
-func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) contract.Finding {
+// laterInVisit looks in what the receiver was given after its first call, and returns any messages that brought the item.
+// The receiver's own words do not count.
+func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) (contract.Finding, []traces.Message) {
 	result := contract.Finding{Verdict: contract.Missing}
 	if c.Receiver == nil {
-		return result
+		return result, nil
 	}
 	known := flow.PartsOf(c.Received)
 	for _, call := range c.Receiver.Calls {
@@ -109,7 +113,7 @@ func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) contract.Fin
 		if fresh := known.Unknown(call.Context); len(fresh) > 0 || call.Incomplete != "" {
 			switch f := r.find(item, fresh, r.unread(c, item, call.Context, call.Incomplete)); f.Verdict {
 			case contract.Present:
-				return f
+				return f, fresh
 			case contract.Undecided:
 				result = f
 			}
@@ -118,9 +122,9 @@ func (r *record) laterInVisit(c *flow.Crossing, item contract.Item) contract.Fin
 		known.Add(call.Output)
 	}
 	if last := c.Receiver.Last(); last.Error != "" { // it may have been about to fetch the item
-		return doubt{modelOutage, last.Error}.over(result)
+		return doubt{modelOutage, last.Error}.over(result), nil
 	}
-	return result
+	return result, nil
 }
 
 // notCarried reports whether every copy is in a message that the receiver had before, and that was not sent anew.

@@ -8,8 +8,8 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// cause says why an item did not arrive, and for Upstream which edge dropped it first.
-func (r *record) cause(c *flow.Crossing, item contract.Item) (cause Cause, droppedAt string) {
+// cause says why an item did not arrive, with the clue to a cause that lies before c.
+func (r *record) cause(c *flow.Crossing, item contract.Item) (Cause, Clue) {
 	var heldIncomplete, sentIncomplete string
 	if c.Sender != nil {
 		heldIncomplete, sentIncomplete = c.SentBy.Incomplete, c.SentBy.OutputIncomplete
@@ -22,19 +22,20 @@ func (r *record) cause(c *flow.Crossing, item contract.Item) (cause Cause, dropp
 	held = held.Better(r.inHistory(c.Before, item))
 	switch {
 	case sent == contract.Present:
-		return Transit, ""
+		return Transit, Clue{}
 	case held == contract.Present:
-		return r.causeOnEdge(c, item, sent == contract.Missing), ""
+		return r.causeOnEdge(c, item, sent == contract.Missing), Clue{}
 	case c.Held == nil || held == contract.Undecided || sent == contract.Undecided:
-		return Unknown, ""
-	case r.heldEarlier(c, item, contract.Present):
-		return Reset, ""
-	case r.heldEarlier(c, item, contract.Undecided):
-		return Unknown, ""
-	case c.HasUnseenResult():
-		return Unknown, ""
-	case r.toolResultCut(c):
-		return Truncated, ""
+		return Unknown, Clue{}
+	}
+	if clue, found := r.heldEarlier(c, item, contract.Present); found {
+		return Reset, clue
+	}
+	if _, found := r.heldEarlier(c, item, contract.Undecided); found || c.HasUnseenResult() {
+		return Unknown, Clue{}
+	}
+	if clue := r.toolResultCut(c); clue.Cut != nil {
+		return Truncated, clue
 	}
 	return Upstream, r.droppedAt(c, item)
 }
@@ -69,23 +70,27 @@ func (r *record) search(key holding, matches func(*flow.Crossing) bool) *flow.Se
 	return r.searches[key]
 }
 
-// heldEarlier reports whether anything that c's sender had on the way to c has that verdict on the item.
-func (r *record) heldEarlier(c *flow.Crossing, item contract.Item, verdict contract.Verdict) bool {
+// heldEarlier finds the last that c's sender had, on the way to c, with that verdict on the item.
+func (r *record) heldEarlier(c *flow.Crossing, item contract.Item, verdict contract.Verdict) (Clue, bool) {
 	holds := func(messages []traces.Message, whyIncomplete string) bool {
 		seen := messages != nil || whyIncomplete != ""
 		return seen && r.find(item, messages, whyIncomplete).Verdict == verdict
 	}
-	if holds(c.HeldInVisit()) {
-		return true
+	if held, incomplete := c.HeldInVisit(); holds(held, incomplete) {
+		return Clue{Messages: held}, true
 	}
 	kept := r.search(holding{item.ID(), c.From, verdict}, func(step *flow.Crossing) bool { return holds(step.KeptBy(c.From)) })
 	latest, found := first(kept.Nearest(c))
-	return found && c.Remembers(latest)
+	if !found || !c.Remembers(latest) {
+		return Clue{}, false
+	}
+	held, _ := latest.KeptBy(c.From)
+	return Clue{Handoff: latest.Number(), Messages: held}, true
 }
 
 // droppedAt walks back from c to the nearest sender that had the item. An earlier edge may have
 // dropped it too, on a detour from which the work came back to an agent that still held it.
-func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (edge string) {
+func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (clue Clue) {
 	holders := r.search(holding{item: item.ID()}, func(step *flow.Crossing) bool {
 		held, _ := step.HeldInVisit()
 		return r.has(item, held) || r.inHistory(step.Before, item) == contract.Present
@@ -94,12 +99,15 @@ func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (edge string) {
 		if r.find(item, step.Received, step.Incomplete).Verdict != contract.Missing {
 			continue
 		}
-		edge = step.String()
+		clue = Clue{Handoff: step.Number(), Messages: step.Held}
+		if step.Before == nil { // or else Held has all of it
+			clue.Messages, _ = step.HeldInVisit()
+		}
 		if step.Sender == nil {
 			break // with no visits to follow, the ways back cannot be told apart
 		}
 	}
-	return edge
+	return clue
 }
 
 // lostOnTheWayIn reports whether the last handoff that was to bring c's sender the item lacked it.

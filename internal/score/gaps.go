@@ -36,6 +36,37 @@ func (s *Scored) MayHaveRepeated(pair traces.Edge) bool {
 	return slices.ContainsFunc(s.Gaps, func(gap Gap) bool { return gap.along.Covers(pair) })
 }
 
+// An Unseen is an edge on which a trial has no handoff, or may have more than its record shows.
+type Unseen struct {
+	traces.Edge
+	Crossed bool
+	// Gap is why the record may lack one. It is empty if the trial is shown not to have reached the edge.
+	Gap string
+}
+
+// unseen cannot name the pairs under a wildcard that this trial did not cross, since only other trials show them.
+func (r *record) unseen(s *Scored) (all []Unseen) {
+	done := map[traces.Edge]bool{}
+	add := func(pair traces.Edge, crossed bool) {
+		if done[pair] || pair.From == "*" || pair.To == "*" {
+			return
+		}
+		done[pair] = true
+		if edge, chosen := r.Contract(pair); chosen && len(edge.Requires) > 0 {
+			if gap := s.GapOn(edge, crossed); gap != "" || !crossed {
+				all = append(all, Unseen{pair, crossed, gap})
+			}
+		}
+	}
+	for _, h := range s.Handoffs {
+		add(h.Edge, true)
+	}
+	for _, edge := range r.Chosen {
+		add(edge.Edge.Edge, false)
+	}
+	return all
+}
+
 // gaps returns each way in which the record fails to show that the trial ended well, and that all of it was seen.
 func (r *record) gaps() (gaps []Gap) {
 	t := r.Trial

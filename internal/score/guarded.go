@@ -34,13 +34,15 @@ func (r *record) guarded() (all []GuardedHandoff) {
 
 func (r *record) whatBecameOf(c *flow.Crossing) GuardedHandoff {
 	g := GuardedHandoff{Edge: c.Edge, Truth: contract.Present, Silent: contract.Missing}
+	g.Handoff = ScoredHandoff{Handoff: c.Handoff, Number: c.Number()}
 	var notices []contract.Verdict
 	for _, item := range r.valuesAt(c, r.config.Required(c.Edge, r.Trial.Values)) {
-		verdict := r.truth(c, item)
-		g.Truth = g.Truth.Worse(verdict)
-		if verdict == contract.Missing {
-			notices = append(notices, r.notice(c, item, false).verdict)
+		si := ScoredItem{Item: item, Finding: r.truth(c, item)}
+		if si.Verdict == contract.Missing {
+			si.Noticed = r.notice(c, item, false).verdict
+			notices = append(notices, si.Noticed)
 		}
+		g.Truth, g.Handoff.Items = g.Truth.Worse(si.Verdict), append(g.Handoff.Items, si)
 	}
 	switch {
 	case slices.Contains(notices, contract.Present) || g.Truth == contract.Present:
@@ -54,16 +56,16 @@ func (r *record) whatBecameOf(c *flow.Crossing) GuardedHandoff {
 
 // truth reads for the claim as well as by the rule. Scored by its own rule, a guard could never be
 // wrong: the claim shows the paraphrase that it stopped, and the denial that it let through.
-func (r *record) truth(c *flow.Crossing, item contract.Item) contract.Verdict {
-	verdict := r.arrived(c, item).Verdict
+func (r *record) truth(c *flow.Crossing, item contract.Item) contract.Finding {
+	byRule := r.arrived(c, item)
 	if prose := len(item.Match) > 0 || item.Pattern != ""; !prose || item.Claim == "" {
-		return verdict
+		return byRule
 	}
 	claim := r.arrived(c, item.ClaimOnly())
 	// The offline judge compares words, so against a rule's match only its reading of a denial counts.
 	refuted := claim.Verdict == contract.Missing && (claim.By != contract.ByOffline || claim.Denied)
-	if verdict != contract.Present || refuted {
-		return claim.Verdict
+	if byRule.Verdict != contract.Present || refuted {
+		return claim
 	}
-	return verdict
+	return byRule
 }

@@ -46,6 +46,7 @@ func (s *Scorer) Score(ctx context.Context, observed *traces.Trial) *Card {
 		scored.Handoffs = append(scored.Handoffs, r.scoreHandoff(c))
 	}
 	scored.Survival, scored.Gaps, scored.Success = r.survival(), r.gaps(), r.success()
+	scored.Unseen = r.unseen(scored)
 	if observed.Halted.IsZero() { // or any transfer may look untaken
 		scored.Structure = r.structure()
 	}

@@ -14,6 +14,8 @@ type Scored struct {
 	Unmatched, Ambiguous []*traces.Call
 	// Gaps say why the trial may have had more handoffs than these.
 	Gaps []Gap
+	// Unseen lists the edges with a contract that the trial did not cross, or may have crossed more often.
+	Unseen []Unseen
 	// Looped and UnclearOwnership say that the trial counts toward those shares of Structure.
 	Looped, UnclearOwnership bool
 	// Success is empty if the config has none.
@@ -66,13 +68,17 @@ type GuardedHandoff struct {
 	Truth            contract.Verdict
 	// Silent is Present for a loss that went on and that nobody noticed.
 	Silent contract.Verdict
+	// Handoff has the findings behind Truth. Its Number is within its own arm.
+	Handoff ScoredHandoff
 }
 
 // A ScoredHandoff is a handoff with a verdict on each item that it had to carry.
 type ScoredHandoff struct {
 	traces.Handoff
-	// Chosen says that the handoff's edge is one of those reported.
-	Chosen bool
+	// Number is its place in the trial, from 1.
+	Number int
+	// Chosen says that the handoff's edge is one of those reported, and Exempt that the edge's contract asks nothing of this one.
+	Chosen, Exempt bool
 	// UnseenAuthor says that its brief is prose that no recorded agent wrote.
 	UnseenAuthor bool
 	// Verdict is Missing if any item is, else Undecided if any is. It is empty with no item required.
@@ -97,14 +103,26 @@ type ScoredItem struct {
 	DroppedAt string
 	// Inherited says that the sender never got the item or, where the cause is Unknown, that it was missing on the way to the sender too.
 	Inherited bool
+	// Clue shows a cause that lies before the handoff: Reset, Truncated or Upstream.
+	Clue Clue
 	// Noticed says whether a later agent asked for a missing item.
 	Noticed contract.Verdict
-	// Late says that the item reached the receiver later in its visit.
-	Late bool
+	// Late says that the item reached the receiver later in its visit, among the messages of Later.
+	Late  bool
+	Later []traces.Message
 	// NotCarried says that the item is present only because the receiver held it already.
 	NotCarried bool
 	// Values are all those of an item with `every`. Item is then the one that decided.
 	Values []ScoredValue
+}
+
+// A Clue is what an agent had before a loss: messages that hold the item, or a tool's result that was cut.
+type Clue struct {
+	// Handoff is the number of the one at which the sender last had the item, or of the one that dropped it. It is 0 if there is none.
+	Handoff  int
+	Messages []traces.Message
+	// Cut is where the result says that it was cut.
+	Cut []traces.Span
 }
 
 // A Cause is why an item went missing. Each calls for a different repair.
@@ -172,6 +190,8 @@ type ScoredTwin struct {
 	Visits []*traces.Visit
 	// Handoff is the damaged one: compare its Received with Trial.Injection.Before.
 	Handoff traces.Handoff
+	// Repeats is the number of the same handoff in the observed trial, or 0.
+	Repeats int
 	// Void is why the trial does not count. Outcome is then empty.
 	Void    string
 	Outcome Outcome
@@ -184,6 +204,8 @@ type ScoredTwin struct {
 	Agent    string
 	Hops     int
 	Evidence string
+	// Value is the one that was invented.
+	Value string
 	// Travelled counts the handoffs that an invented value went on to cross.
 	Travelled int
 	// Control says whether the observed trial raised the same alarm, with the item present.

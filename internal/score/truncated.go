@@ -28,13 +28,18 @@ var cutMarker = sync.OnceValue(func() *regexp.Regexp {
 
 type cutMarkerKey struct{}
 
-// toolResultCut reports whether a tool's result in the sender's last visit said that it left something out.
+// toolResultCut finds a tool's result in the sender's last visit that said that it left something out.
 // One that answers an earlier visit's call came over an edge, so its loss is that edge's.
-func (r *record) toolResultCut(c *flow.Crossing) bool {
-	return text.Cached(r.ctx, c, func() bool { return r.learnedOfCut(c) || c.Before != nil && r.toolResultCut(c.Before) })
+func (r *record) toolResultCut(c *flow.Crossing) Clue {
+	return text.Cached(r.ctx, c, func() Clue {
+		if clue := r.learnedOfCut(c); clue.Cut != nil || c.Before == nil {
+			return clue
+		}
+		return r.toolResultCut(c.Before)
+	})
 }
 
-func (r *record) learnedOfCut(c *flow.Crossing) bool {
+func (r *record) learnedOfCut(c *flow.Crossing) Clue {
 	given := flow.Parts{}
 	if c.Sender != nil {
 		hadSender := len(c.Sender.Senders) > 0
@@ -45,21 +50,22 @@ func (r *record) learnedOfCut(c *flow.Crossing) bool {
 			given.Add(call.Output)
 		}
 	}
-	saysCut := text.Memo(r.ctx, cutMarkerKey{}, cutMarker().MatchString)
+	marker := text.Memo(r.ctx, cutMarkerKey{}, cutMarker().FindStringIndex)
 	for _, m := range c.Learned {
-		for _, p := range m.Parts {
+		for i, p := range m.Parts {
 			var cut bool
 			if p.Kind == traces.ToolResult {
-				cut = saysCut(p.Text) && (!given.Has(p) || r.unasked(p))
+				cut = marker(p.Text) != nil && (!given.Has(p) || r.unasked(p))
 			} else if c.Sender != nil && m.Role != traces.System {
-				cut = !given.Has(p) && saysCut(p.Text) // agents without native tool calls get their results as text
+				cut = !given.Has(p) && marker(p.Text) != nil // agents without native tool calls get their results as text
 			}
 			if cut {
-				return true
+				at := marker(p.Text)
+				return Clue{Messages: []traces.Message{m}, Cut: []traces.Span{{Part: i, Start: at[0], End: at[1]}}}
 			}
 		}
 	}
-	return false
+	return Clue{}
 }
 
 // unasked reports whether no model called for a result: the workflow ran the tool itself.

@@ -16,6 +16,7 @@ func (r *record) scoreTwin(observed *record) *ScoredTwin {
 	damaged, control := r.Damaged(injection), observed.Counterpart(injection.Edge, injection.Before)
 	var required []contract.Item
 	if control != nil {
+		twin.Repeats = control.Number()
 		required = observed.valuesAt(control, r.config.Required(injection.Edge, t.Values))
 	}
 	which := slices.IndexFunc(required, func(it contract.Item) bool { return it.Name == injection.Item && it.Value == injection.Value })
@@ -149,7 +150,7 @@ func (r *record) invented(twin *ScoredTwin, c *flow.Crossing, item contract.Item
 				continue
 			}
 			twin.Outcome, twin.Agent, twin.Hops = Invented, u.agent, a.Hops(u.agent)
-			twin.Evidence = quote(u.messages, []traces.Span{span})
+			twin.Value, twin.Evidence = stated, quote(u.messages, []traces.Span{span})
 			for _, next := range r.Crossings {
 				if a.Crosses(next) && r.has(value, next.Received) {
 					twin.Travelled++
