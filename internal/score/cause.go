@@ -110,14 +110,16 @@ func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (clue Clue) {
 	return clue
 }
 
-// lostOnTheWayIn reports whether the last handoff that was to bring c's sender the item lacked it.
-func (r *record) lostOnTheWayIn(c *flow.Crossing, item contract.Item) bool {
+// lostOnTheWayIn returns the number of the last handoff that was to bring c's sender the item, if it lacked it, and else 0.
+func (r *record) lostOnTheWayIn(c *flow.Crossing, item contract.Item) int {
 	due := r.search(holding{item.ID(), c.From, contract.Missing}, func(step *flow.Crossing) bool {
 		edge, _ := r.Contract(step.Edge)
 		return step.To == c.From && slices.Contains(edge.Requires, item.Name)
 	})
-	latest, found := first(due.Nearest(c))
-	return found && r.arrived(latest, item).Verdict == contract.Missing
+	if latest, found := first(due.Nearest(c)); found && r.arrived(latest, item).Verdict == contract.Missing {
+		return latest.Number()
+	}
+	return 0
 }
 
 // causeOnEdge tells a filter from a sender's omission, for an item that was held and not seen to be sent.

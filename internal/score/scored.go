@@ -103,7 +103,7 @@ type ScoredItem struct {
 	DroppedAt string
 	// Inherited says that the sender never got the item or, where the cause is Unknown, that it was missing on the way to the sender too.
 	Inherited bool
-	// Clue shows a cause that lies before the handoff: Reset, Truncated or Upstream.
+	// Clue shows a cause that lies before the handoff: Reset, Truncated, or one that is Inherited.
 	Clue Clue
 	// Noticed says whether a later agent asked for a missing item.
 	Noticed contract.Verdict
@@ -118,7 +118,7 @@ type ScoredItem struct {
 
 // A Clue is what an agent had before a loss: messages that hold the item, or a tool's result that was cut.
 type Clue struct {
-	// Handoff is the number of the one at which the sender last had the item, or of the one that dropped it. It is 0 if there is none.
+	// Handoff is the number of the one at which the sender last had the item, or of an earlier one that lost it. It is 0 if there is none.
 	Handoff  int
 	Messages []traces.Message
 	// Cut is where the result says that it was cut.

@@ -22,7 +22,7 @@ func causeSection(r *profiler.Report) section {
 		for _, cause := range byCount(e.Causes) {
 			count := Filter{Kind: string(cause), Edge: e.Edge}.cell("%d", e.Causes[cause])
 			count.Bar = ratio(e.Causes[cause], most)
-			s.row(words(e.Edge), words(string(cause)), count, cell{Text: cause.Repair(e.Edge), Tone: prose})
+			s.row(words(e.Edge), cell{Text: causeWords(cause), Tone: prose}, count, cell{Text: cause.Repair(e.Edge), Tone: prose})
 		}
 	}
 	return s
@@ -47,6 +47,9 @@ func outcomeSection(r *profiler.Report) section {
 			}
 			s.row(row...)
 		}
+	}
+	if len(s.Rows) > 0 {
+		s.note("These count twins: reruns of a trial in which fumble deleted or damaged an item on purpose, to see whether any agent would notice.")
 	}
 	return s
 }

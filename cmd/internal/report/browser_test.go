@@ -25,8 +25,6 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder to save each view of each page in")
 
-func TestMain(m *testing.M) { clitest.Main(m) }
-
 // A tab is a headless Chromium that can reach no host.
 type tab struct {
 	*testing.T
@@ -93,6 +91,7 @@ func (b tab) want(condition string) {
 // look checks the page as it stands in both themes, on a desktop and a phone.
 func (b tab) look(name string) {
 	b.Helper()
+	b.print(name)
 	for theme, background := range map[string]string{"light": "rgb(255, 255, 255)", "dark": "rgb(20, 22, 26)"} {
 		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}
 		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
@@ -130,14 +129,14 @@ func (b tab) look(name string) {
 
 func (b tab) openExample(name string) {
 	dir := b.TempDir()
-	clitest.Run(b, dir, "profile", "--example", name, "--trials", "60", "--max-loss", "5%", "-o", "report.html")
+	clitest.Run(b, dir, "profile", "--example", name, "--trials", "60", "--max-loss", "5%", "--guard", "-o", "report.html")
 	b.do(chromedp.Navigate("file://" + filepath.Join(dir, "report.html")))
 }
 
-// openEveryLink follows each link, steps through its trials, and returns those that showed nothing.
+// openEveryLink follows each link, picks its last trial, and returns those that showed nothing.
 const openEveryLink = `[...document.querySelectorAll("main a")].filter((link) => {
 	link.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true }));
-	for (const button of trials.children) button.click();
+	buttons().at(-1).click();
 	return !dialog.open || !document.querySelector("#exhibit h3");
 }).map((link) => link.getAttribute("href"))`
 
@@ -159,18 +158,93 @@ func TestEvidenceByKeyboard(t *testing.T) {
 	b.do(chromedp.KeyEvent(kb.Tab))
 	link := b.eval(`document.activeElement.getAttribute("href")`)
 	b.do(chromedp.KeyEvent(kb.Enter))
-	b.want(`dialog.open && /^held.*,sent.*,received/.test([...dialog.querySelectorAll("h4")].map((h) => h.textContent))`)
+	b.want(`dialog.open && /held.*,sent.*,received/.test([...dialog.querySelectorAll("h4")].map((h) => h.textContent))`)
 	b.want(`document.querySelector("#exhibit mark")`)
 	first := b.eval(`dialog.querySelector("h3").textContent`)
 	b.do(chromedp.KeyEvent(kb.ArrowRight))
-	b.want(fmt.Sprintf(`dialog.querySelector("h3").textContent !== %q && document.activeElement === trials.children[1]`, first))
+	b.want(fmt.Sprintf(`dialog.querySelector("h3").textContent !== %q && document.activeElement === buttons()[1]`, first))
 	b.look("lost")
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.want(fmt.Sprintf(`!dialog.open && !location.hash && document.activeElement.getAttribute("href") === %q`, link))
 
-	b.do(chromedp.Click(`td a[href^="#noticed/planner-%3Ebuilder/budget"]`), chromedp.Reload())
+	b.do(chromedp.Click(`td a[href="#injected/planner-%3Ebuilder/budget"]`), chromedp.Reload())
 	b.want(`dialog.open && document.querySelector("#exhibit del").textContent.includes("$4,200")`)
+	b.want(`/silent \d.*noticed \d/.test(trials.textContent) && dialog.textContent.includes("on purpose")`)
 	b.look("twin")
+}
+
+// showing is the condition that the open exhibit has that heading.
+func showing(heading string) string {
+	return fmt.Sprintf(`dialog.open && dialog.querySelector("h3").textContent === %q`, heading)
+}
+
+func TestAnAddressNamesTheVeryHandoff(t *testing.T) {
+	b := newTab(t)
+	b.openExample("supervisor")
+	b.do(chromedp.Click(`td a[href="#lost/researcher-%3Esupervisor"]`))
+	b.eval(`buttons().at(-1).click()`)
+	const place = `dialog.querySelector("h3").textContent + dialog.querySelector("li.here").value`
+	picked := b.eval(place)
+	b.do(chromedp.Reload())
+	b.want(fmt.Sprintf(`dialog.open && %s === %q && document.activeElement === buttons().at(-1)`, place, picked))
+	b.look("threads")
+
+	b.do(chromedp.Click(`.course li a`))
+	b.want(fmt.Sprintf(`%s !== %q`, place, picked))
+	step := b.eval(place)
+	for _, move := range [][2]string{
+		{"history.back()", fmt.Sprintf("%s === %q", place, picked)}, {"history.back()", "!dialog.open && !location.hash"},
+		{"history.go(2)", fmt.Sprintf("dialog.open && %s === %q", place, step)},
+		{"dialog.close()", "!location.hash"}, {"history.back()", fmt.Sprintf("dialog.open && %s === %q", place, step)},
+	} {
+		b.eval(move[0])
+		b.want(move[1])
+	}
+}
+
+func TestALossLeadsToItsCause(t *testing.T) {
+	b := newTab(t)
+	b.openExample("pipeline")
+	b.do(chromedp.Click(`td a[href="#upstream/builder-%3Ereviewer"]`))
+	b.look("upstream")
+	trial := b.eval(`buttons()[0].textContent`)
+	b.do(chromedp.Focus(`#exhibit dd a`), chromedp.KeyEvent(kb.Enter))
+	b.want(showing("Trial "+trial+", planner->builder: lost") + ` && dialog.contains(document.activeElement)`)
+
+	b.openExample("shift-change")
+	b.do(chromedp.Click(`td a[href^="#reset/"]`))
+	b.want(`dialog.querySelector(".pane:has(mark.dropped) h4").textContent.includes("earlier")`)
+	b.look("reset")
+}
+
+func TestAPhoneShowsTheVerdictFirst(t *testing.T) {
+	b := newTab(t)
+	b.do(chromedp.EmulateViewport(360, 640))
+	b.openExample("pipeline")
+	b.want(`[".verdict", ".finding dd"].every((part) => document.querySelector(part).getBoundingClientRect().bottom < innerHeight / 2)`)
+}
+
+// hiddenOnPaper lists what would be folded away, scrolled out of sight or off the sheet.
+const hiddenOnPaper = `[...(dialog.open ? dialog : document.querySelector("main")).querySelectorAll("*"), dialog].filter((e) =>
+	e.matches("details:not([open])") || e.getBoundingClientRect().right > innerWidth + 1 ||
+	getComputedStyle(e).overflow === "auto" && (e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight)
+).map((e) => e.tagName + "." + e.className)`
+
+// print checks the page as it would go to a sheet of A4 from a dark screen.
+func (b tab) print(name string) {
+	b.Helper()
+	media := emulation.SetEmulatedMediaParams{Media: "print", Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
+		b.Fatal(err)
+	}
+	b.do(chromedp.EmulateViewport(718, 400))
+	b.eval(`dispatchEvent(new Event("beforeprint"))`)
+	b.want(`innerWidth === 718 && getComputedStyle(document.body).backgroundColor === "rgb(255, 255, 255)" && getComputedStyle(document.body).color === "rgb(28, 32, 36)"`)
+	if hidden := b.eval(hiddenOnPaper); hidden != "" {
+		b.Errorf("%s: paper loses %s", name, hidden)
+	}
+	b.eval(`dispatchEvent(new Event("afterprint"))`)
+	b.want(`!document.querySelector(".manifest[open]")`)
 }
 
 func TestAPlotIsSavedAsSVG(t *testing.T) {

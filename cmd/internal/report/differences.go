@@ -25,7 +25,7 @@ func harmPlot(r *profiler.Report) figure {
 		if h.Shown {
 			color = worseInk
 		}
-		rows = append(rows, difference{h.where(), h.Difference, h.Interval, color, h.or(h.Hurt, hurt, injected)})
+		rows = append(rows, difference{h.where(), h.Difference, h.Interval, color, h.evidence()})
 	}
 	caption := "Points of success lost with the item. Lines are " + level(r.Confidence) + " Bonett-Price intervals."
 	return differencePlot(figure{Name: "harm", Title: "Harm", Caption: caption}, rows)
@@ -34,19 +34,19 @@ func harmPlot(r *profiler.Report) figure {
 // variantPlot plots each variant's change from the reference.
 func variantPlot(r *profiler.Report) figure {
 	var rows []difference
-	add := func(name string, c profiler.Change) {
+	add := func(name string, c profiler.Change, trials Filter) {
 		color, isShown := map[string]ink{improved: betterInk, regression: worseInk}[c.Verdict]
 		if !isShown {
 			color = mutedInk
 		}
-		rows = append(rows, difference{name: name, value: c.Difference, interval: c.Interval, color: color})
+		rows = append(rows, difference{name, c.Difference, c.Interval, color, trials})
 	}
 	for _, v := range ranked(r) {
 		if c := v.Against.Success; c != nil {
-			add(v.Variant+": success", *c)
+			add(v.Variant+": success", *c, Filter{Kind: graded, Variant: v.Variant})
 		}
 		for _, e := range v.Against.Edges {
-			add(v.Variant+": loss on "+e.Edge, e.Change)
+			add(v.Variant+": loss on "+e.Edge, e.Change, Filter{Kind: crossed, Edge: e.Edge, Variant: v.Variant})
 		}
 	}
 	caption := "Points from " + r.Variant + ". Lines are Newcombe intervals, at " + level(r.Confidence) + " over all the variants."

@@ -67,18 +67,18 @@ func itemLoss(it profiler.ItemReport) profiler.Loss {
 func (s *section) addLoss(e profiler.EdgeReport, heard bool) {
 	at := Filter{Edge: e.Edge}
 	if trials := e.PerTrial; trials != nil && trials.LossRate != nil {
-		s.add("per trial", words(fmt.Sprintf("%s %s, or %d/%d trials, lost an item here",
-			rateRange(trials.LossRate, trials.LossRateMax), Interval(trials.Wilson), trials.Lost, trials.Handoffs)))
+		s.add("per trial", at.of(Lost).where(firstInTrial).cell("%s %s, or %d/%d trials, lost an item here",
+			rateRange(trials.LossRate, trials.LossRateMax), Interval(trials.Wilson), trials.Lost, trials.Handoffs))
 	}
 	if first := e.FirstLost; first != nil && first.Lost != e.Lost {
-		s.add("first lost here", at.or(first.Lost, firstLost, Lost).cell("%s %s, or %d/%d; the rest had been lost earlier",
+		s.add("first lost here", at.or(first.Lost, firstLost, crossed).cell("%s %s, or %d/%d; the rest had been lost earlier",
 			rateRange(first.LossRate, first.LossRateMax), Interval(first.ClopperPearson), first.Lost, first.Handoffs))
 	}
 	var dropped []cell
 	for _, it := range e.Items {
 		upstream := Filter{Kind: string(profiler.Upstream), Edge: e.Edge, Item: it.Item}
 		for _, edge := range byCount(it.DroppedAt) {
-			dropped = append(dropped, upstream.cell("%s on %s (%d)", it.Item, edge, it.DroppedAt[edge]))
+			dropped = append(dropped, upstream.where(droppedOn(edge)).cell("%s on %s (%d)", it.Item, edge, it.DroppedAt[edge]))
 		}
 	}
 	s.add("lost earlier", dropped...)
@@ -112,10 +112,10 @@ func (s *section) addDoubt(e profiler.EdgeReport) {
 	s.add("undecided", undecided...)
 	s.add("came late", wasLate...)
 	s.addDetail("not carried", held...)
-	s.add("not reached", when(e.NotReached, cell{Text: plural(e.NotReached, "trial") + " never came to this edge"}))
-	s.add("unaccounted", when(e.Unaccounted, cell{Text: plural(e.Unaccounted, "trial") + " may have crossed it unseen" + aside(reasons(e.UnaccountedReasons))}),
-		cell{Text: counted(e.FailedBefore, "failed before the edge"), Trials: Filter{Kind: failed}})
-	free := at.of(crossed).cell("%s in cases that require no item", plural(e.NotRequired, "handoff"))
+	s.add("not reached", when(e.NotReached, cell{Text: plural(e.NotReached, "trial") + " never came to this edge", Trials: at.of(notReached)}))
+	s.add("unaccounted", when(e.Unaccounted, cell{Text: plural(e.Unaccounted, "trial") + " may have crossed it unseen" + aside(reasons(e.UnaccountedReasons)), Trials: at.of(unaccounted)}),
+		cell{Text: counted(e.FailedBefore, "failed before the edge"), Trials: at.of(failed)})
+	free := at.of(notRequired).cell("%s in cases that require no item", plural(e.NotRequired, "handoff"))
 	s.addDetail("not required", when(e.NotRequired, free))
 	if e.LossRate != nil && math.Round(e.EffectiveN) < float64(e.Handoffs) {
 		text := fmt.Sprintf("%.0f, since the %d handoffs are not independent", e.EffectiveN, e.Handoffs)
@@ -144,11 +144,11 @@ func (s *section) addDetection(d *profiler.Detection, at Filter) {
 			net = fmt.Sprintf("detection is %s %s after %s", Percent(*d.Net), Interval(d.NetInterval), plural(d.FalseAlarms, "false alarm"))
 		}
 		s.addDetail("less false alarms", cell{Text: net, Trials: at.or(d.FalseAlarms, falseAlarm, injected)},
-			when(d.ControlsUndecided, cell{Text: fmt.Sprint(d.ControlsUndecided, " more may be false alarms")}))
+			when(d.ControlsUndecided, cell{Text: fmt.Sprint(d.ControlsUndecided, " more may be false alarms"), Trials: at.of(injected).where(mayBeFalseAlarm)}))
 	}
-	s.addDetail("noticed by", cell{Text: tallies(d.NoticedBy), Trials: at.of(string(profiler.Noticed))})
-	s.addDetail("noticed at", cell{Text: distances(d.NoticedAfter, hopsOn), Trials: at.of(string(profiler.Noticed))})
-	s.addDetail("invented value", cell{Text: distances(d.Travelled, travelled), Trials: at.of(string(profiler.Invented))})
+	s.addDetail("noticed by", split(at.of(string(profiler.Noticed)), d.NoticedBy, strings.Clone, byAgent)...)
+	s.addDetail("noticed at", split(at.of(string(profiler.Noticed)), d.NoticedAfter, hopsOn, noticedAt)...)
+	s.addDetail("invented value", split(at.of(string(profiler.Invented)), d.Travelled, travelled, valueThat)...)
 }
 
 func (s *section) addRestart(r *profiler.Restart, at Filter) {
@@ -165,15 +165,6 @@ func (s *section) addRestart(r *profiler.Restart, at Filter) {
 
 func (s *section) addVoid(twins int, why map[string]int, at Filter) {
 	s.add("void", when(twins, cell{Text: plural(twins, "twin") + " could not be counted" + aside(reasons(why)), Trials: at.of(void)}))
-}
-
-// distances writes "the receiver (12), 1 hop on (3)".
-func distances(counts map[int]int, name func(int) string) string {
-	var parts []string
-	for _, n := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%s (%d)", name(n), counts[n]))
-	}
-	return list(parts...)
 }
 
 func hopsOn(hops int) string {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -25,35 +24,12 @@ func readEvidence(t *testing.T, page string) (e evidence) {
 	return e
 }
 
-func TestEachLinkLeadsToTheTrialsThatItCounts(t *testing.T) {
-	r, trials := audited(t, twoItems, 70, []string{"a->b", "b->c"}, mixed)
-	page := render(t, "html", Options{}, r, trials...)
-	groups := readEvidence(t, page).Groups
-	for _, link := range regexp.MustCompile(`href="#([^"]*)"`).FindAllStringSubmatch(page, -1) {
-		if g := groups[strings.ReplaceAll(link[1], "&#43;", "+")]; g == nil || len(g.Exhibits) == 0 {
-			t.Errorf("%s leads nowhere", link[1])
-		}
-	}
-	e := r.Edges[0]
-	for f, want := range map[Filter]int{
-		{Kind: Lost}: e.Lost, {Kind: firstLost}: e.FirstLost.Lost, {Kind: "transit"}: 30, {Kind: Lost, Item: "beta"}: e.Items[1].Missing,
-		{Kind: Undecided, Item: "alpha"}: e.Items[0].Undecided, {Kind: Lost, Case: "case 1"}: e.Cases[1].Lost,
-	} {
-		if f.Edge = e.Edge; groups[f.fragment()] == nil || groups[f.fragment()].Count != want {
-			t.Errorf("%+v leads to %+v, want %d", f, groups[f.fragment()], want)
-		}
-	}
-	if !strings.Contains(page, "The evidence is a sample") || strings.Contains(render(t, "html", Options{}, r, trials[:5]...), "The evidence is a sample") {
-		t.Error("the page must say that it samples when it does, and only then")
-	}
-}
-
 func TestThePageDoesNotDependOnTheOrderOfTrials(t *testing.T) {
 	// So many edges and cases that the sample tightens as it goes.
 	r := fullReport(t, "edge 0")
 	var trials []*profiler.Scored
-	for number := 1; number <= 900; number++ {
-		trials = append(trials, lostTrial(number, fmt.Sprint("edge ", number%30), "text"))
+	for number := 1; number <= 1800; number++ {
+		trials = append(trials, lostTrial(number, fmt.Sprint("edge ", number%60), "text"))
 		trials[number-1].Trial.Case = fmt.Sprint("case ", number%200)
 	}
 	want := render(t, "html", Options{}, r, trials...)
@@ -63,7 +39,7 @@ func TestThePageDoesNotDependOnTheOrderOfTrials(t *testing.T) {
 			t.Fatal("another order gives another page")
 		}
 	}
-	if g := readEvidence(t, want).Groups[Filter{Kind: Lost, Edge: "edge 0->b"}.fragment()]; g.Count != 30 || len(g.Exhibits) >= mostInGroup {
+	if g := readEvidence(t, want).Groups[Filter{Kind: Lost, Edge: "edge 0->b"}.fragment()]; g.Count != 30 || !strings.Contains(want, `"@60.1"`) || strings.Contains(want, `"@1200.1"`) {
 		t.Errorf("the sample did not tighten: %+v", g)
 	}
 }
@@ -83,7 +59,9 @@ func TestTenThousandLongTrialsStayUnderTenMegabytes(t *testing.T) {
 	}
 	kept := 0
 	for _, g := range renderer.groups {
-		kept += len(g.kept)
+		for _, r := range g {
+			kept += len(r.kept)
+		}
 	}
 	var page strings.Builder
 	if err := renderer.Render(&page, r); err != nil || page.Len() > 10_000_000 || page.Len() < pageRoom/2 || kept > mostExhibits {

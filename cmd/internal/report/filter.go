@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/profiler"
 )
 
@@ -14,6 +16,10 @@ type Filter struct {
 	// Kind is one of the kinds below, a cause of loss, or the outcome of a twin.
 	Kind             string
 	Edge, Item, Case string
+	// Where narrows a kind, in words that can end a title. `fumble show` has no flag for it.
+	Where string
+	// Variant is empty for the reference.
+	Variant string
 }
 
 // The kinds of evidence that are neither a cause nor an outcome.
@@ -39,7 +45,41 @@ const (
 	ungraded      = "ungraded"
 	loop          = "loop"
 	unclearOwner  = "unclear-ownership"
+
+	notRequired     = "not-required"
+	guessed         = "guesses"
+	helped          = "helped"
+	hurtUnnoticed   = "hurt-unnoticed"
+	graded          = "graded"
+	notReached      = "not-reached"
+	unaccounted     = "unaccounted"
+	caught          = "caught"
+	wronglyStopped  = "wrongly-stopped"
+	silentGuarded   = "silent-guarded"
+	silentUnguarded = "silent-unguarded"
 )
+
+// The ways to narrow a kind.
+const (
+	firstInTrial    = "the first in each trial"
+	mayBeFalseAlarm = "whose trial may have raised the same alarm"
+	bothGraded      = "where the task was graded with and without the fault"
+	notBothGraded   = "where the task could not be graded both times"
+	afterLoss       = "that lost an item there"
+	afterNoLoss     = "that lost nothing there"
+	lackedItem      = "that lacked an item"
+	hadEveryItem    = "that had every item"
+	notDecided      = "that could not be decided"
+	alsoGuarded     = "in trials that were rerun with the guard"
+	untakenTransfer = "with a transfer that nobody took up"
+	twoOwners       = "with two owners at once"
+)
+
+func droppedOn(edge string) string  { return "first dropped on " + edge }
+func atHop(hop int) string          { return fmt.Sprint("at hop ", hop) }
+func byAgent(agent string) string   { return "by " + agent }
+func noticedAt(hops int) string     { return "noticed at " + hopsOn(hops) }
+func valueThat(handoffs int) string { return "where the value " + travelled(handoffs) }
 
 var (
 	causes = []profiler.Cause{
@@ -53,7 +93,7 @@ var (
 
 // Kinds lists every kind of evidence.
 func Kinds() []string {
-	kinds := []string{crossed, Lost, Undecided, firstLost, ownLoss, unnoticed, late, notCarried}
+	kinds := []string{crossed, Lost, Undecided, firstLost, ownLoss, unnoticed, late, notCarried, notRequired, guessed}
 	for _, cause := range causes {
 		kinds = append(kinds, string(cause))
 	}
@@ -61,7 +101,8 @@ func Kinds() []string {
 	for _, outcome := range outcomes {
 		kinds = append(kinds, kindOf(outcome))
 	}
-	return append(kinds, void, falseAlarm, hurt, guarded, failed, taskFailed, ungraded, loop, unclearOwner)
+	return append(kinds, void, falseAlarm, hurt, hurtUnnoticed, helped, guarded, caught, wronglyStopped, silentGuarded, silentUnguarded,
+		failed, notReached, unaccounted, graded, taskFailed, ungraded, loop, unclearOwner)
 }
 
 // kindOf keeps an undecided or lost twin apart from such a handoff.
@@ -80,65 +121,33 @@ func (f Filter) of(kind string) Filter {
 	return f
 }
 
+func (f Filter) where(words string) Filter {
+	f.Where = words
+	return f
+}
+
 // or picks a kind if n says that there is any of it, and else the fallback.
-func (f Filter) or(n int, kind, fallback string) Filter {
+func (f Filter) or(n int, kind, fallback string) Filter { return f.of(kind).orElse(n, f.of(fallback)) }
+
+// orElse is for a figure "n of m". With nothing to show for n, it opens the m.
+func (f Filter) orElse(n int, outOf Filter) Filter {
 	if n == 0 {
-		return f.of(fallback)
+		return outOf
 	}
-	return f.of(kind)
+	return f
 }
 
-// handoffFilters returns the filters that pick a handoff, by the rules that the report counts by.
-func handoffFilters(h profiler.ScoredHandoff) []Filter {
-	edge := Filter{Edge: h.String()}
-	all := []Filter{edge.of(crossed)}
-	add := func(when bool, f Filter) {
-		if when && !slices.Contains(all, f) {
-			all = append(all, f)
-		}
+// split makes a figure of each count, which opens its own part of what f picks.
+func split[K cmp.Ordered](f Filter, counts map[K]int, name, where func(K) string) (cells []cell) {
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		cells = append(cells, f.where(where(key)).cell("%s (%d)", name(key), counts[key]))
 	}
-	nobodyAsked := h.Verdict == contract.Missing
-	for _, it := range h.Items {
-		item, missing := Filter{Edge: edge.Edge, Item: it.Item.Name}, it.Verdict == contract.Missing
-		for _, at := range []Filter{edge, item} {
-			add(true, at.of(crossed))
-			add(missing, at.of(Lost))
-			add(it.Cause != "", at.of(string(it.Cause)))
-			add(it.Cause == profiler.Transit || it.Cause == profiler.Withheld, at.of(ownLoss))
-			add(missing && !it.Inherited, at.of(firstLost))
-			add(it.Late, at.of(late))
-			add(it.NotCarried, at.of(notCarried))
-		}
-		add(it.Verdict == contract.Undecided, item.of(Undecided))
-		add(missing && it.Noticed == contract.Missing, item.of(unnoticed))
-		nobodyAsked = nobodyAsked && (!missing || it.Noticed == contract.Missing)
-	}
-	add(h.Verdict == contract.Undecided, edge.of(Undecided))
-	add(nobodyAsked, edge.of(unnoticed))
-	return all
-}
-
-func twinFilters(s *profiler.Scored) (all []Filter) {
-	twin := s.Twin
-	kinds := []string{injected, kindOf(twin.Outcome)}
-	if twin.Void != "" {
-		kinds = []string{void}
-	} else if twin.Control == contract.Present {
-		kinds = append(kinds, falseAlarm)
-	}
-	if s.Hurt() {
-		kinds = append(kinds, hurt)
-	}
-	edge := twin.Trial.Injection.Edge.String()
-	for _, kind := range kinds {
-		all = append(all, Filter{Kind: kind, Edge: edge}, Filter{Kind: kind, Edge: edge, Item: twin.Trial.Injection.Item})
-	}
-	return slices.Compact(all)
+	return cells
 }
 
 // flags returns what `fumble show` takes to pick the same.
 func (f Filter) flags() (flags []string) {
-	for _, flag := range [][]string{{"--kind", f.Kind}, {"--edge", f.Edge}, {"--item", f.Item}, {"--case", f.Case}} {
+	for _, flag := range [][]string{{"--kind", f.Kind}, {"--edge", f.Edge}, {"--item", f.Item}, {"--case", f.Case}, {"--variant", f.Variant}} {
 		if flag[1] != "" {
 			flags = append(flags, flag...)
 		}
@@ -147,29 +156,55 @@ func (f Filter) flags() (flags []string) {
 }
 
 func (f Filter) fragment() string {
-	return strings.Join([]string{f.Kind, url.QueryEscape(f.Edge), url.QueryEscape(f.Item), url.QueryEscape(f.Case)}, "/")
+	parts := []string{f.Kind, f.Edge, f.Item, f.Case, f.Variant, f.Where}
+	for i, part := range parts {
+		parts[i] = url.QueryEscape(part)
+	}
+	return strings.TrimRight(strings.Join(parts, "/"), "/")
+}
+
+var titles = map[string]string{
+	crossed: "Handoffs", Lost: "Lost handoffs", Undecided: "Undecided handoffs", notRequired: "Handoffs that had to carry nothing",
+	ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed", guessed: "The user's values",
+	firstLost: "Losses that no earlier edge caused", late: "Late arrivals", notCarried: "Items that the receiver held already",
+
+	injected: "Twins", void: "Twins that do not count (void)", undecidedTwin: "Undecided twins", lostTwin: "Handoffs that a restart lost",
+	falseAlarm: "False alarms", hurt: "Twins that failed a task which their trial did", helped: "Twins that did a task which their trial failed",
+	hurtUnnoticed: "Twins that failed a task which their trial did, with nobody noticing",
+
+	guarded: "Guarded handoffs", caught: "Losses that the guard caught", wronglyStopped: "Whole handoffs that the guard stopped",
+	silentGuarded: "Losses that neither the guard nor an agent noticed", silentUnguarded: "Losses that nobody noticed without the guard",
+
+	failed: "Failed trials", notReached: "Trials with no handoff", unaccounted: "Trials whose record may lack a handoff",
+	graded: "Graded trials", taskFailed: "Trials that failed their task", ungraded: "Trials whose success is undecided",
+	loop: "Trials with a loop", unclearOwner: "Trials with unclear ownership",
 }
 
 func (f Filter) title() string {
-	title, ok := map[string]string{
-		crossed: "Handoffs", Lost: "Lost handoffs", Undecided: "Undecided handoffs",
-		ownLoss: "Losses that the edge caused", unnoticed: "Losses that nobody noticed",
-		firstLost: "Losses that no earlier edge caused",
-		late:      "Late arrivals", notCarried: "Items that the receiver held already",
-		injected: "Twins", void: "Void twins", undecidedTwin: "Undecided twins", lostTwin: "Handoffs that a restart lost", falseAlarm: "False alarms",
-		hurt: "Twins that failed a task which their trial did", taskFailed: "Trials that failed their task", ungraded: "Trials whose success is undecided",
-		failed: "Failed trials", guarded: "Guarded handoffs",
-		loop: "Trials with a loop", unclearOwner: "Trials with unclear ownership",
-	}[f.Kind]
-	if !ok && profiler.Cause(f.Kind).Repair(f.Edge) != "" {
-		title = "Losses of cause “" + f.Kind + "”"
-	} else if !ok {
-		title = "Twins with the outcome “" + f.Kind + "”"
+	title, on := cmp.Or(titles[f.Kind], "Twins with the outcome “"+f.Kind+"”"), " on "
+	switch {
+	case f.isCause():
+		title, on = "Missing items, "+causeWords(profiler.Cause(f.Kind)), ", on "
+	case f.Kind == failed:
+		on = " that did not reach "
 	}
-	for _, part := range []struct{ lead, name string }{{" on ", f.Edge}, {", item ", f.Item}, {", case ", f.Case}} {
-		if part.name != "" {
-			title += part.lead + Line(part.name)
+	for _, part := range [][2]string{{on, f.Edge}, {", item ", f.Item}, {", case ", f.Case}, {", variant ", f.Variant}, {", ", f.Where}} {
+		if part[1] != "" {
+			title += part[0] + Line(part[1])
 		}
 	}
 	return title
+}
+
+func (f Filter) isCause() bool { return slices.Contains(causes, profiler.Cause(f.Kind)) }
+
+// total says how many the figure counts, and in how many handoffs if it does not count those.
+func (f Filter) total(count, entries int) string {
+	switch {
+	case f.isCause():
+		return plural(count, "missing item") + " in " + plural(entries, "handoff") + "."
+	case f.Kind == guessed:
+		return plural(count, "value") + " over " + plural(entries, "handoff") + "."
+	}
+	return fmt.Sprint(count, " in all.")
 }

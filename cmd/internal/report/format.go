@@ -3,8 +3,8 @@
 // For a person, a report is first put into words as a document (verdict.go, advice.go, summary.go, edge.go),
 // which the terminal, Markdown, HTML and JUnit only lay out. CSV and JSON go straight from the figures.
 //
-// Behind each figure is its evidence. A [Filter] picks the trials, and each becomes an exhibit
-// (exhibit.go, twin.go), which `fumble show` prints and the HTML page holds a sample of.
+// Behind each figure is its evidence. A [Filter] picks the entries that it counts (entry.go), and each becomes an exhibit
+// (exhibit.go, trial.go, twin.go, guard.go), which `fumble show` prints and the HTML page holds a sample of.
 //
 // All text that comes from a workflow goes through escape.go on its way out.
 //

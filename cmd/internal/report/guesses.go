@@ -1,6 +1,9 @@
 package report
 
 import (
+	"strings"
+
+	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/profiler"
 )
 
@@ -9,7 +12,7 @@ func guessSection(r *profiler.Report) section {
 	s := table("What the user gave, and whether it arrived", "edge", "values", "arrived", "for example")
 	for _, e := range r.Edges {
 		for _, g := range e.Guesses {
-			arrived := words(fraction(g.Arrived, g.Values) + aside(counted(g.Undecided, "undecided")))
+			arrived := Filter{Kind: guessed, Edge: e.Edge, Item: g.Kind}.cell("%s", fraction(g.Arrived, g.Values)+aside(counted(g.Undecided, "undecided")))
 			if g.Arrived+g.Undecided < g.Values {
 				arrived.Tone = strong
 			}
@@ -34,4 +37,39 @@ func guessExamples(g profiler.Guess) string {
 		return g.Examples[0].Value
 	}
 	return when(len(lacking), words("not found: "+list(lacking...))).Text
+}
+
+// guessedItems gathers a handoff's guesses by kind, as if each kind were an item with `every`.
+func guessedItems(h profiler.ScoredHandoff) (items []profiler.ScoredItem) {
+	for _, value := range h.Guesses {
+		if len(items) == 0 || items[len(items)-1].Item.Name != value.Item.Name {
+			items = append(items, profiler.ScoredItem{Item: value.Item})
+		}
+		it := &items[len(items)-1]
+		it.Values, it.Verdict = append(it.Values, value), it.Verdict.Worse(value.Verdict)
+	}
+	return items
+}
+
+// Not every value needs to travel, so one that did not is no fault.
+var guessCells = map[contract.Verdict]cell{
+	contract.Present:   {Text: "arrived", Tone: good},
+	contract.Missing:   {Text: "not found", Tone: doubt},
+	contract.Undecided: {Text: "undecided", Tone: doubt},
+}
+
+func guessFact(it profiler.ScoredItem) fact {
+	f := fact{Label: "the user's " + it.Item.Name}
+	for _, verdict := range []contract.Verdict{contract.Missing, contract.Undecided, contract.Present} {
+		var values []string
+		for _, value := range it.Values {
+			if shown, _, _ := strings.Cut(value.Item.Value, "?"); value.Verdict == verdict { // a query may be a key
+				values = append(values, shown)
+			}
+		}
+		if values != nil {
+			f.Cells = append(f.Cells, guessCells[verdict], words(": "+list(values...)+". "))
+		}
+	}
+	return f
 }

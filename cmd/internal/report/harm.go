@@ -23,6 +23,8 @@ func (h harmed) where() string {
 	return h.Item + " on " + h.Edge
 }
 
+func (h harmed) evidence() Filter { return h.of(hurt).orElse(h.Hurt, h.of(injected).where(bothGraded)) }
+
 // byHarm lists the items whose harm was measured, the worst first.
 func byHarm(r *profiler.Report) (all []harmed) {
 	for _, e := range r.Edges {
@@ -63,19 +65,22 @@ func harmSection(r *profiler.Report) section {
 	}
 	for _, h := range rows {
 		s.row(words(cmp.Or(h.Item, "(pooled)")), words(h.Edge), words(points(h.Difference)), intervalCell(h.Interval),
-			h.or(h.Hurt, hurt, injected).cell("%s", fraction(h.Hurt, h.Pairs)), words(fmt.Sprint(h.Helped)),
-			words(fmt.Sprint(h.Unnoticed)), when(h.Undecided, words(fmt.Sprint(h.Undecided))))
+			h.evidence().cell("%s", fraction(h.Hurt, h.Pairs)), h.of(helped).cell("%d", h.Helped),
+			h.of(hurtUnnoticed).cell("%d", h.Unnoticed), when(h.Undecided, h.of(injected).where(notBothGraded).cell("%d", h.Undecided)))
 	}
 	if s.Rows != nil {
 		s.note("Harm is how many points of success it costs to take the item out of that handoff.")
 	}
 	success := r.Success
-	s.add("success", Filter{Kind: taskFailed}.cell("%s trials", successText(success)),
+	s.add("success", Filter{Kind: graded}.cell("%s trials", successText(success)),
 		when(success.Undecided, Filter{Kind: ungraded}.cell("%d undecided", success.Undecided)))
 	for _, e := range r.Edges {
 		if e.SuccessWhenLost != nil && e.SuccessWhenWhole != nil {
-			s.add(e.Edge, words(successText(e.SuccessWhenLost)+", succeeded after a natural loss"),
-				words(successText(e.SuccessWhenWhole)+", with none. That is an association, and need not be the cause."))
+			at := Filter{Kind: graded, Edge: e.Edge}
+			s.add(e.Edge, at.where(afterLoss).cell("%s, succeeded after a natural loss", successText(e.SuccessWhenLost)),
+				at.where(afterNoLoss).cell("%s, with none", successText(e.SuccessWhenWhole)))
+			last := &s.Facts[len(s.Facts)-1]
+			last.Cells = append(last.Cells, words(". That is an association, and need not be the cause."))
 		}
 	}
 	return s

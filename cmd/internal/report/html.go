@@ -25,10 +25,12 @@ type htmlRenderer struct {
 	// linked lists the filters that the page links to, in its order. Only they get evidence.
 	linked []Filter
 	seen   map[Filter]bool
+	// reference is the variant whose figures name none.
+	reference string
 }
 
 func newHTML(o Options) Renderer {
-	return &htmlRenderer{sample: sample{groups: map[Filter]*group{}}, options: o}
+	return &htmlRenderer{sample: sample{groups: map[Filter]group{}}, options: o}
 }
 
 // A page is the input of the templates.
@@ -52,7 +54,8 @@ type page struct {
 }
 
 func (h *htmlRenderer) Render(w io.Writer, r *profiler.Report) error {
-	h.linked, h.seen = nil, map[Filter]bool{}
+	h.linked, h.seen, h.reference = nil, map[Filter]bool{}, r.Variant
+	h.settle(r)
 	functions := template.FuncMap{"link": h.link, "plain": Line, "name": nameParts, "tone": toneOf}
 	templates, err := template.New("").Funcs(functions).ParseFS(pageFiles, "page/*.html")
 	if err != nil {
@@ -68,9 +71,12 @@ func (h *htmlRenderer) Render(w io.Writer, r *profiler.Report) error {
 		if h.options.Show == nil {
 			return ""
 		}
+		if len(r.Variants) > 1 {
+			f.Variant = cmp.Or(f.Variant, r.Variant)
+		}
 		return Line(strings.Join(h.options.Show(r, f.flags()...), " "))
 	})
-	style, script := asset("style.css"), asset("script.js")
+	style, script := asset("style.css"), asset("course.js")+asset("script.js")
 	p.Style, p.Script = template.CSS(style), template.JS(script)
 	// Should any text of a workflow ever get through as markup, the browser still runs and loads nothing of it.
 	p.Policy = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; " +
@@ -125,6 +131,9 @@ func digest(text string) string {
 
 // link returns the address of a figure's evidence, or "" if it has none.
 func (h *htmlRenderer) link(f Filter) string {
+	if f.Variant == h.reference {
+		f.Variant = ""
+	}
 	if h.groups[f] == nil {
 		return ""
 	}

@@ -32,8 +32,10 @@ type run struct {
 type mark string
 
 const (
-	found    mark = "found"   // an item that arrived, or the words of a notice
+	found    mark = "found"   // an item that arrived
 	dropped  mark = "dropped" // an item that did not arrive
+	pointed  mark = "pointed" // other words that decide: a notice, a cut, an item that came late or is in doubt
+	invented mark = "invented"
 	deleted  mark = "deleted"
 	inserted mark = "inserted"
 	omitted  mark = "omitted" // our own words, in place of text that is left out
@@ -111,6 +113,9 @@ func (e exhibit) clip(room int) exhibit {
 				f.Cells[i].Text = c.Text[:runeStart(c.Text, factRoom)] + "…"
 			}
 		}
+	}
+	for i, l := range e.Leads {
+		e.Leads[i].Text = shortened(l.Text, factRoom)
 	}
 	for i, p := range e.Panes {
 		e.Panes[i].Passages = clip(p.Passages, room)

@@ -92,7 +92,7 @@ func maxLoss(e profiler.EdgeReport) *float64 {
 func scatter(r *profiler.Report) figure {
 	const left, right, top, bottom = 42.0, figureWidth - 18.0, 28.0, 218.0
 	f := figure{Name: "loss-and-detection", Title: "Loss against detection", Width: figureWidth}
-	f.Caption = "Lines are Clopper-Pearson and bootstrap intervals."
+	f.Caption = "Detection is how often an agent noticed when fumble took an item out on purpose. Lines are Clopper-Pearson and bootstrap intervals."
 	edges := slices.DeleteFunc(slices.Clone(r.Edges), func(e profiler.EdgeReport) bool {
 		return e.LossRate == nil || e.Detection == nil || e.Detection.Share == nil
 	})

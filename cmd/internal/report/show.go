@@ -21,8 +21,7 @@ type Pick struct {
 }
 
 // ShowLegend explains the marks in what Show returns.
-const ShowLegend = "«…» is evidence for an item or a notice. " +
-	"[-…-] was deleted by the fault, and {+…+} was put in."
+const ShowLegend = "«…» is evidence, {?…?} a made-up value, [-…-] deleted by the fault, and {+…+} put in by it."
 
 // Show returns a trial's evidence for a terminal: one text for each handoff or twin that is picked.
 func Show(s *profiler.Scored, pick Pick) (texts []string) {
@@ -35,6 +34,9 @@ func Show(s *profiler.Scored, pick Pick) (texts []string) {
 		if !pick.Full {
 			e = e.clip(screenful)
 		}
+		if len(pick.Kinds) == 0 && len(pick.Edges) == 0 && pick.Item == "" && texts != nil {
+			e.Course = nil // a whole trial has it once
+		}
 		t.exhibit(e)
 		texts = append(texts, t.String())
 	}
@@ -42,14 +44,14 @@ func Show(s *profiler.Scored, pick Pick) (texts []string) {
 }
 
 func (p Pick) takes(e entry) bool {
-	if len(p.Edges) > 0 && !slices.ContainsFunc(p.Edges, func(edge traces.Edge) bool { return edge.Covers(e.edge) }) {
-		return false
-	}
 	if len(p.Edges) == 0 && len(p.Kinds) > 0 && !e.chosen {
 		return false // examples are of what the report counted
 	}
-	return slices.ContainsFunc(e.filters, func(f Filter) bool {
-		return f.Item == p.Item && (len(p.Kinds) == 0 || slices.Contains(p.Kinds, f.Kind))
+	return slices.ContainsFunc(e.hits, func(h hit) bool {
+		// A trial as a whole has no edge of its own, but some kinds count it under one.
+		isOn := func(edge traces.Edge) bool { return edge.Covers(e.edge) || len(p.Kinds) > 0 && edge.String() == h.Edge }
+		return h.Item == p.Item && (len(p.Kinds) == 0 || slices.Contains(p.Kinds, h.Kind)) &&
+			(len(p.Edges) == 0 || slices.ContainsFunc(p.Edges, isOn))
 	})
 }
 
@@ -62,6 +64,9 @@ func (t *terminal) exhibit(e exhibit) {
 		name += ", variant " + e.Variant
 	}
 	t.paragraph("", cell{Text: name + ", " + e.Title + ": ", Tone: strong}, e.Verdict)
+	for _, l := range e.Leads {
+		e.Facts = append(e.Facts, say("see", l.Text))
+	}
 	t.facts("  ", e.Facts)
 	for _, p := range e.Panes {
 		t.gap()
@@ -70,6 +75,21 @@ func (t *terminal) exhibit(e exhibit) {
 			t.passage(passage)
 		}
 	}
+	if e.Course == nil {
+		return
+	}
+	t.gap()
+	t.paragraph("  ", cell{Text: e.Course.Title, Tone: strong})
+	for _, s := range e.Course.Steps {
+		line := []cell{words(fmt.Sprintf("%d. %s -> %s", s.Number, s.From, s.To))}
+		if s.Verdict.Text != "" {
+			line = append(line, words(": "), s.Verdict)
+		}
+		if s.Here {
+			line = append(line, cell{Text: " (this one)", Tone: strong})
+		}
+		t.paragraph("    ", line...)
+	}
 }
 
 // looks has the brackets and the colour that a terminal gives each mark.
@@ -77,7 +97,7 @@ var looks = map[mark]struct {
 	open, close string
 	shade       tone
 }{
-	found: {"«", "»", good}, dropped: {"«", "»", bad},
+	found: {"«", "»", good}, dropped: {"«", "»", bad}, pointed: {"«", "»", strong}, invented: {"{?", "?}", bad},
 	deleted: {"[-", "-]", bad}, inserted: {"{+", "+}", doubt}, omitted: {"[", "]", faint},
 }
 

@@ -236,8 +236,7 @@ func shareCell(d *profiler.Detection, at Filter) cell {
 	case d.Share == nil:
 		return cell{Text: noData, Under: counted(d.Injected, "undecided"), Trials: at.of(undecidedTwin)}
 	}
-	trials := at.or(d.Noticed, string(profiler.Noticed), injected)
-	return cell{Text: rateRange(d.Share, d.ShareMax), Under: fraction(d.Noticed, d.Injected), Trials: trials}
+	return cell{Text: rateRange(d.Share, d.ShareMax), Under: fraction(d.Noticed, d.Injected), Trials: at.of(injected)}
 }
 
 func bootstrapCell(d *profiler.Detection) cell {

@@ -74,7 +74,7 @@ func (d *document) addVariants(r *profiler.Report) {
 
 func (s *section) addVariant(v profiler.VariantReport, leans bool) {
 	row := func(measure string, rate cell, c *profiler.Change) {
-		cells := []cell{words(v.Variant), words(measure), words(rate.Text), words(rate.Under), {}, {}, {}}
+		cells := []cell{words(v.Variant), words(measure), {Text: rate.Text, Trials: rate.Trials}, rate.count(), {}, {}, {}}
 		if c != nil {
 			cells[4], cells[5], cells[6] = words(points(c.Difference)), intervalCell(c.Interval), changeVerdict(*c)
 			if leans {
@@ -87,7 +87,9 @@ func (s *section) addVariant(v profiler.VariantReport, leans bool) {
 	}
 	against := cmp.Or(v.Against, &profiler.Comparison{})
 	if v.Success != nil {
-		row("success", successCell(v.Success), against.Success)
+		success := successCell(v.Success)
+		success.Trials = Filter{Kind: graded, Variant: v.Variant}
+		row("success", success, against.Success)
 	}
 	for _, e := range v.Edges {
 		if !hasContract(e) {
@@ -98,9 +100,10 @@ func (s *section) addVariant(v profiler.VariantReport, leans bool) {
 		if i := slices.IndexFunc(against.Edges, func(c profiler.EdgeChange) bool { return c.Edge == e.Edge }); i >= 0 {
 			change, items = &against.Edges[i].Change, against.Edges[i].Items
 		}
-		row("loss on "+e.Edge, lossCell(e.Loss, Filter{}), change)
+		at := Filter{Edge: e.Edge, Variant: v.Variant}
+		row("loss on "+e.Edge, lossCell(e.Loss, at), change)
 		if e.Detection != nil {
-			row("  detection", shareCell(e.Detection, Filter{}), nil)
+			row("  detection", shareCell(e.Detection, at), nil)
 		}
 		for _, it := range items {
 			if c := it.Detection; c.Verdict == regression || c.Verdict == improved {
@@ -108,7 +111,7 @@ func (s *section) addVariant(v profiler.VariantReport, leans bool) {
 			}
 		}
 		if h := e.Harm; h != nil {
-			row("  harm", cell{Text: points(h.Difference), Under: plural(h.Pairs, "pair")}, nil)
+			row("  harm", cell{Text: points(h.Difference), Under: plural(h.Pairs, "pair"), Trials: at.of(injected).where(bothGraded)}, nil)
 		}
 	}
 }

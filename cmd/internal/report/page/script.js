@@ -38,66 +38,110 @@ function cell({ text, tone }) {
   return element("span", tone, text);
 }
 
-function showExhibit(button, { trial, case: name, title, verdict, facts = [], panes = [] }) {
-  for (const other of trials.children) {
-    other.setAttribute("aria-current", other === button);
-    other.tabIndex = other === button ? 0 : -1;
-  }
-  document.getElementById("exhibit").replaceChildren(
-    element("h3", "", ...heading(`Trial ${trial}${name ? ` (case ${name})` : ""}, ${title}: `), cell(verdict)),
-    element("dl", "", ...facts.flatMap(({ label, cells }) => [element("dt", "", label), element("dd", "", ...cells.map(cell))])),
-    element("div", "panes", ...panes.map(pane)),
-  );
+function link(href, text) {
+  const node = element(href ? "a" : "span", "", text);
+  if (href) node.href = href;
+  return node;
 }
 
-function showGroup(group) {
-  const shown = group.exhibits.map((i) => exhibits[i]);
-  const sampled = shown.length < group.count;
-  document.getElementById("evidence-title").replaceChildren(...heading(group.title));
+// An address is "#figure@id", as in "#lost/a-%3Eb@55.2" for the second handoff of trial 55.
+let shownKey = null;
+const exhibitOf = (id) => exhibits[`${groups[shownKey].variant}@${id}`];
+const addressOf = (id) => (exhibitOf(id) ? `#${shownKey}@${id}` : null);
+const buttons = () => [...trials.querySelectorAll("button")];
+
+function showExhibit(id) {
+  const current = buttons().find((button) => button.value === id);
+  for (const button of buttons()) {
+    button.setAttribute("aria-current", button === current);
+    button.tabIndex = button === (current ?? buttons()[0]) ? 0 : -1;
+  }
+  const shown = document.getElementById("exhibit");
+  if (exhibitOf(id)) {
+    const { trial, case: name, title, verdict, facts = [], leads = [], panes = [], course } = exhibitOf(id);
+    const handoff = (number) => addressOf(`${trial}.${number}`);
+    const rows = [...facts.map(({ label, cells }) => [label, cells.map(cell)]), ...leads.map(({ number, text }) => ["see", [link(handoff(number), text)]])];
+    shown.replaceChildren(element("div", "",
+      !current && element("p", "note", "You followed a link here. This is not one of those that the figure counts."),
+      element("h3", "", ...heading(`Trial ${trial}${name ? ` (case ${name})` : ""}, ${title}: `), cell(verdict)),
+      element("dl", "", ...rows.flatMap(([label, said]) => [element("dt", "", label), element("dd", "", ...said)])),
+      course && drawCourse(course, handoff),
+      element("div", "panes", ...panes.map(pane))));
+  } else {
+    shown.replaceChildren(element("p", "", id ? `This page does not hold the messages of trial ${nameOf(id, true)}.` : "This page has no room for their messages."));
+  }
+  for (const sample of document.querySelectorAll(".legend [data-mark]")) sample.hidden = !shown.querySelector(`pre .${sample.dataset.mark}`);
+  (current ?? shown).focus();
+}
+
+function nameOf(id, inFull) {
+  const [, trial, handoff] = id.match(/^(\d*)\D*(\d*)/);
+  return inFull && handoff ? `${trial}, handoff ${handoff}` : trial;
+}
+
+function showGroup({ title, total, rows, command, wider }) {
+  const ids = rows.flatMap((row) => row.ids);
+  const repeats = new Set(ids.map((id) => nameOf(id))).size < ids.length;
+  const short = (id) => nameOf(id, repeats).replace(", handoff ", "·");
+  const held = ids.filter(exhibitOf).length;
+  const sampled = held < rows.reduce((sum, row) => sum + row.entries, 0);
+  document.getElementById("evidence-title").replaceChildren(...heading(title));
   document.getElementById("evidence-count").textContent =
-    `${group.count} in all.` + (!sampled ? "" : shown.length ? ` This page holds a sample: the first ${shown.length}, by trial.` : " This page has no room for their messages.");
-  document.getElementById("exhibit").replaceChildren();
-  trials.replaceChildren(
-    ...shown.map((exhibit) => {
-      const button = element("button", "", String(exhibit.trial));
-      button.setAttribute("aria-label", `Trial ${exhibit.trial}`);
-      button.addEventListener("click", () => showExhibit(button, exhibit));
+    `${total} ${sampled ? `This page holds a sample of ${held}. ` : ""}${repeats ? "7·2 would be trial 7, handoff 2." : "The numbers are trials."}`;
+  trials.replaceChildren(...rows.flatMap(({ tag, entries, ids }) => {
+    const choices = ids.filter(exhibitOf).map((id) => {
+      const button = Object.assign(element("button", "", short(id)), { value: id });
+      button.setAttribute("aria-label", `Trial ${nameOf(id, true)}: ${plain(tag.text)}`);
       return button;
-    }),
-  );
-  const others = group.trials.filter((trial) => !shown.some((exhibit) => exhibit.trial === trial));
+    });
+    return [element("p", "", cell(tag), ` ${entries}`), element("div", "", ...choices, entries > choices.length && element("small", "", `and ${entries - choices.length} more`))];
+  }));
+  const others = rows.flatMap(({ tag, entries, ids }) => {
+    const rest = ids.filter((id) => !exhibitOf(id)).map(short);
+    return rest.length ? [element("p", "", cell(tag), `: ${rest.join(", ")}`, entries > ids.length && ", and more")] : [];
+  });
   document.getElementById("rest").replaceChildren(
     element("div", "",
-      others.length && element("details", "", element("summary", "", "Trials beyond the sample"), others.join(", "), group.more && ", and more"),
-      group.command && element("p", "", "In a terminal: ", element("code", "", group.command))),
+      others.length && element("details", "", element("summary", "", "Trials beyond the sample"), ...others),
+      command && element("p", "", wider ? "In a terminal, with others of their kind: " : "In a terminal: ", element("code", "", command))),
   );
-  if (!dialog.open) dialog.showModal();
-  trials.firstChild?.click();
-  trials.firstChild?.focus();
 }
 
-// The address names the open evidence, so it can be sent to someone, and Back closes it.
+// What is shown follows from the address alone, so a reload, Back, and a link sent to someone all give the same.
 function follow() {
-  const key = location.hash.slice(1);
-  if (Object.hasOwn(groups, key)) showGroup(groups[key]);
-  else dialog.close();
+  const [key, named] = location.hash.slice(1).split("@");
+  if (!Object.hasOwn(groups, key)) return dialog.close();
+  if (key !== shownKey) showGroup(groups[(shownKey = key)]);
+  const id = named || buttons()[0]?.value || "";
+  if (id && !named) history.replaceState(null, "", addressOf(id));
+  if (!dialog.open) dialog.showModal();
+  showExhibit(id);
+}
+
+// Stepping through a list replaces the address, so that Back need not retrace every trial.
+function pick(button) {
+  history.replaceState(null, "", addressOf(button.value));
+  follow();
 }
 
 // What is saved has the colours for paper, and no links.
 function save(button) {
   const svg = button.closest("figure").querySelector("svg").cloneNode(true);
-  for (const link of svg.querySelectorAll("a")) link.replaceWith(...link.querySelectorAll("path, text"));
+  for (const anchor of svg.querySelectorAll("a")) anchor.replaceWith(...anchor.querySelectorAll("path, text"));
   const file = new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
   Object.assign(element("a"), { href: URL.createObjectURL(file), download: `fumble-${button.dataset.save}.svg` }).click();
 }
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href^='#']");
-  if (link && !event.ctrlKey && !event.metaKey) {
+  const anchor = event.target.closest("a[href^='#']");
+  if (anchor && !event.ctrlKey && !event.metaKey) {
     // Following the link itself would move the focus, and closing could not give it back.
     event.preventDefault();
-    history.pushState(null, "", link.getAttribute("href"));
+    history.pushState(null, "", anchor.getAttribute("href"));
     follow();
+    dialog.scrollTop = 0;
+  } else if (event.target.matches("#trials button")) {
+    pick(event.target);
   } else if (event.target.dataset.save) {
     save(event.target);
   } else if (event.target.id === "close") {
@@ -105,13 +149,18 @@ document.addEventListener("click", (event) => {
   }
 });
 dialog.addEventListener("close", () => {
-  if (!dialog.open && location.hash) history.replaceState(null, "", location.href.split("#")[0]);
+  if (!dialog.open && location.hash) history.pushState(null, "", location.href.split("#")[0]);
 });
 dialog.addEventListener("keydown", (event) => {
-  const current = trials.querySelector("[aria-current='true']");
-  const next = event.altKey ? null : { ArrowLeft: current?.previousSibling, ArrowRight: current?.nextSibling }[event.key];
-  next?.click();
-  next?.focus();
+  const at = buttons().findIndex((button) => button.ariaCurrent === "true");
+  const next = event.altKey ? null : buttons()[at + { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
+  if (next) pick(next);
+});
+// Paper cannot be clicked, and not every browser lets a style open what is folded.
+addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  for (const details of folded) details.open = true;
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
 });
 addEventListener("hashchange", follow);
 follow();
