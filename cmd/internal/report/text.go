@@ -63,18 +63,6 @@ func Interval(i *stats.Interval) string {
 	return "[" + number(i.Lo()) + ", " + number(i.Hi()) + "]"
 }
 
-// listCounts writes each key and its count in the format, the largest first.
-func listCounts[K cmp.Ordered](format string, counts map[K]int) string {
-	var parts []string
-	for _, key := range byCount(counts) {
-		parts = append(parts, fmt.Sprintf(format, key, counts[key]))
-	}
-	return list(parts...)
-}
-
-// tallies writes "builder (14), reviewer (2)", for names that may end in a number.
-func tallies(counts map[string]int) string { return listCounts("%s (%d)", counts) }
-
 func byCount[K cmp.Ordered](counts map[K]int) []K {
 	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 }
