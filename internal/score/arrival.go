@@ -17,6 +17,9 @@ func (r *record) scoreHandoff(c *flow.Crossing) ScoredHandoff {
 		si := r.scoreValues(c, need, edge.WindowVisit)
 		h.Items, h.Verdict = append(h.Items, si), h.Verdict.Worse(si.Verdict)
 	}
+	if c.Delegated {
+		h.Errand = c.Tool
+	}
 	h.Exempt = h.Verdict == "" && len(edge.Requires) > 0
 	return h
 }

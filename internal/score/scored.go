@@ -79,6 +79,8 @@ type ScoredHandoff struct {
 	Number int
 	// Chosen says that the handoff's edge is one of those reported, and Exempt that the edge's contract asks nothing of this one.
 	Chosen, Exempt bool
+	// Errand is the tool call of Sent that started or woke the receiver, if one did.
+	Errand *traces.Part
 	// UnseenAuthor says that its brief is prose that no recorded agent wrote.
 	UnseenAuthor bool
 	// Verdict is Missing if any item is, else Undecided if any is. It is empty with no item required.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,6 +31,9 @@ func causeSection(r *profiler.Report) section {
 
 func outcomeSection(r *profiler.Report) section {
 	s := table("What followed a fault", "edge")
+	outcomes := slices.DeleteFunc(slices.Clone(outcomes), func(outcome profiler.Outcome) bool {
+		return !slices.ContainsFunc(r.Edges, func(e profiler.EdgeReport) bool { return e.Detection != nil && e.Detection.Outcomes[outcome] > 0 })
+	})
 	for _, outcome := range outcomes {
 		s.Header = append(s.Header, string(outcome))
 	}

@@ -169,7 +169,7 @@ func TestEvidenceByKeyboard(t *testing.T) {
 
 	b.do(chromedp.Click(`td a[href="#injected/planner-%3Ebuilder/budget"]`), chromedp.Reload())
 	b.want(`dialog.open && document.querySelector("#exhibit del").textContent.includes("$4,200")`)
-	b.want(`/invented \d.*noticed \d/.test(trials.textContent) && dialog.textContent.includes("on purpose")`)
+	b.want(`/\d invented.*\d noticed/.test(trials.textContent) && dialog.textContent.includes("on purpose")`)
 	b.look("twin")
 }
 

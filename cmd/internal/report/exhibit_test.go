@@ -58,6 +58,14 @@ edges: {b->c: {requires: [alpha]}, x->y: {requires: [sums]}}`
 	}
 }
 
+func TestABriefToAnotherAgentIsNotShownAsSent(t *testing.T) {
+	calls := []traces.Part{{Kind: traces.ToolCall, CallID: "1", Text: "Build it."}, {Kind: traces.ToolCall, CallID: "2", Text: "Review it."}}
+	h := profiler.ScoredHandoff{Handoff: traces.Handoff{Sent: []traces.Message{{Role: traces.Assistant, Parts: calls}}}, Errand: &calls[1]}
+	if sent := sides(h, nil)[1].Passages; len(sent) != 1 || sent[0].text() != "Review it." {
+		t.Errorf("%+v", sent)
+	}
+}
+
 func TestCopiesOfAnAgentAreToldApart(t *testing.T) {
 	lead, first, second := &traces.Visit{Agent: "lead", Thread: 1}, &traces.Visit{Agent: "worker", Thread: 2}, &traces.Visit{Agent: "worker", Thread: 3}
 	s := &profiler.Scored{Visits: []*traces.Visit{lead, first, second}}

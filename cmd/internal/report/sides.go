@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/flow"
 	"github.com/fumbleprof/fumble/internal/text"
 	"github.com/fumbleprof/fumble/profiler"
 	"github.com/fumbleprof/fumble/traces"
@@ -13,6 +14,10 @@ import (
 
 // sides returns what was held, sent and received, with the items marked.
 func sides(h profiler.ScoredHandoff, items []profiler.ScoredItem) []pane {
+	// One reply can brief several agents, and what it told the others was not sent here.
+	if h.Errand != nil && slices.Contains(flow.ToolCalls(h.Sent), *h.Errand) {
+		h.Sent = flow.KeepParts(h.Sent, func(p traces.Part) bool { return p.Kind != traces.ToolCall || p == *h.Errand })
+	}
 	return []pane{
 		itemPane("held by "+h.From, h.Held, items, false),
 		itemPane("sent by "+h.From, h.Sent, items, false),

@@ -71,6 +71,11 @@ function showExhibit(id) {
     shown.replaceChildren(element("p", "", id ? `This page does not hold the messages of trial ${nameOf(id, true)}.` : "This page has no room for their messages."));
   }
   for (const sample of document.querySelectorAll(".legend [data-mark]")) sample.hidden = !shown.querySelector(`pre .${sample.dataset.mark}`);
+  // A long prompt would bury the evidence.
+  for (const pane of shown.querySelectorAll(".pane")) {
+    const mark = pane.querySelector(".dropped, .invented, del") ?? pane.querySelector("mark, ins");
+    if (mark && mark.offsetTop + mark.offsetHeight > pane.clientHeight / 2) pane.scrollTop = mark.offsetTop - pane.clientHeight / 3;
+  }
   (current ?? shown).focus();
 }
 
@@ -94,7 +99,7 @@ function showGroup({ title, total, rows, command, wider }) {
       button.setAttribute("aria-label", `Trial ${nameOf(id, true)}: ${plain(tag.text)}`);
       return button;
     });
-    return [element("p", "", cell(tag), ` ${entries}`), element("div", "", ...choices, entries > choices.length && element("small", "", `and ${entries - choices.length} more`))];
+    return [element("p", "", `${entries} `, cell(tag)), element("div", "", ...choices, entries > choices.length && element("small", "", `and ${entries - choices.length} more`))];
   }));
   const others = rows.flatMap(({ tag, entries, ids }) => {
     const rest = ids.filter((id) => !exhibitOf(id)).map(short);
