@@ -58,7 +58,7 @@ func TestShowAndRuns(t *testing.T) {
 	edge := clitest.Edge(t, fumble("report --format json").Report(t), "planner->builder")
 
 	_, next, _ := strings.Cut(table, "\nNext  fumble ")
-	fumble(strings.ReplaceAll(next, "'", "")).Want(t, 0, "planner->builder: lost", "missing (cause transit", "held by planner", "sent by planner", "«$4,200»", "received by builder")
+	fumble(strings.ReplaceAll(next, "'", "")).Want(t, 0, "planner->builder: lost", "missing: dropped on the way (transit)", "held by planner", "sent by planner", "«$4,200»", "received by builder")
 	for flags, want := range map[string]int{
 		"--lost": edge.Lost, "--lost --item empty": edge.Items[2].Missing, "--kind unnoticed": edge.Unnoticed, "--silent": edge.Detection.Outcomes["silent"],
 		"--kind noticed --item budget": edge.Items[0].Detection.Noticed, "--kind injected": edge.Detection.Injected, "--undecided": 0,
