@@ -73,7 +73,7 @@ edges: {a->b: {requires: [gate]}}
 judge: {provider: local}`,
 	})
 	t.Setenv("FUMBLE_PYTHON", filepath.Join(dir, "none"))
-	clitest.Run(t, dir, "profile").Want(t, 2, "pip install './tap/python[local]'")
+	clitest.Run(t, dir, "profile").Want(t, 2, "pip install '.[local]'")
 	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil {
 		t.Error("a trial ran")
 	}

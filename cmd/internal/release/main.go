@@ -1,6 +1,6 @@
-// Command release builds fumble's archives and their checksums. Run it from the top of a checkout:
+// Command release builds fumble's archives, its wheels and their checksums. Run it from the top of a checkout:
 //
-//	go run ./cmd/internal/release [-version 1.2.3] [-o dist] [linux/amd64 ...]
+//	go run ./cmd/internal/release [-version 1.2.3] [-wheels] [-o dist] [linux/amd64 ...]
 package main
 
 import (
@@ -34,19 +34,27 @@ var stamp = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 func main() {
 	number := flag.String("version", version.String(), "the version that the binaries report")
 	dir := flag.String("o", "dist", "the folder to write to")
+	wheels := flag.Bool("wheels", false, "build each platform's wheel too, with python3 and pip")
+	unpacked := flag.Bool("unpacked", false, "write one platform's files and no archive, as python/hatch_build.py needs them")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		platforms = flag.Args()
 	}
-	if err := release(strings.TrimPrefix(*number, "v"), *dir); err != nil {
+	if err := release(strings.TrimPrefix(*number, "v"), *dir, *wheels, *unpacked); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(1)
 	}
 }
 
-func release(number, dir string) error {
+func release(number, dir string, wheels, unpacked bool) error {
 	if !regexp.MustCompile(`^\d[\w.+-]*$`).MatchString(number) {
 		return fmt.Errorf("%q is not a version; give one such as 1.2.3", number)
+	}
+	if wheels && number != version.String() {
+		return fmt.Errorf("wheels take their version, %s, from internal/version/version.go; set it to %s there", version.String(), number)
+	}
+	if unpacked && len(platforms) != 1 {
+		return errors.New("-unpacked takes one platform")
 	}
 	if _, err := os.Stat("cmd/fumble"); err != nil {
 		return errors.New("run this from the top of a checkout")
@@ -55,6 +63,11 @@ func release(number, dir string) error {
 		return err
 	}
 	var sums strings.Builder
+	keep := func(name string, data []byte) error {
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(data), name)
+		fmt.Println(filepath.Join(dir, name))
+		return os.WriteFile(filepath.Join(dir, name), data, 0o666)
+	}
 	for _, platform := range platforms {
 		system, arch, ok := strings.Cut(platform, "/")
 		if !ok {
@@ -64,6 +77,9 @@ func release(number, dir string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)
 		}
+		if unpacked {
+			return os.CopyFS(dir, files)
+		}
 		name, pack := fmt.Sprintf("fumble_%s_%s_%s.tar.gz", number, system, arch), tarball
 		if system == "windows" {
 			name, pack = strings.TrimSuffix(name, ".tar.gz")+".zip", zipped
@@ -72,13 +88,39 @@ func release(number, dir string) error {
 		if err := pack(&archive, files); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, name), archive.Bytes(), 0o666); err != nil {
+		if err := keep(name, archive.Bytes()); err != nil {
 			return err
 		}
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive.Bytes()), name)
-		fmt.Println(filepath.Join(dir, name))
+		if wheels {
+			if err := wheel(platform, keep); err != nil {
+				return fmt.Errorf("the wheel for %s: %w", platform, err)
+			}
+		}
 	}
 	return os.WriteFile(filepath.Join(dir, "SHA256SUMS"), []byte(sums.String()), 0o666)
+}
+
+// wheel builds as an install from a clone does, so that there is one way to make a wheel.
+func wheel(platform string, keep func(name string, data []byte) error) error {
+	scratch, err := os.MkdirTemp("", "fumble-wheel-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	cmd := exec.Command("python3", "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", scratch, ".")
+	cmd.Env, cmd.Stderr = append(os.Environ(), "FUMBLE_PLATFORM="+platform), os.Stderr
+	if err := cmd.Run(); err != nil {
+		return err
+	}
+	built, err := os.ReadDir(scratch)
+	if len(built) != 1 {
+		return errors.Join(err, fmt.Errorf("pip wrote %d files", len(built)))
+	}
+	data, err := os.ReadFile(filepath.Join(scratch, built[0].Name()))
+	if err != nil {
+		return err
+	}
+	return keep(built[0].Name(), data)
 }
 
 func tarball(w io.Writer, files fs.FS) error {

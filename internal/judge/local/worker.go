@@ -26,7 +26,7 @@ const (
 	Features = 3 * 1024
 )
 
-const install = "in fumble's clone, run `pip install './tap/python[local]'`"
+const install = "in fumble's clone, run `pip install '.[local]'`"
 
 //go:embed worker.py
 var script string
