@@ -162,7 +162,9 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         route = self.path.split("?")[0].rsplit("/", 1)[1]
         if route == "completions":
-            script = {f.__name__: f for f in (deepagents, smolagents, llamaindex, chain, transfer)}[request["model"]]
+            script = {f.__name__: f for f in (deepagents, smolagents, llamaindex, chain, transfer)}[
+                request["model"]
+            ]
             kind, body = "application/json", json.dumps(chat_completion(Turn(request, self.headers), script))
         elif stream := {"messages": messages_events, "responses": responses_events}.get(route):
             events = stream(Turn(request, self.headers))

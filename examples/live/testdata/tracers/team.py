@@ -5,7 +5,9 @@ from typing import TypedDict
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, StateGraph
 
-TASKS = [f"Job {n}. Build a price tracker. The budget is $4,200. The deadline is 2027-03-05." for n in range(1, 7)]
+TASKS = [
+    f"Job {n}. Build a price tracker. The budget is $4,200. The deadline is 2027-03-05." for n in range(1, 7)
+]
 
 
 class State(TypedDict):
@@ -14,7 +16,11 @@ class State(TypedDict):
 
 def agent(name):
     model = ChatOpenAI(model="chain")
-    return name, lambda s: State(text=model.invoke([("system", f"You are the {name}."), ("user", s["text"])]).text)
+    return name, lambda s: State(
+        text=model.invoke([("system", f"You are the {name}."), ("user", s["text"])]).text
+    )
 
 
-graph = StateGraph(State).add_sequence([agent("planner"), agent("builder")]).add_edge(START, "planner").compile()
+graph = (
+    StateGraph(State).add_sequence([agent("planner"), agent("builder")]).add_edge(START, "planner").compile()
+)

@@ -32,7 +32,9 @@ def observation(span):
 
 
 exporter = InMemorySpanExporter()
-client = Langfuse(public_key="pk-dummy", secret_key="sk-dummy", base_url="http://127.0.0.1:8642", span_exporter=exporter)
+client = Langfuse(
+    public_key="pk-dummy", secret_key="sk-dummy", base_url="http://127.0.0.1:8642", span_exporter=exporter
+)
 pathlib.Path("spans").mkdir()
 for n, task in enumerate(TASKS):
     graph.invoke({"text": task}, {"callbacks": [CallbackHandler()]})

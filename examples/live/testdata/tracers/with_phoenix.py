@@ -30,7 +30,9 @@ def soon(get):
 async def run(task):
     llm = OpenAILike(model="transfer", is_chat_model=True, is_function_calling_model=True)
     agents = [
-        FunctionAgent(name=name, description=name, system_prompt=f"You are the {name}.", llm=llm, streaming=False)
+        FunctionAgent(
+            name=name, description=name, system_prompt=f"You are the {name}.", llm=llm, streaming=False
+        )
         for name in ("planner", "builder")
     ]
     await AgentWorkflow(agents, root_agent="planner").run(task)
