@@ -135,9 +135,10 @@ def compose(marker: str, name: str, commit: str) -> str:
     files = (
         ["problem.md"] if verdict == "error" else ["problem.md", "baseline.md", "comparison.md", "report.md"]
     )
+    # Without the runner's folder, escaped or not, a report's commands work in the unpacked artifact.
+    prefix = "".join(r"\\?" + re.escape(char) for char in f"{folder}{os.sep}") + r"(?:kept[\\/]+)?"
     for file in files:
-        # The commands in a report then work in the unpacked artifact.
-        text = read(folder / file).replace(f"{folder / 'kept'}{os.sep}", "")
+        text = re.sub(prefix, "", read(folder / file))
         room = COMMENT_LIMIT - len("\n\n".join([*blocks, ""]).encode())
         blocks += filter(None, [fit(text, room if file == "report.md" else room // 3)])
     return "\n\n".join(blocks)

@@ -81,6 +81,7 @@ def test_a_baseline(github: GitHub, monkeypatch: pytest.MonkeyPatch) -> None:
     job = github.job(args)
     assert (job.code, job.verdict) == (1, "fail")
     assert "from c0ffee0" in github.comments[0]["body"] and "regression" in github.comments[0]["body"]
+    assert str(github.temp) not in github.comments[0]["body"].replace("\\", "")
 
     monkeypatch.delenv("LOSSY")
     assert github.job(args).verdict == "pass"
