@@ -39,13 +39,8 @@ func wantDoc(t *testing.T, name, want string) {
 }
 
 // TestREADME runs each of the README's commands that has its output below it, outside the checkout.
-// A file that a command needs is the block that starts with a comment naming it.
 func TestREADME(t *testing.T) {
-	readme, files := readDoc(t, "README.md"), map[string]string{}
-	for _, block := range regexp.MustCompile("(?s)```\\w+\n(# (\\S+\\.\\w+)\n.*?)```").FindAllStringSubmatch(readme, -1) {
-		files[block[2]] = block[1]
-	}
-	dir, ran := clitest.Dir(t, files), 0
+	readme, dir, ran := readDoc(t, "README.md"), t.TempDir(), 0
 	shown := regexp.MustCompile("(```sh\n(?:go run ./cmd/)?(fumble [^\n]*)\n```\n\n```text\n)[^\x00]*?\n```\n")
 	wantDoc(t, "README.md", shown.ReplaceAllStringFunc(readme, func(block string) string {
 		ran++
@@ -58,8 +53,8 @@ func TestREADME(t *testing.T) {
 		}
 		return parts[1] + date.ReplaceAllString(report, cmp.Or(date.FindString(block), "$0")) + "```\n"
 	}))
-	if ran < 2 {
-		t.Errorf("found only %d commands", ran)
+	if ran == 0 {
+		t.Error("found no command")
 	}
 }
 

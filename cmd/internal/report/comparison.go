@@ -35,7 +35,7 @@ func gatingChanges(c *profiler.Comparison) (all []namedChange) {
 
 func describeComparison(c *profiler.Comparison) document {
 	d := document{title: "fumble comparison", warnings: c.Warnings}
-	d.closing = []fact{verdictFact(c.Verdict, comparisonReason(c))}
+	d.answers = []fact{verdictFact(c.Verdict, comparisonReason(c))}
 	d.addComparison(c)
 	return d
 }

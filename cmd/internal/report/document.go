@@ -11,11 +11,13 @@ import (
 // A document is what a report says to a person. The terminal, Markdown and HTML only lay it out.
 // The terminal leaves out what is marked as detail, unless it is asked for all.
 type document struct {
-	title    string
-	opening  []string
+	title string
+	// answers come first: the verdict, the edge to repair, and how sure that is.
+	answers []fact
+	// about tells of the run itself.
+	about    []string
 	sections []section
 	warnings []string
-	closing  []fact
 	// next is the command to run next, in words that are quoted for a shell.
 	next []string
 }
@@ -135,7 +137,7 @@ func (d document) brief() document {
 		return slices.DeleteFunc(slices.Clone(facts), func(f fact) bool { return f.detail })
 	}
 	sections := d.sections
-	d.sections, d.closing = nil, kept(d.closing)
+	d.sections, d.answers = nil, kept(d.answers)
 	for _, s := range sections {
 		if s.Facts = kept(s.Facts); !s.detail {
 			d.sections = append(d.sections, s)

@@ -37,8 +37,8 @@ func newHTML(o Options) Renderer {
 type page struct {
 	Name     string
 	Verdict  profiler.Verdict
-	Opening  []string
-	Closing  []fact
+	About    []string
+	Answers  []fact
 	Next     string
 	Warnings []string
 	Figures  []figure
@@ -87,7 +87,7 @@ func (h *htmlRenderer) Render(w io.Writer, r *profiler.Report) error {
 func newPage(r *profiler.Report, o Options) page {
 	d := describe(r, o, manyCases)
 	p := page{
-		Name: workflowName(r), Verdict: r.Verdict, Opening: d.opening, Closing: d.closing,
+		Name: workflowName(r), Verdict: r.Verdict, About: d.about, Answers: d.answers,
 		Next: strings.Join(d.next, " "), Warnings: d.warnings, Figures: figures(r), Manifests: manifestSections(r),
 	}
 	var extra document

@@ -21,7 +21,7 @@ func (d document) writeMarkdown(w io.Writer, verdict profiler.Verdict) error {
 	if verdict != "" {
 		blocks[0] += ": " + strings.ToUpper(string(verdict))
 	}
-	blocks = append(blocks, markdownFacts(d.closing), inMarkdown(strings.Join(d.opening, " ")))
+	blocks = append(blocks, markdownFacts(d.answers), inMarkdown(strings.Join(d.about, " ")))
 	for _, s := range d.sections {
 		if s.Title != "" {
 			blocks = append(blocks, "### "+inMarkdown(s.Title))

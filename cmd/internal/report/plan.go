@@ -21,15 +21,15 @@ func PlanTable(w io.Writer, p *sizing.Plan) error {
 	}
 	var d document
 	d.add(s)
-	d.closing = []fact{say("Trials", fmt.Sprint(p.Trials))}
+	d.answers = []fact{say("Trials", fmt.Sprint(p.Trials))}
 	if p.Cases > 0 {
-		d.closing = append(d.closing, say("Cases", fmt.Sprint(p.Cases, ", each run as often as before")))
+		d.answers = append(d.answers, say("Cases", fmt.Sprint(p.Cases, ", each run as often as before")))
 	}
 	if p.ModelCalls != nil && *p.ModelCalls > 0 {
-		d.closing = append(d.closing, say("Live use", plural(*p.ModelCalls, "model call")+", "+plural(*p.Tokens, "token")))
+		d.answers = append(d.answers, say("Live use", plural(*p.ModelCalls, "model call")+", "+plural(*p.Tokens, "token")))
 	}
 	if p.Cost != nil {
-		d.closing = append(d.closing, say("Cost", Money(*p.Cost)))
+		d.answers = append(d.answers, say("Cost", Money(*p.Cost)))
 	}
 	_, err := io.WriteString(w, d.text(Options{}))
 	return err

@@ -13,7 +13,7 @@ import (
 
 // describe puts a report into words, with at most that many cases for each edge.
 func describe(r *profiler.Report, o Options, cases int) document {
-	d := document{title: "fumble report", opening: opening(r), warnings: Warnings(r)}
+	d := document{title: "fumble report", about: about(r), warnings: Warnings(r)}
 	d.add(overview(r))
 	d.add(guessSection(r))
 	for _, e := range contracted(r) {
@@ -29,7 +29,7 @@ func describe(r *profiler.Report, o Options, cases int) document {
 		d.addComparison(r.Baseline)
 	}
 	next := advise(r)
-	d.closing = slices.Concat(verdicts(r), next.facts, restarts(r), mostHarmful(r), bestVariant(r))
+	d.answers = slices.Concat(verdicts(r), next.facts, restarts(r), mostHarmful(r), bestVariant(r))
 	if o.Show != nil && r.Trials.Observed > 0 {
 		d.next = o.Show(r, next.show...)
 	}
@@ -54,7 +54,7 @@ func Warnings(r *profiler.Report) []string {
 	return warnings
 }
 
-func opening(r *profiler.Report) []string {
+func about(r *profiler.Report) []string {
 	t, calls := r.Trials, r.ModelCalls
 	trials := plural(t.Observed, "trial")
 	if t.Observed < t.Planned {

@@ -30,7 +30,7 @@ func writeComparisonTable(w io.Writer, c *profiler.Comparison, o Options) error 
 
 func (d document) text(o Options) string {
 	t := terminal{color: o.Color}
-	t.facts("", d.closing)
+	t.facts("", d.answers)
 	for _, s := range d.sections {
 		t.section(s)
 	}
@@ -42,7 +42,7 @@ func (d document) text(o Options) string {
 		t.section(s)
 	}
 	t.gap()
-	for _, line := range d.opening {
+	for _, line := range d.about {
 		t.paragraph("", words(line))
 	}
 	if d.next != nil {
