@@ -42,9 +42,10 @@ def put_comment(pull: int, marker: str, body: str) -> None:
     """Rewrites this account's comment that starts with the marker, or else adds one."""
     # REST's /user is refused to a job's token and to an app's.
     viewer = _request(os.environ["GITHUB_GRAPHQL_URL"], "POST", {"query": "{viewer{login}}"})
-    login = json.loads(viewer)["data"]["viewer"]["login"]
+    login = json.loads(viewer)["data"]["viewer"]["login"].removesuffix("[bot]")
     for comment in _pages(f"issues/{pull}/comments?"):
-        if (comment["user"] or {}).get("login") == login and comment["body"].startswith(marker):
+        author = (comment["user"] or {}).get("login", "").removesuffix("[bot]")  # GraphQL may leave that off
+        if author == login and comment["body"].startswith(marker):
             _request(_url(f"issues/comments/{comment['id']}"), "PATCH", {"body": body})
             return
     _request(_url(f"issues/{pull}/comments"), "POST", {"body": body})

@@ -124,7 +124,7 @@ func stricter(bound string, confidence, strict float64) string {
 	if strict == confidence {
 		return ""
 	}
-	return fmt.Sprintf(" (the %s bound is at %.4g%% confidence, as the gates share one chance of a false fail)", bound, 100*strict)
+	return fmt.Sprintf(" (the %s bound is at a stricter %.4g%% confidence, since any of several gates could fail by chance)", bound, 100*strict)
 }
 
 func detectionVerdict(e *edgeTally, r *Report, threshold, strict float64) (Verdict, string) {

@@ -158,11 +158,11 @@ func (c Cause) Repair(edge string) string {
 		return "The summary left it out: repair the summary's prompt."
 	}
 	return map[Cause]string{
-		Reset:     "The sender held it earlier and no longer did: repair the sender's memory.",
+		Reset:     "The sender had it, and lost it from its context: keep it out of what is trimmed or summed up.",
 		Truncated: "A tool result was cut off before it: repair the tool.",
 		Upstream:  "The sender never held it: repair the edge that first dropped it.",
-		Transit:   "The edge dropped it on the way: type the message, and validate it on receipt.",
-		Withheld:  "The sender left it out of its brief: repair the sender's instructions.",
+		Transit:   "It was dropped between the agents: find the cut or filter, or validate it on receipt.",
+		Withheld:  "The sender left it out of its message: have its instructions ask for it.",
 		Unknown:   "The record cannot tell why: set `carries` on the edge, or tap it with `sent` and `held`.",
 	}[c]
 }

@@ -110,11 +110,11 @@ func repairFirst(r *profiler.Report, all []suspect) advice {
 	first, inherited := top.FirstLost, ""
 	show := []string{"--lost", "--edge", top.Edge}
 	if first.Lost < top.Lost {
-		show, inherited = []string{"--kind", firstLost, "--edge", top.Edge}, fmt.Sprintf(" In %d more, all that was missing had been lost earlier.", top.Lost-first.Lost)
+		show, inherited = []string{"--kind", firstLost, "--edge", top.Edge}, fmt.Sprintf(" Another %d only inherited a loss from an earlier edge.", top.Lost-first.Lost)
 	}
 	var items []string
 	for _, it := range top.lostItems() {
-		items = append(items, fmt.Sprintf("%s (%d)", it.Item, it.FirstLost))
+		items = append(items, fmt.Sprintf(`"%s" (%d)`, it.Item, it.FirstLost))
 	}
 	count := Filter{Kind: firstLost, Edge: top.Edge}.cell("%d of %s (%s)", first.Lost, plural(first.Handoffs, "handoff"), rateRange(first.LossRate, first.LossRateMax))
 	return advice{[]fact{
@@ -143,7 +143,7 @@ func ranking(all []suspect) string {
 	var rivals []string
 	for _, s := range all[1:] {
 		if s.within.Hi() >= all[0].within.Lo() {
-			rivals = append(rivals, s.Edge+aside(rateRange(s.FirstLost.LossRate, s.FirstLost.LossRateMax)))
+			rivals = append(rivals, s.Edge+aside(rateRange(s.FirstLost.LossRate, s.FirstLost.LossRateMax)+" first lost there"))
 		}
 	}
 	text := ""

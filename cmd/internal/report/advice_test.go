@@ -66,8 +66,8 @@ func wantInOrder(t *testing.T, r *profiler.Report, parts ...string) {
 }
 
 func TestTheReportAnswersInOrder(t *testing.T) {
-	wantInOrder(t, chain(t, bothEdges, leaky), "FAIL a->b", "97.5% confidence, as the gates share",
-		"Repair first a->b lost an item in 30 of 100 handoffs (30.0%): alpha (30).", "How "+profiler.Transit.Repair("a->b"),
+	wantInOrder(t, chain(t, bothEdges, leaky), "FAIL a->b", "stricter 97.5% confidence",
+		"Repair first a->b lost an item in 30 of 100 handoffs (30.0%):", `"alpha" (30).`, "How "+profiler.Transit.Repair("a->b"),
 		"that rate is 21.2% to 40.0%. It is clearly the worst edge.", "edge loss rate Wilson Clopper-Pearson a->b", "first lost here 4.0%")
 }
 
@@ -86,7 +86,7 @@ func TestWhatASenderForgetsIsLostOnItsEdge(t *testing.T) {
 			return "alpha", "alpha", "alpha"
 		}
 		return leaky(trial, from)
-	}), "Repair first b->c lost an item in 50 of 100", "In 30 more", profiler.Reset.Repair("b->c"), "too few to show that it is worse than a->b")
+	}), "Repair first b->c lost an item in 50 of 100", "Another 30", profiler.Reset.Repair("b->c"), "too few to show that it is worse than a->b")
 }
 
 func TestLossIsWeighedByHarm(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 // edgeSection has a row for each item, and then all else that is known of the edge.
 func edgeSection(r *profiler.Report, e profiler.EdgeReport) section {
-	s := table(e.Edge, "item", "missing", "rate", "Wilson", "cause", "noticed", "detection", "bootstrap")
+	s := table(e.Edge, "item", "missing", "rate", "Wilson", "cause", "twins", "detection", "bootstrap")
 	for _, it := range e.Items {
 		isWhole := it.Missing+it.Undecided == 0 && it.Handoffs == e.Handoffs
 		if e.Handoffs == 0 || isWhole && it.Detection == nil { // the edge's own row says as much
@@ -71,8 +71,8 @@ func (s *section) addLoss(e profiler.EdgeReport, heard bool) {
 			rateRange(trials.LossRate, trials.LossRateMax), Interval(trials.Wilson), trials.Lost, trials.Handoffs))
 	}
 	if first := e.FirstLost; first != nil && first.Lost != e.Lost {
-		s.add("first lost here", at.or(first.Lost, firstLost, crossed).cell("%s %s, or %d/%d; the rest had been lost earlier",
-			rateRange(first.LossRate, first.LossRateMax), Interval(first.ClopperPearson), first.Lost, first.Handoffs))
+		s.add("first lost here", at.or(first.Lost, firstLost, crossed).cell("%s %s, or %d/%d; %d more only inherited a loss",
+			rateRange(first.LossRate, first.LossRateMax), Interval(first.ClopperPearson), first.Lost, first.Handoffs, e.Lost-first.Lost))
 	}
 	var dropped []cell
 	for _, it := range e.Items {
@@ -88,7 +88,7 @@ func (s *section) addLoss(e profiler.EdgeReport, heard bool) {
 		values = append(values, when(len(it.MissingValues), lost.cell("%s (%s)", list(it.MissingValues...), it.Item)))
 	}
 	s.add("for example", values...)
-	silent := at.of(unnoticed).cell("no agent asked for the item after %d of %s", e.Unnoticed, plural(e.Lost, "lossy handoff"))
+	silent := at.of(unnoticed).cell("%d of %s: no agent asked for what was missing", e.Unnoticed, plural(e.Lost, "lossy handoff"))
 	s.add("unnoticed", when(e.Unnoticed*oneIf(heard), silent))
 	if c := e.Corrected; c != nil {
 		rate := Percent(c.LossRate) + " " + Interval(&c.Interval)
@@ -124,7 +124,7 @@ func (s *section) addDoubt(e profiler.EdgeReport) {
 }
 
 var plainOutcomes = map[profiler.Outcome]string{
-	profiler.Silent: "went on in silence", profiler.Invented: "invented a value", profiler.Recovered: "recovered the item",
+	profiler.Silent: "went on in silence", profiler.Invented: "made up a value for it", profiler.Recovered: "recovered the item",
 }
 
 func (s *section) addDetection(d *profiler.Detection, at Filter) {

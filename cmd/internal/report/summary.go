@@ -166,8 +166,11 @@ func overview(r *profiler.Report) section {
 	if slices.ContainsFunc(edges, hasWidened) {
 		s.Notes[0] += " *: widened to take in Wilson's."
 	}
+	if slices.ContainsFunc(edges, func(e profiler.EdgeReport) bool { return e.Gate != nil && e.Gate.Unit == "handoff" }) {
+		s.note("Gates on loss go by Clopper-Pearson, the safer of its two intervals.")
+	}
 	if twinned >= 0 {
-		s.note("Detection: trials ran again (twins) with an item %s on purpose; in these an agent noticed.", faulted(edges[twinned].Detection))
+		s.note("Detection: how often an agent noticed, in reruns (twins) with an item %s on purpose.", faulted(edges[twinned].Detection))
 	}
 	if alarmed {
 		s.note("False alarms: an agent said the same though the item was there.")

@@ -31,13 +31,16 @@ func verdicts(r *profiler.Report) []fact {
 			add(v.Baseline.Verdict, within(v, "baseline")+": "+comparisonReason(v.Baseline)+".")
 		}
 	}
-	switch {
+	var overall []fact
+	switch gates := len(deciding) + len(others); {
 	case r.Verdict == profiler.Inconclusive:
-		deciding = append(deciding, say("Gate", "Not passed, and not failed: it needs more trials, or less doubt."))
+		overall = []fact{say("Gate", "Not passed, though not failed either (exit 3). It needs more trials, which `fumble plan` can size, or fewer that are undecided.")}
+	case r.Verdict == profiler.Fail && others != nil:
+		overall = []fact{say("Gate", fmt.Sprintf("Failed, on %d of its %d checks.", len(deciding), gates))}
 	case r.Verdict == "" && len(contracted(r)) > 0:
-		deciding = append(deciding, say("Gate", "None was applied, so nothing passed or failed. `--max-loss 5%` sets one."))
+		overall = []fact{say("Gate", "None was applied, so nothing passed or failed. `--max-loss 5%` sets one.")}
 	}
-	return slices.Concat(deciding, others)
+	return slices.Concat(overall, deciding, others)
 }
 
 // within puts the report's variant, if it has one, before a name.
