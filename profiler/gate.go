@@ -100,7 +100,10 @@ func lossVerdict(loss tally, threshold, confidence, strict float64) (Verdict, st
 		benefit = fmt.Sprintf(", even if none of the %d undecided, unaccounted or not run was lost", loss.undecided)
 	}
 	upper, lower := loss.interval(stats.ClopperPearson, confidence).Hi(), loss.interval(stats.ClopperPearson, strict).Lo()
-	lowered := stricter("lower", confidence, strict)
+	lowered := ""
+	if loss.yes > 0 {
+		lowered = stricter("lower", confidence, strict)
+	}
 	switch limit := percent(threshold); {
 	case !loss.decided():
 		return Inconclusive, "no handoff was decided"

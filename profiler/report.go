@@ -164,7 +164,7 @@ type ItemReport struct {
 	FirstLost int `json:"first_lost"`
 	// MissingValues has the first few values of an item with `every` that did not arrive.
 	MissingValues []string `json:"missing_values,omitempty"`
-	// DroppedAt counts upstream losses by the edge that first dropped the item.
+	// DroppedAt counts inherited losses by the edge that first dropped the item.
 	DroppedAt        map[string]int `json:"dropped_at,omitempty"`
 	DecidedBy        map[string]int `json:"decided_by"`
 	UndecidedReasons map[string]int `json:"undecided_reasons,omitempty"`

@@ -37,12 +37,13 @@ func (r *record) scoreItem(c *flow.Crossing, item contract.Item, wholeVisit bool
 		si.Verdict, si.Reason = later.Verdict, later.Reason
 	}
 	if si.Verdict == contract.Missing {
-		if si.Cause, si.Clue = r.cause(c, item); si.Cause == Upstream && si.Clue.Handoff > 0 {
-			si.DroppedAt = r.Crossings[si.Clue.Handoff-1].String()
-		} else if si.Cause == Unknown {
+		if si.Cause, si.Clue = r.cause(c, item); si.Cause == Unknown {
 			si.Clue.Handoff = r.lostOnTheWayIn(c, item)
 		}
 		si.Inherited = si.Cause == Upstream || si.Cause == Unknown && si.Clue.Handoff > 0
+		if si.Inherited && si.Clue.Handoff > 0 {
+			si.DroppedAt = r.Crossings[si.Clue.Handoff-1].String()
+		}
 		si.Noticed = r.notice(c, item, false).verdict
 	}
 	return si

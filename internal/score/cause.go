@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fumbleprof/fumble/contract"
@@ -93,7 +94,11 @@ func (r *record) heldEarlier(c *flow.Crossing, item contract.Item, verdict contr
 func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (clue Clue) {
 	holders := r.search(holding{item: item.ID()}, func(step *flow.Crossing) bool {
 		held, _ := step.HeldInVisit()
-		return r.has(item, held) || r.inHistory(step.Before, item) == contract.Present
+		if r.has(item, held) || r.inHistory(step.Before, item) == contract.Present {
+			return true
+		}
+		_, forgot := r.heldEarlier(step, item, contract.Present)
+		return forgot
 	})
 	for step := range holders.Nearest(c) {
 		if r.find(item, step.Received, step.Incomplete).Verdict != contract.Missing {
@@ -103,6 +108,9 @@ func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (clue Clue) {
 		if step.Before == nil { // or else Held has all of it
 			clue.Messages, _ = step.HeldInVisit()
 		}
+		if earlier, found := r.heldEarlier(step, item, contract.Present); found && !r.has(item, clue.Messages) {
+			clue.Messages = earlier.Messages
+		}
 		if step.Sender == nil {
 			break // with no visits to follow, the ways back cannot be told apart
 		}
@@ -110,16 +118,22 @@ func (r *record) droppedAt(c *flow.Crossing, item contract.Item) (clue Clue) {
 	return clue
 }
 
-// lostOnTheWayIn returns the number of the last handoff that was to bring c's sender the item, if it lacked it, and else 0.
+// lostOnTheWayIn goes back over the handoffs that were to bring the item to c's sender, for as long as they lacked it.
+// It returns the number of the earliest, or 0.
 func (r *record) lostOnTheWayIn(c *flow.Crossing, item contract.Item) int {
 	due := r.search(holding{item.ID(), c.From, contract.Missing}, func(step *flow.Crossing) bool {
-		edge, _ := r.Contract(step.Edge)
+		edge, _ := r.Config.Edge(step.Edge)
 		return step.To == c.From && slices.Contains(edge.Requires, item.Name)
 	})
-	if latest, found := first(due.Nearest(c)); found && r.arrived(latest, item).Verdict == contract.Missing {
-		return latest.Number()
+	key := history{item.ID(), c}
+	if _, known := r.firstLacking[key]; !known {
+		number := 0
+		if latest, found := first(due.Nearest(c)); found && r.arrived(latest, item).Verdict == contract.Missing {
+			number = cmp.Or(r.lostOnTheWayIn(latest, item), latest.Number())
+		}
+		r.firstLacking[key] = number
 	}
-	return 0
+	return r.firstLacking[key]
 }
 
 // causeOnEdge tells a filter from a sender's omission, for an item that was held and not seen to be sent.

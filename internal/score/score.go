@@ -106,7 +106,9 @@ type record struct {
 	utterances func() *speech
 	reactions  map[complaint]*reactions
 	histories  map[history]contract.Verdict
-	searches   map[holding]*flow.Search
+	// firstLacking has the answers of lostOnTheWayIn, which a long loop would otherwise work out again and again.
+	firstLacking map[history]int
+	searches     map[holding]*flow.Search
 }
 
 func (s *Scorer) read(ctx context.Context, t *traces.Trial) *record {
@@ -116,7 +118,7 @@ func (s *Scorer) read(ctx context.Context, t *traces.Trial) *record {
 	}
 	r.outages, r.utterances = sync.OnceValue(r.findOutages), sync.OnceValue(r.findUtterances)
 	r.reactions, r.searches = map[complaint]*reactions{}, map[holding]*flow.Search{}
-	r.histories = map[history]contract.Verdict{}
+	r.histories, r.firstLacking = map[history]contract.Verdict{}, map[history]int{}
 	return r
 }
 

@@ -100,7 +100,7 @@ type ScoredValue struct {
 type ScoredItem struct {
 	Item contract.Item
 	contract.Finding
-	// Cause is set for a missing item. For Upstream, DroppedAt names the first edge that dropped it, if one did.
+	// Cause is set for a missing item. If it is Inherited, DroppedAt names the first edge that dropped it, if one did.
 	Cause     Cause
 	DroppedAt string
 	// Inherited says that the sender never got the item or, where the cause is Unknown, that it was missing on the way to the sender too.

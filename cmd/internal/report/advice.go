@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fumbleprof/fumble/profiler"
-	"github.com/fumbleprof/fumble/stats"
 )
 
 // An advice says which edge to repair first, how, and how sure that is.
@@ -16,29 +16,67 @@ type advice struct {
 	show []string
 }
 
+// advise is about the first variant that did not pass, or else the reference.
 func advise(r *profiler.Report) advice {
+	all := r.ByVariant()
+	i := slices.IndexFunc(all, func(v *profiler.Report) bool { return v.Verdict == r.Verdict })
+	if len(all) == 1 {
+		return adviseOn(r)
+	}
+	v := all[max(i, 0)]
+	a := adviseOn(v)
+	for _, f := range a.facts {
+		for n, c := range f.Cells {
+			if c.Trials.Kind != "" {
+				f.Cells[n].Trials.Variant = v.Variant
+			}
+		}
+	}
+	if a.facts != nil {
+		a.facts[0].Cells = append(a.facts[0].Cells, words(" That is in the variant "+v.Variant+"."))
+	}
+	a.show = append(a.show, "--variant", v.Variant)
+	return a
+}
+
+func adviseOn(r *profiler.Report) (a advice) {
 	measured := slices.DeleteFunc(contracted(r), func(e profiler.EdgeReport) bool { return e.LossRate == nil })
 	if len(measured) == 0 {
-		if len(r.Edges) == 0 || len(contracted(r)) > 0 {
-			return advice{}
+		if len(r.Edges) > 0 && len(contracted(r)) == 0 {
+			a.facts = []fact{say("No loss rate", "No edge has a contract yet. `fumble init` drafts one, and --config names it.")}
 		}
-		return advice{facts: []fact{say("No loss rate", "No edge has a contract yet. `fumble init` drafts one, and --config names it.")}}
+		return a
 	}
-	if all := suspects(measured); all != nil {
-		return repairFirst(r, all)
-	}
+	all := suspects(measured)
 	worst := slices.MinFunc(measured, func(a, b profiler.EdgeReport) int { return worseLoss(a.Loss, b.Loss) })
-	switch {
+	switch source, heir, n := unmeasuredSource(measured); {
+	case n > 0 && (all == nil || n > all[0].FirstLost.Lost):
+		a = repairEarlier(heir, source, fmt.Sprintf("Measure %s, which dropped an item in %d of those, to learn why: give it a contract, and leave out --edge.", source, n))
+		a.facts = append(a.facts, stillFailing(r, source)...)
+	case all != nil:
+		a = repairFirst(r, all)
+		a.facts = append(a.facts, stillFailing(r, all[0].Edge)...)
 	case worst.Lost > 0:
-		return repairEarlier(worst)
-	case worst.Undecided > 0:
-		undecided := Filter{Kind: Undecided, Edge: worst.Edge}.cell("%d of %s", worst.Undecided, plural(worst.Handoffs, "handoff"))
-		cells := []cell{words("But on " + worst.Edge + ", "), undecided, words(" could not be decided.")}
-		return advice{[]fact{{Label: "No loss seen", Cells: cells}}, []string{"--undecided", "--edge", worst.Edge}}
+		a = repairEarlier(worst, "What comes before "+worst.From, "Check that the workflow is given the item, and measure the edges that lead to "+worst.From+".")
+	default:
+		a = noLoss(r, measured)
 	}
-	widest := slices.MaxFunc(measured, func(a, b profiler.EdgeReport) int { return cmp.Compare(a.ClopperPearson.Hi(), b.ClopperPearson.Hi()) })
-	a := advice{facts: []fact{say("No loss seen", fmt.Sprintf("With %s confidence, the rate on %s is at most %s.",
-		level(r.Confidence), widest.Edge, Percent(widest.ClopperPearson.Hi())))}}
+	a.facts = append(a.facts, toNotice(measured)...)
+	return a
+}
+
+func noLoss(r *profiler.Report, measured []profiler.EdgeReport) advice {
+	open := slices.MaxFunc(contracted(r), func(a, b profiler.EdgeReport) int { return a.Undecided - b.Undecided })
+	if open.Undecided > 0 {
+		undecided := Filter{Kind: Undecided, Edge: open.Edge}.cell("%d of %s", open.Undecided, plural(open.Handoffs, "handoff"))
+		cells := []cell{words("But on " + open.Edge + ", "), undecided, words(" could not be decided.")}
+		return advice{[]fact{{Label: "No loss seen", Cells: cells}}, []string{"--undecided", "--edge", open.Edge}}
+	}
+	most := 0.0
+	for _, e := range measured {
+		most = max(most, e.ClopperPearson.Hi())
+	}
+	a := advice{facts: []fact{say("No loss seen", fmt.Sprintf("With %s confidence, an edge that was seen loses at most %s.", level(r.Confidence), Percent(most)))}}
 	if slices.ContainsFunc(measured, hasSilentTwin) {
 		a.show = []string{"--silent"}
 	}
@@ -49,59 +87,6 @@ func hasSilentTwin(e profiler.EdgeReport) bool {
 	return hasTwins(e) && e.Detection.Outcomes[profiler.Silent] > 0
 }
 
-// A suspect is an edge with loss that it did not inherit.
-type suspect struct {
-	profiler.EdgeReport
-	// stake is what a repair would save: lossy handoffs or, if weighed, failed tasks.
-	stake   float64
-	within  stats.Interval
-	weighed bool
-}
-
-// suspects puts first the edge whose repair would save most.
-func suspects(edges []profiler.EdgeReport) (all []suspect) {
-	for _, e := range edges {
-		if first := e.FirstLost; first != nil && first.Lost > 0 {
-			n := float64(first.Handoffs)
-			all = append(all, suspect{EdgeReport: e, stake: float64(first.Lost), within: stats.Interval{n * first.ClopperPearson.Lo(), n * first.ClopperPearson.Hi()}})
-		}
-	}
-	// Where no harm is shown, the weights would be noise. Where one is unknown, its edge would be let off.
-	var lost []profiler.ItemReport
-	for _, s := range all {
-		lost = append(lost, s.lostItems()...)
-	}
-	isUnknown := func(it profiler.ItemReport) bool { return it.Harm == nil || it.Harm.Interval == nil }
-	if !slices.ContainsFunc(lost, isUnknown) && slices.ContainsFunc(lost, func(it profiler.ItemReport) bool { return it.Harm.Shown }) {
-		for i := range all {
-			all[i].weigh()
-		}
-	}
-	slices.SortStableFunc(all, func(a, b suspect) int { return cmp.Compare(b.stake, a.stake) })
-	return all
-}
-
-// lostItems lists the items that were first lost here, the commonest first.
-func (s *suspect) lostItems() []profiler.ItemReport {
-	items := slices.DeleteFunc(slices.Clone(s.Items), func(it profiler.ItemReport) bool { return it.FirstLost == 0 })
-	slices.SortStableFunc(items, func(a, b profiler.ItemReport) int { return b.FirstLost - a.FirstLost })
-	return items
-}
-
-// weigh multiplies the stake by the chance that one such loss fails the task.
-func (s *suspect) weigh() {
-	chance := func(harm func(*profiler.Harm) float64) (sum float64) {
-		for _, it := range s.lostItems() {
-			sum += float64(it.FirstLost) * max(harm(it.Harm), 0)
-		}
-		return min(sum/float64(s.FirstLost.Lost), 1)
-	}
-	s.stake *= chance(func(h *profiler.Harm) float64 { return orZero(h.Difference) })
-	s.within[0] *= chance(func(h *profiler.Harm) float64 { return h.Interval.Lo() })
-	s.within[1] *= chance(func(h *profiler.Harm) float64 { return h.Interval.Hi() })
-	s.weighed = true
-}
-
 func repairFirst(r *profiler.Report, all []suspect) advice {
 	top, label := all[0], "Repair first"
 	if r.Verdict == profiler.Pass {
@@ -110,7 +95,8 @@ func repairFirst(r *profiler.Report, all []suspect) advice {
 	first, inherited := top.FirstLost, ""
 	show := []string{"--lost", "--edge", top.Edge}
 	if first.Lost < top.Lost {
-		show, inherited = []string{"--kind", firstLost, "--edge", top.Edge}, fmt.Sprintf(" Another %d only inherited a loss from an earlier edge.", top.Lost-first.Lost)
+		show = []string{"--kind", firstLost, "--edge", top.Edge}
+		inherited = fmt.Sprintf(" Another %d only inherited a loss from %s.", top.Lost-first.Lost, cmp.Or(list(byCount(sources(top.EdgeReport))...), "before its sender"))
 	}
 	var items []string
 	for _, it := range top.lostItems() {
@@ -121,7 +107,7 @@ func repairFirst(r *profiler.Report, all []suspect) advice {
 		{Label: label, Cells: []cell{{Text: top.Edge, Tone: strong}, words(" lost an item in "), count, words(": " + list(items...) + "." + inherited)}},
 		how(top.EdgeReport),
 		say("How sure", fmt.Sprintf("With %s confidence, that rate is %s to %s.", level(r.Confidence),
-			Percent(first.ClopperPearson.Lo()), Percent(first.ClopperPearson.Hi()))+ranking(all)),
+			Percent(first.ClopperPearson.Lo()), Percent(first.ClopperPearson.Hi()))+ranking(all, r.Success != nil)),
 	}, show}
 }
 
@@ -138,45 +124,45 @@ func how(e profiler.EdgeReport) fact {
 	return f
 }
 
-// ranking says whether the first suspect is shown to be worse than the others.
-func ranking(all []suspect) string {
-	var rivals []string
-	for _, s := range all[1:] {
-		if s.within.Hi() >= all[0].within.Lo() {
-			rivals = append(rivals, s.Edge+aside(rateRange(s.FirstLost.LossRate, s.FirstLost.LossRateMax)+" first lost there"))
-		}
-	}
-	text := ""
-	if all[0].weighed && len(all) > 1 {
-		text = " Each edge's loss is weighed by its harm to the task."
-	}
-	switch {
-	case rivals != nil:
-		text += " These trials are too few to show that it is worse than " + list(rivals...) + "."
-	case len(all) > 1:
-		text += " It is clearly the worst edge."
-	}
-	return text
-}
-
-// repairEarlier is for a run in which all loss was inherited, from edges that were not measured.
-func repairEarlier(e profiler.EdgeReport) advice {
-	dropped := map[string]int{}
-	for _, it := range e.Items {
-		for edge, n := range it.DroppedAt {
-			dropped[edge] += n
-		}
-	}
-	where, fix := "What comes before "+e.From, "Check that the workflow is given the item, and measure the edges that lead to "+e.From+"."
-	if len(dropped) > 0 {
-		where = byCount(dropped)[0]
-		fix = "Measure " + where + " to learn how often and why: give it a contract, and leave out --edge."
-	}
+// repairEarlier is for a loss that e inherited from something that was not measured.
+func repairEarlier(e profiler.EdgeReport, where, fix string) advice {
 	lost := Filter{Kind: Lost, Edge: e.Edge}.cell("%d of %s", e.Lost, plural(e.Handoffs, "handoff"))
 	return advice{[]fact{
-		{Label: "Repair first", Cells: []cell{{Text: where, Tone: strong}, words(". " + e.Edge + " lacked an item in "), lost, words(", but its sender never got it.")}},
+		{Label: "Repair first", Cells: []cell{{Text: where, Tone: strong}, words(". After it, " + e.Edge + " lacked an item in "), lost, words(".")}},
 		say("How", fix),
 	}, []string{"--lost", "--edge", e.Edge}}
+}
+
+// stillFailing names the edges that failed on loss, and that a repair of the one named would not help.
+func stillFailing(r *profiler.Report, repaired string) []fact {
+	var names []string
+	for _, e := range r.Edges {
+		regressed := r.Baseline != nil && slices.ContainsFunc(r.Baseline.Edges, func(c profiler.EdgeChange) bool {
+			return c.Edge == e.Edge && c.Verdict == regression
+		})
+		failed := regressed || e.Gate != nil && e.Gate.Verdict == profiler.Fail && e.Lost > 0
+		switch {
+		case !failed || e.Edge == repaired || sources(e)[repaired] > 0:
+		case e.FirstLost.Lost == 0 && len(sources(e)) == 0:
+			names = append(names, e.Edge+", whose sender never got the item")
+		default:
+			names = append(names, e.Edge)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []fact{say("To pass", "That repair is not enough, since the run fails on "+strings.Join(names, "; ")+".")}
+}
+
+// toNotice is for a gate on detection that was not met.
+func toNotice(edges []profiler.EdgeReport) (facts []fact) {
+	for _, e := range edges {
+		if g, d := e.Gate, e.Detection; g != nil && g.MinDetection != nil && d != nil && d.Net != nil && *d.Net < *g.MinDetection {
+			facts = append(facts, say("To notice", "Tell "+e.To+" what a handoff must hold, and to ask if it does not. Or check it with `fumble guard`."))
+		}
+	}
+	return facts
 }
 
 // restarts names each edge whose handoffs did not all survive a restart.

@@ -10,8 +10,8 @@ import (
 	"github.com/fumbleprof/fumble/traces"
 )
 
-// chain audits 100 trials of a->b and then b->c, under a gate. Carry says what each handoff held, sent and received.
-func chain(t *testing.T, edges string, carry func(trial int, from string) (held, sent, received string)) *profiler.Report {
+// chain audits 100 trials of a->b, b->c and c->d. Carry says what each handoff held, sent and received.
+func chain(t *testing.T, edges string, carry func(trial int, from string) (held, sent, received string), only ...string) *profiler.Report {
 	t.Helper()
 	said := func(text string) []traces.Message {
 		if text == "" {
@@ -20,10 +20,12 @@ func chain(t *testing.T, edges string, carry func(trial int, from string) (held,
 		return []traces.Message{traces.Say(traces.User, text)}
 	}
 	config, _, _ := strings.Cut(twoItems, "  a->b")
+	o := profiler.Options{Config: "test", ConfigText: config + edges}
+	o.Edges = only
 	r, err := profiler.Audit(t.Context(), madeUp(func(yield func(*traces.Trial, error) bool) {
 		for number := 1; number <= 100; number++ {
 			trial := &traces.Trial{Number: number, Arm: traces.Observed}
-			for i, edge := range []traces.Edge{{From: "a", To: "b"}, {From: "b", To: "c"}} {
+			for i, edge := range []traces.Edge{{From: "a", To: "b"}, {From: "b", To: "c"}, {From: "c", To: "d"}} {
 				held, sent, received := carry(number, edge.From)
 				trial.Handoffs = append(trial.Handoffs, traces.Handoff{Edge: edge, Via: "tap", At: time.Unix(int64(i+1), 0), Held: said(held), Sent: said(sent), Received: said(received)})
 			}
@@ -31,7 +33,7 @@ func chain(t *testing.T, edges string, carry func(trial int, from string) (held,
 				return
 			}
 		}
-	}), profiler.Options{Config: "test", ConfigText: config + edges})
+	}), o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +79,21 @@ func TestAnEdgeThatInheritsIsNeverTheHeadline(t *testing.T) {
 		return "", "", received
 	}
 	wantInOrder(t, chain(t, bothEdges, onlyReceived), "Repair first a->b lost an item in 30 of 100")
-	wantInOrder(t, chain(t, "  b->c: {requires: [alpha]}\n", leaky), "Repair first a->b. b->c lacked an item in 30 of 100")
+	wantInOrder(t, chain(t, "  b->c: {requires: [alpha, beta]}\n", leaky), "Repair first a->b. After it, b->c lacked an item in 34 of 100")
+	wantInOrder(t, chain(t, bothEdges, onlyReceived, "b->c"), "Repair first a->b. After it, b->c")
+}
+
+func TestTheAdviceSaysWhatElseFailsTheGate(t *testing.T) {
+	const edges = "  a->b: {requires: [alpha]}\n  b->c: {requires: [beta], max_loss: 0}\n"
+	wantInOrder(t, chain(t, edges, leaky), "FAIL b->c", "Repair first a->b", "the run fails on b->c.")
+}
+
+func TestALossIsTracedToASenderThatForgot(t *testing.T) {
+	r := chain(t, "  c->d: {requires: [alpha]}\n", func(_ int, from string) (string, string, string) {
+		text := map[bool]string{true: "alpha beta", false: "beta"}[from == "a"]
+		return text, text, text
+	})
+	wantInOrder(t, r, "Repair first b->c. After it, c->d")
 }
 
 func TestWhatASenderForgetsIsLostOnItsEdge(t *testing.T) {

@@ -73,6 +73,7 @@ func edgeRow(report *profiler.Report, e profiler.EdgeReport) (r row) {
 		r.rate("restart_rate", restart.Rate)
 		r.interval("restart", restart.Interval)
 	})
+	r.only(hasContract(e) && e.Handoffs > 0, func() { r.count("first_lost", cmp.Or(e.FirstLost, &profiler.Loss{}).Lost) })
 	return r
 }
 

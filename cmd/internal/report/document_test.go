@@ -48,7 +48,7 @@ func change(v reflect.Value, path string, check func(path string)) {
 
 func TestEveryFieldOfAReportIsShown(t *testing.T) {
 	// These repeat what is shown, or are a second interval for a minor figure.
-	implied := regexp.MustCompile(`^(\.Baseline)?\.(Format|Version)$|^\.Edges\.(From|To|Late|NotCarried|UnaccountedReasons|Loss\.Undecided)$|\.Bootstrap$|\.Items\.(Claim|ClopperPearson)$|` +
+	implied := regexp.MustCompile(`^(\.Baseline)?\.(Format|Version)$|^\.Edges\.(From|To|Late|NotCarried|UnaccountedReasons|Loss\.Undecided)$|\.Bootstrap$|\.Items\.(Claim|ClopperPearson|FirstLost)$|` +
 		`\.Own\.|^\.Edges\.Causes$|\.UnknownCause$|\.(FirstLost|PerTrial|Cases\.Loss)\.(Undecided|EffectiveN)$|\.FirstLost\.Wilson$|\.PerTrial\.ClopperPearson$|\.Items\.Detection\.(Fault|Void|Outcomes|False|Controls|Net|Undecided|NoticedBy|NoticedAfter|Travelled)|` +
 		`\.Harm\.Shown$|\.SuccessWhen\w+\.Undecided|^\.Success\.UndecidedReasons$|^\.Cost\.PerTrial$|\.Items\.(Loss|Detection)\.Verdict$`)
 	r := fullReport(t, "name")

@@ -31,6 +31,7 @@ func verdicts(r *profiler.Report) []fact {
 			add(v.Baseline.Verdict, within(v, "baseline")+": "+comparisonReason(v.Baseline)+".")
 		}
 	}
+	slices.SortStableFunc(others, func(a, b fact) int { return oneIf(a.Tone == good) - oneIf(b.Tone == good) })
 	var overall []fact
 	switch gates := len(deciding) + len(others); {
 	case r.Verdict == profiler.Inconclusive:
