@@ -146,8 +146,9 @@ func (it *itemTally) add(si ScoredItem) {
 	}
 	for _, v := range si.Values {
 		const few = 3
-		if v.Verdict == contract.Missing && len(c.MissingValues) < few && !slices.Contains(c.MissingValues, asExample(v.Item.Value)) {
-			c.MissingValues = append(c.MissingValues, asExample(v.Item.Value))
+		if v.Verdict == contract.Missing { // sorted, since trials come in any order
+			all := slices.Compact(slices.Sorted(slices.Values(append(c.MissingValues, asExample(v.Item.Value)))))
+			c.MissingValues = all[:min(len(all), few)]
 		}
 	}
 	if si.DroppedAt != "" {

@@ -162,7 +162,7 @@ type ItemReport struct {
 	Causes         map[Cause]int   `json:"causes"`
 	// FirstLost counts those of the missing that no earlier edge is seen to have lost.
 	FirstLost int `json:"first_lost"`
-	// MissingValues has the first few values of an item with `every` that did not arrive.
+	// MissingValues has a few values of an item with `every` that did not arrive.
 	MissingValues []string `json:"missing_values,omitempty"`
 	// DroppedAt counts inherited losses by the edge that first dropped the item.
 	DroppedAt        map[string]int `json:"dropped_at,omitempty"`

@@ -128,7 +128,8 @@ func (r *record) lostOnTheWayIn(c *flow.Crossing, item contract.Item) int {
 	key := history{item.ID(), c}
 	if _, known := r.firstLacking[key]; !known {
 		number := 0
-		if latest, found := first(due.Nearest(c)); found && r.arrived(latest, item).Verdict == contract.Missing {
+		latest, found := first(due.Nearest(c))
+		if found && r.arrived(latest, item).Verdict == contract.Missing && !r.has(item, c.Held) { // or it learned it by itself
 			number = cmp.Or(r.lostOnTheWayIn(latest, item), latest.Number())
 		}
 		r.firstLacking[key] = number
