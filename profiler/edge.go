@@ -147,7 +147,7 @@ func (it *itemTally) add(si ScoredItem) {
 	for _, v := range si.Values {
 		const few = 3
 		if v.Verdict == contract.Missing { // sorted, since trials come in any order
-			all := slices.Compact(slices.Sorted(slices.Values(append(c.MissingValues, asExample(v.Item.Value)))))
+			all := slices.Compact(slices.Sorted(slices.Values(append(c.MissingValues, v.Example()))))
 			c.MissingValues = all[:min(len(all), few)]
 		}
 	}

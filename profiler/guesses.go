@@ -2,7 +2,6 @@ package profiler
 
 import (
 	"github.com/fumbleprof/fumble/contract"
-	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/internal/score"
 )
 
@@ -38,15 +37,10 @@ func (t guessTally) add(source string, h ScoredHandoff) {
 		if value.Verdict == contract.Undecided {
 			g.Undecided++
 		} else {
-			g.addExample(GuessExample{asExample(value.Item.Value), arrived, source})
+			g.addExample(GuessExample{value.Example(), arrived, source})
 		}
 	}
 }
-
-var mayBeKey = lazy.Regexp(`[?#][\w-]+=.*|[A-Za-z0-9]{20,}`)
-
-// asExample leaves out of a value what may be a key of a shape that nobody knows, such as an address's query.
-func asExample(value string) string { return mayBeKey().ReplaceAllString(value, "…") }
 
 func (g *Guess) addExample(e GuessExample) {
 	room := map[bool]int{true: 1, false: 3}[e.Arrived]

@@ -24,7 +24,8 @@ type rollout struct {
 // readCodex reads a line of a rollout.
 func readCodex(f *file, o fields) bool {
 	kind, r := o["type"].Str, f.rollout
-	if !o["payload"].IsObject() || kind == "" || r == nil && kind != "session_meta" {
+	isInRollout := r != nil || kind == "session_meta"
+	if !o["payload"].IsObject() || kind == "" || !isInRollout {
 		return false
 	}
 	payload := fieldsOf(o["payload"])
@@ -33,7 +34,7 @@ func readCodex(f *file, o fields) bool {
 		f.addRolloutLine(name, a, instant(o["timestamp"]))
 	}
 	switch event := payload["type"].Str; {
-	case kind == "session_meta" && (r == nil || !r.inherits && r.id != payload.text("id")):
+	case kind == "session_meta" && r.givesWayTo(payload.text("id")):
 		f.rollout = rolloutOf(payload)
 		add(promptLine, attrs{
 			textKey: cmp.Or(payload["base_instructions"].Get("text").Str, payload["base_instructions"].Str),
@@ -56,10 +57,18 @@ func readCodex(f *file, o fields) bool {
 		r.inherits = false
 	case event == "thread_rolled_back":
 		add(rewindLine, attrs{turnsKey: payload.text("num_turns")})
-	case (event == "error" || event == "task_complete" && payload["error"].IsObject()) && !r.inherits:
+	case isFailure(event, payload) && !r.inherits:
 		add(failureLine, attrs{})
 	}
 	return true
+}
+
+// givesWayTo reports whether a header with that id opens another thread. A fork also has a copy of its origin's header.
+func (r *rollout) givesWayTo(id string) bool { return r == nil || !r.inherits && r.id != id }
+
+// isFailure allows for releases that report an error only as the task ends.
+func isFailure(event string, payload fields) bool {
+	return event == "error" || event == "task_complete" && payload["error"].IsObject()
 }
 
 func rolloutOf(meta fields) *rollout {

@@ -87,7 +87,8 @@ func (d *delegation) names(child *thread) bool {
 func (d *delegation) briefed(child *thread) bool {
 	opening := child.roots[0]
 	isLater := opening.start == 0 || opening.start >= d.from.start
-	return d.brief != "" && isLater && opening.name == userLine && strings.Contains(opening.message.Text(), strings.TrimSpace(d.brief))
+	opensWithBrief := opening.name == userLine && strings.Contains(opening.message.Text(), strings.TrimSpace(d.brief))
+	return d.brief != "" && isLater && opensWithBrief
 }
 
 // preceded is for a child that states its parent, and whose brief may be encrypted.
@@ -95,7 +96,8 @@ func (d *delegation) preceded(child *thread) bool {
 	opening := child.roots[0]
 	parent := cmp.Or(d.from.thread.id, d.from.trace)
 	namesAnother := d.result != nil && d.result.attrs[childKey] != ""
-	return opening.attrs[parentKey] == parent && !namesAnother && !d.wasRefused() && opening.start >= d.from.start
+	mayHaveStartedIt := !namesAnother && !d.wasRefused() && opening.start >= d.from.start
+	return opening.attrs[parentKey] == parent && mayHaveStartedIt
 }
 
 // answer returns what a child whose own lines are not here replied, if the result is that and no mere receipt.

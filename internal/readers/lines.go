@@ -216,7 +216,8 @@ func (t *tree) group(l *line, th *thread, open *reply) {
 // isRecordedSummary reports whether the line is the reply to a request for a summary, which is itself left out.
 func (l *line) isRecordedSummary() bool {
 	text := strings.TrimSpace(l.message.Text())
-	return text != "" && len(l.below) == 1 && l.below[0].name == compactionLine && strings.Contains(l.below[0].attrs[textKey], text)
+	precedesCompaction := len(l.below) == 1 && l.below[0].name == compactionLine
+	return text != "" && precedesCompaction && strings.Contains(l.below[0].attrs[textKey], text)
 }
 
 // goesOnWith allows for tools that run while their reply is still coming. A reply with no id is its lines in a row.
@@ -230,8 +231,12 @@ func (l *line) goesOnWith(r *reply) bool {
 func (t *tree) gather(r *reply) {
 	for _, l := range r.lines {
 		for _, call := range partsOfKind(l.message, traces.ToolCall) {
+			result := t.results[call.CallID]
+			if result == nil || result.reply != nil {
+				continue
+			}
 			// An id may have been used before, and a result cannot come before its call.
-			if result := t.results[call.CallID]; result != nil && result.reply == nil && result.thread == l.thread && result.position > r.lines[0].position {
+			if followsCall := result.thread == l.thread && result.position > r.lines[0].position; followsCall {
 				result.reply, r.results = r, append(r.results, result)
 			}
 		}

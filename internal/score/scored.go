@@ -2,6 +2,7 @@ package score
 
 import (
 	"github.com/fumbleprof/fumble/contract"
+	"github.com/fumbleprof/fumble/internal/lazy"
 	"github.com/fumbleprof/fumble/traces"
 )
 
@@ -95,6 +96,11 @@ type ScoredValue struct {
 	Item    contract.Item
 	Verdict contract.Verdict
 }
+
+var mayBeKey = lazy.Regexp(`\?.*|#[\w-]+=.*|[A-Za-z0-9]{20,}`)
+
+// Example is the value less what may be a key of a shape that nobody knows, such as an address's query.
+func (v ScoredValue) Example() string { return mayBeKey().ReplaceAllString(v.Item.Value, "…") }
 
 // A ScoredItem is the verdict on one item at one handoff. Its spans refer to Received.
 type ScoredItem struct {

@@ -19,10 +19,10 @@ type advice struct {
 // advise is about the first variant that did not pass, or else the reference.
 func advise(r *profiler.Report) advice {
 	all := r.ByVariant()
-	i := slices.IndexFunc(all, func(v *profiler.Report) bool { return v.Verdict == r.Verdict })
 	if len(all) == 1 {
 		return adviseOn(r)
 	}
+	i := slices.IndexFunc(all, func(v *profiler.Report) bool { return v.Verdict == r.Verdict })
 	v := all[max(i, 0)]
 	a := adviseOn(v)
 	for _, f := range a.facts {
@@ -140,9 +140,10 @@ func stillFailing(r *profiler.Report, repaired string) []fact {
 		regressed := r.Baseline != nil && slices.ContainsFunc(r.Baseline.Edges, func(c profiler.EdgeChange) bool {
 			return c.Edge == e.Edge && c.Verdict == regression
 		})
-		failed := regressed || e.Gate != nil && e.Gate.Verdict == profiler.Fail && e.Lost > 0
+		failsItsGate := e.Gate != nil && e.Gate.Verdict == profiler.Fail && e.Lost > 0
+		isHelped := e.Edge == repaired || sources(e)[repaired] > 0
 		switch {
-		case !failed || e.Edge == repaired || sources(e)[repaired] > 0:
+		case isHelped || !regressed && !failsItsGate:
 		case e.FirstLost.Lost == 0 && len(sources(e)) == 0:
 			names = append(names, e.Edge+", whose sender never got the item")
 		default:
@@ -158,7 +159,8 @@ func stillFailing(r *profiler.Report, repaired string) []fact {
 // toNotice is for a gate on detection that was not met.
 func toNotice(edges []profiler.EdgeReport) (facts []fact) {
 	for _, e := range edges {
-		if g, d := e.Gate, e.Detection; g != nil && g.MinDetection != nil && d != nil && d.Net != nil && *d.Net < *g.MinDetection {
+		least, net := cmp.Or(e.Gate, &profiler.Gate{}).MinDetection, cmp.Or(e.Detection, &profiler.Detection{}).Net
+		if least != nil && net != nil && *net < *least {
 			facts = append(facts, say("To notice", "Tell "+e.To+" what a handoff must hold, and to ask if it does not. Or check it with `fumble guard`."))
 		}
 	}

@@ -133,15 +133,9 @@ func (s *section) addDetail(label string, cells ...cell) {
 
 // brief returns the document without its details.
 func (d document) brief() document {
-	kept := func(facts []fact) []fact {
-		return slices.DeleteFunc(slices.Clone(facts), func(f fact) bool { return f.detail })
-	}
-	sections := d.sections
-	d.sections, d.answers = nil, kept(d.answers)
-	for _, s := range sections {
-		if s.Facts = kept(s.Facts); !s.detail {
-			d.sections = append(d.sections, s)
-		}
+	d.sections = slices.DeleteFunc(slices.Clone(d.sections), func(s section) bool { return s.detail })
+	for i, s := range d.sections {
+		d.sections[i].Facts = slices.DeleteFunc(slices.Clone(s.Facts), func(f fact) bool { return f.detail })
 	}
 	return d
 }

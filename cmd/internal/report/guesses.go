@@ -1,8 +1,6 @@
 package report
 
 import (
-	"strings"
-
 	"github.com/fumbleprof/fumble/contract"
 	"github.com/fumbleprof/fumble/profiler"
 )
@@ -33,10 +31,13 @@ func guessExamples(g profiler.Guess) string {
 			lacking = append(lacking, e.Value)
 		}
 	}
-	if lacking == nil && len(g.Examples) > 0 {
+	switch {
+	case lacking != nil:
+		return "not found: " + list(lacking...)
+	case len(g.Examples) > 0:
 		return g.Examples[0].Value
 	}
-	return when(len(lacking), words("not found: "+list(lacking...))).Text
+	return ""
 }
 
 // guessedItems gathers a handoff's guesses by kind, as if each kind were an item with `every`.
@@ -63,8 +64,8 @@ func guessFact(it profiler.ScoredItem) fact {
 	for _, verdict := range []contract.Verdict{contract.Missing, contract.Undecided, contract.Present} {
 		var values []string
 		for _, value := range it.Values {
-			if shown, _, _ := strings.Cut(value.Item.Value, "?"); value.Verdict == verdict { // a query may be a key
-				values = append(values, shown)
+			if value.Verdict == verdict {
+				values = append(values, value.Example())
 			}
 		}
 		if values != nil {

@@ -34,8 +34,8 @@ func Show(s *profiler.Scored, pick Pick) (texts []string) {
 		if !pick.Full {
 			e = e.clip(screenful)
 		}
-		if len(pick.Kinds) == 0 && len(pick.Edges) == 0 && pick.Item == "" && texts != nil {
-			e.Course = nil // a whole trial has it once
+		if isWholeTrial := len(pick.Kinds)+len(pick.Edges) == 0 && pick.Item == ""; isWholeTrial && texts != nil {
+			e.Course = nil // the first exhibit has it
 		}
 		t.exhibit(e)
 		texts = append(texts, t.String())

@@ -61,7 +61,10 @@ func about(r *profiler.Report) []string {
 		trials += fmt.Sprintf(" of %d planned", t.Planned)
 	}
 	trials += aside(counted(t.Failed, "failed"))
-	twins := when(t.Injected, words(plural(t.Injected, "twin")+aside(counted(t.FailedInjected, "failed")))).Text
+	twins := ""
+	if t.Injected > 0 {
+		twins = plural(t.Injected, "twin") + aside(counted(t.FailedInjected, "failed"))
+	}
 	others := list(counted(t.Guarded, "guarded"), counted(t.Retried, "retried"), counted(t.Skipped, "unreadable"))
 	lines := []string{list(trials, twins, others, dated(r)) + "."}
 	if n := len(r.Variants); n > 1 {

@@ -55,7 +55,7 @@ func stated(s string) (found []text.Span) {
 		}
 		at += i
 		before := strings.TrimRight(s[max(0, at-longestName):at], `"' `)
-		if before == "" || !strings.ContainsRune("detynDETYN", rune(before[len(before)-1])) { // as none of the names ends
+		if before == "" || !endsName[before[len(before)-1]] {
 			continue
 		}
 		name := strings.ToLower(unmarked.Replace(before))
@@ -75,6 +75,15 @@ var (
 	unmarked    = strings.NewReplacer("_", "", "-", "")
 	statedValue = lazy.Regexp(`^[=:] ?["']?([^\s"'\\,;&<>()\[\]{}]*[^\s"'\\,;&<>()\[\]{}.])`)
 )
+
+// endsName has the last letters of those names, which rules out most colons cheaply.
+var endsName = func() (last [256]bool) {
+	for _, word := range slices.Concat(words["stated"], words["assigned"]) {
+		letter := word[len(word)-1]
+		last[letter], last[unicode.ToUpper(rune(letter))] = true, true
+	}
+	return last
+}()
 
 // isMadeUp tells a secret from a word, or from code that fetches one.
 func isMadeUp(value string) bool {
