@@ -76,11 +76,25 @@ func noLoss(r *profiler.Report, measured []profiler.EdgeReport) advice {
 	for _, e := range measured {
 		most = max(most, e.ClopperPearson.Hi())
 	}
-	a := advice{facts: []fact{say("No loss seen", fmt.Sprintf("With %s confidence, an edge that was seen loses at most %s.", level(r.Confidence), Percent(most)))}}
+	a := advice{facts: []fact{say("No loss seen", fmt.Sprintf("With %s confidence, an edge that was seen loses at most %s.", level(r.Confidence), Percent(most))+
+		beyondInterval(r, contracted(r)...))}}
 	if slices.ContainsFunc(measured, hasSilentTwin) {
 		a.show = []string{"--silent"}
 	}
 	return a
+}
+
+// beyondInterval says what the edges' intervals do not allow for, though a gate does.
+func beyondInterval(r *profiler.Report, edges ...profiler.EdgeReport) (text string) {
+	for _, e := range edges {
+		if e.Unaccounted > 0 {
+			text += fmt.Sprintf(" That leaves out %s that may have lost an item on %s unseen.", plural(e.Unaccounted, "trial"), e.Edge)
+		}
+	}
+	if r.Stopped == "decided" {
+		text += " The run stopped on its result, so that leans toward the verdict."
+	}
+	return text
 }
 
 func hasSilentTwin(e profiler.EdgeReport) bool {
@@ -107,7 +121,7 @@ func repairFirst(r *profiler.Report, all []suspect) advice {
 		{Label: label, Cells: []cell{{Text: top.Edge, Tone: strong}, words(" lost an item in "), count, words(": " + list(items...) + "." + inherited)}},
 		how(top.EdgeReport),
 		say("How sure", fmt.Sprintf("With %s confidence, that rate is %s to %s.", level(r.Confidence),
-			Percent(first.ClopperPearson.Lo()), Percent(first.ClopperPearson.Hi()))+ranking(all, r.Success != nil)),
+			Percent(first.ClopperPearson.Lo()), Percent(first.ClopperPearson.Hi()))+beyondInterval(r, top.EdgeReport)+ranking(r, all)),
 	}, show}
 }
 

@@ -120,3 +120,13 @@ func TestDetailsWaitForVerbose(t *testing.T) {
 		t.Errorf("%s\n%s", brief, all)
 	}
 }
+
+func TestTheAdviceIsNoSurerThanTheRecord(t *testing.T) {
+	r := chain(t, bothEdges, leaky)
+	r.Edges[0].Unaccounted, r.Edges[1].Unaccounted, r.Stopped = 3, 60, "decided"
+	wantInOrder(t, r, "How sure", "leaves out 3 trials", "leans toward the verdict", "cannot tell whether b->c is worse")
+
+	r = chain(t, bothEdges, func(int, string) (string, string, string) { return "", "", "alpha beta" })
+	r.Edges[1].Unaccounted = 60
+	wantInOrder(t, r, "No loss seen", "leaves out 60 trials that may have lost an item on b->c")
+}

@@ -63,13 +63,13 @@ func (s *suspect) weigh() {
 }
 
 // ranking says whether the first suspect is shown to be worse than the others.
-func ranking(all []suspect, graded bool) (text string) {
+func ranking(r *profiler.Report, all []suspect) (text string) {
 	if len(all) == 1 {
 		return ""
 	}
 	if all[0].weighed {
 		text = " Each edge's loss is weighed by its harm to the task."
-	} else if graded {
+	} else if r.Success != nil {
 		text = " Edges are ranked by loss alone, as too little is known of its harm."
 	}
 	var rivals []string
@@ -78,10 +78,16 @@ func ranking(all []suspect, graded bool) (text string) {
 			rivals = append(rivals, fmt.Sprintf("%s (%d first lost there)", s.Edge, s.FirstLost.Lost))
 		}
 	}
-	if rivals == nil {
-		return text + " It is clearly the worst edge."
+	if rivals != nil {
+		return text + " These trials are too few to show that it is worse than " + list(rivals...) + "."
 	}
-	return text + " These trials are too few to show that it is worse than " + list(rivals...) + "."
+	for _, e := range contracted(r) {
+		isUnranked := e.FirstLost.Lost == 0 && e.Undecided > 0 // a suspect's interval has its undecided
+		if e.Edge != all[0].Edge && (isUnranked || e.Unaccounted > 0) {
+			return text + " The record cannot tell whether " + e.Edge + " is worse."
+		}
+	}
+	return text + " It is clearly the worst edge."
 }
 
 // sources counts, for each earlier edge, the fewest handoffs on which e inherited a loss from it.
